@@ -1,0 +1,75 @@
+"""Time a job against a peer in the same run, and print the ratio beside its target."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+GRID_CHUNK = 20_000
+
+
+@dataclass(frozen=True)
+class Line:
+    """`faster` is the least, or `slower` the greatest, ratio that meets the target."""
+
+    work: str
+    ours: float
+    peer: float
+    faster: float | None = None
+    slower: float | None = None
+    note: str = ""
+
+    def __str__(self) -> str:
+        if self.slower is not None:
+            ratio = self.ours / self.peer
+            found, target, met = f"{ratio:.2f}× the time", f"≤ {self.slower:g}×", ratio <= self.slower
+        else:
+            ratio = self.peer / self.ours
+            found, target, met = (
+                f"{ratio:.1f}× faster",
+                f"≥ {self.faster:g}×" if self.faster else "",
+                ratio >= (self.faster or 0),
+            )
+        cells = [
+            self.work,
+            duration(self.ours),
+            duration(self.peer),
+            found,
+            target + ("" if met else " **missed**"),
+            self.note,
+        ]
+        return "| " + " | ".join(cells) + " |"
+
+
+HEADER = "| Work | demarcate | Peer | Ratio | Target | Note |\n|---|---|---|---|---|---|"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+
+
+def timed(job: Callable[[], Any], repeats: int = 7, patience: float = 3.0) -> float:
+    """The median of up to `repeats` runs. A quick job gets one run more first, which loads code and is not counted."""
+    times: list[float] = []
+    while len(times) <= repeats and (sum(times) < patience or (len(times) < 2 and times[0] < patience)):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times[1:] or times))
+
+
+def script_time(code: str, repeats: int = 5, env: dict[str, str] | None = None) -> float:
+    return timed(
+        lambda: subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, env=env), repeats, 20
+    )
+
+
+def grid_time(predict: Callable[[Any], Any], result: Any, side: int = 1000) -> float:
+    """The time that `predict` alone takes on a grid over a result's window, called in chunks."""
+    grid = np.stack(np.meshgrid(*(np.linspace(*ends, side) for ends in result.bounds)), axis=-1).reshape(-1, 2)
+    chunks = [result.to_input(grid[start : start + GRID_CHUNK]) for start in range(0, len(grid), GRID_CHUNK)]
+    return timed(lambda: [predict(chunk) for chunk in chunks], repeats=3)

@@ -1,0 +1,27 @@
+"""Print the table of measured ratios: python benchmarks/run.py [GROUP ...]"""
+
+import os
+import sys
+import warnings
+from importlib import import_module
+
+GROUPS = {
+    "regions": "boundaries",
+    "pictures": "boundaries",
+    "importing": "boundaries",
+}
+
+
+def main() -> None:
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", MPLBACKEND="agg")
+    warnings.simplefilter("ignore")
+    if unknown := set(sys.argv[1:]) - set(GROUPS):
+        sys.exit(f"Unknown group {', '.join(unknown)}. The groups are {', '.join(GROUPS)}.")
+    print(import_module("harness").HEADER)
+    for group in sys.argv[1:] or GROUPS:
+        for line in getattr(import_module(GROUPS[group]), group)():
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()

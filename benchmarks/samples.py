@@ -1,0 +1,36 @@
+"""The data sets and models that benchmarks share."""
+
+from functools import cache
+from typing import Any
+
+from sklearn import datasets
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+DATA = {
+    "moons": lambda: datasets.make_moons(1000, noise=0.25, random_state=0),
+    "circles": lambda: datasets.make_circles(1000, noise=0.12, factor=0.55, random_state=7),
+    "3 blobs": lambda: datasets.make_blobs(1000, centers=3, cluster_std=2.0, random_state=11),
+    "breast cancer": lambda: datasets.load_breast_cancer(return_X_y=True),
+    "wine": lambda: datasets.load_wine(return_X_y=True),
+    "digits": lambda: datasets.load_digits(return_X_y=True),
+}
+MODELS = {
+    "forest": lambda: RandomForestClassifier(100, random_state=0),
+    "3×64 network": lambda: MLPClassifier((64, 64, 64), random_state=0),
+    "4×128 network": lambda: MLPClassifier((128,) * 4, random_state=0),
+    "RBF SVC": SVC,
+}
+
+
+@cache
+def data(name: str) -> tuple[Any, Any]:
+    X, y = DATA[name]()
+    return StandardScaler().fit_transform(X), y
+
+
+@cache
+def fitted(model: str, name: str) -> Any:
+    return MODELS[model]().fit(*data(name))

@@ -1,0 +1,88 @@
+"""The verb `cells`."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shapely
+
+from demarcate._api.framing import Bounds, Features, frame, read_bounds
+from demarcate._api.problem import Problem, pose
+from demarcate._api.results import Viewed
+from demarcate._errors import InputError, NotExact
+from demarcate._forms.classifier import BlackBox
+from demarcate._forms.linear import Linear
+from demarcate._forms.network import Network
+from demarcate._forms.view import Slice
+from demarcate._importers.functions import Output
+from demarcate._types import Array, Rows
+
+
+class Cells(Viewed):
+    """The convex pieces of a window on each of which a network is affine.
+
+    Attributes
+    ----------
+    polygons : an array with a Shapely Polygon for each cell
+    patterns : booleans (cells, units): whether each unit is on, layer after layer
+    maps : (cells, outputs, 3); the outputs before any sigmoid or softmax are `maps[i] @ (x, y, 1)`
+    layer_sizes : the number of units in each layer
+    """
+
+    def __init__(self, problem: Problem, piece: Slice) -> None:
+        from demarcate._engines.network_regions import tile_by_pieces
+
+        super().__init__(problem, piece)
+        if piece.view.dim != 2 or piece.view.bands:
+            raise InputError("Cells need a view of two number columns. Choose them with features=.")
+        try:
+            network = _network(problem, piece)
+            self._tiling, self._packed, maps = tile_by_pieces(network, piece)
+        except NotExact as reason:
+            raise InputError(f"Cannot find linear pieces: {reason}. Use regions() instead.") from None
+        lone_output = maps.shape[1] == 2 and not maps[:, 0].any()
+        self.maps = maps[:, 1:] if lone_output else maps
+        self.layer_sizes = tuple(network.sizes)
+
+    def __len__(self) -> int:
+        return len(self.maps)
+
+    def __repr__(self) -> str:
+        return f"<Cells: {len(self):,} linear pieces on {', '.join(self.features)}>"
+
+    @cached_property
+    def patterns(self) -> Array:
+        return np.unpackbits(self._packed, axis=1, count=sum(self.layer_sizes), bitorder="little").view(bool)
+
+    @cached_property
+    def polygons(self) -> Array:
+        xy, starts = self._tiling.outlines()
+        polygons = shapely.from_ragged_array(shapely.GeometryType.POLYGON, xy, (starts, np.arange(len(starts))))
+        # Rounding to the user's units can fold a sliver over, or flatten it.
+        for sliver in np.flatnonzero(self._tiling.slivers()):
+            hull = polygons[sliver].convex_hull
+            polygons[sliver] = hull if isinstance(hull, shapely.Polygon) else shapely.Polygon()
+        return polygons
+
+
+def cells(
+    network: Any,
+    X: Rows | None = None,
+    *,
+    features: Features = None,
+    at: Any = None,
+    bounds: Bounds = None,
+    output: Output | None = None,
+) -> Cells:
+    """Find the linear pieces of a piecewise-linear network. The arguments are those of `regions`."""
+    problem = pose(network, X, output=output, extent=read_bounds(bounds))
+    return Cells(problem, frame(problem, features, at, bounds))
+
+
+def _network(problem: Problem, piece: Slice) -> Network:
+    form = problem.classifier.form
+    if isinstance(form, Linear):
+        return form.as_network(piece.corner_inputs)
+    if isinstance(form, Network):
+        return form
+    raise NotExact(form.reason if isinstance(form, BlackBox) else f"{problem.classifier.name} is no network")

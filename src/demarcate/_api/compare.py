@@ -1,0 +1,124 @@
+"""The verb `compare`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import shapely
+
+from demarcate._api.framing import Bounds, Features, frame, read_bounds
+from demarcate._api.problem import Problem, pose
+from demarcate._api.regions import TOLERANCE, divide_flat
+from demarcate._api.results import Regions, Viewed
+from demarcate._errors import InputError
+from demarcate._forms.view import Slice, View
+from demarcate._importers.functions import Output
+from demarcate._tables.table import ordered
+from demarcate._types import Label, Rows
+
+
+class Comparison(Viewed):
+    """Where two models disagree. `demarcate.plot` draws it.
+
+    Attributes
+    ----------
+    a, b : each model's Regions
+    polygons : for each (class from a, class from b) that differ a MultiPolygon, or in 1-D a list of (low, high)
+    disagreement : all of those together
+    share : their share of the window
+    exact : whether both models' regions are
+    """
+
+    def __init__(self, a: Regions, b: Regions) -> None:
+        super().__init__(a._problem, a._slice)
+        self.a, self.b, self.exact = a, b, a.exact and b.exact
+        self.polygons = _differing_intervals(a, b) if len(self.bounds) == 1 else _differing_areas(a, b)
+        size = np.ptp(self._slice.window, axis=1).prod()
+        if len(self.bounds) == 1:
+            self.disagreement: Any = sorted(interval for own in self.polygons.values() for interval in own)
+            self.share = float(sum(high - low for low, high in self.disagreement) / size)
+        else:
+            self.disagreement = _areas_only(shapely.union_all(list(self.polygons.values())))
+            self.share = float(self.disagreement.area / size)
+
+    def __repr__(self) -> str:
+        return f"<Comparison: the models disagree on {self.share:.1%} of the window on {', '.join(self.features)}>"
+
+
+def compare(
+    model_a: Any,
+    model_b: Any,
+    X: Rows | None = None,
+    *,
+    features: Features = None,
+    at: Any = None,
+    bounds: Bounds = None,
+    output: Output | None = None,
+    classes: Sequence[Label] | None = None,
+    tolerance: float = TOLERANCE,
+) -> Comparison:
+    """Find where two models give different classes. The view is chosen for the first, as in `regions`.
+
+    >>> import demarcate as dm
+    >>> dm.compare(dm.Hyperplane([1, 0], -1), dm.Hyperplane([1, 0], -2), bounds=((0, 4), (0, 1))).share
+    0.25
+    """
+    a, b = (pose(model, X, output=output, extent=read_bounds(bounds)) for model in (model_a, model_b))
+    for own, other in ((b.classifier, a.classifier), (a.classifier, b.classifier)):
+        if own.numbered_classes and classes is not None:
+            own.name_classes(list(classes))
+        elif own.numbered_classes and len(own.labels) == len(other.labels) and set(own.labels) != set(other.labels):
+            own.name_classes(list(ordered(other.labels)))
+    piece = frame(a, features, at, bounds)
+    return Comparison(divide_flat(a, piece, tolerance), divide_flat(b, same_slice(piece, b), tolerance))
+
+
+def same_slice(piece: Slice, problem: Problem) -> Slice:
+    """The same view and window for another model, which may order or encode its columns differently."""
+    view, schema = piece.view, problem.subject.schema
+    order = view.schema.order_for(schema)
+    sources = [view.schema.columns[position] for position in order]
+    columns = [
+        replace(source, key=own.key)
+        if source.categories is not None or view.flat.directions[:, position].any()
+        else own
+        for own, source, position in zip(schema.columns, sources, order, strict=True)
+    ]
+    flat = view.flat.reordered(order)
+    for place, (own, column, source) in enumerate(zip(schema.columns, columns, sources, strict=True)):
+        if own.categories is not None and column.categories is None:
+            raise InputError(f"{own.name} is a category to one model only. Hold it with at=, or put that model first.")
+        if column is own:
+            flat.origin[place] = own.encode(source.decode(flat.origin[place]))
+    schema = replace(schema, columns=tuple(columns))
+    axes = None if view.axes is None else tuple(order.index(axis) for axis in view.axes)
+    return Slice.of(replace(problem.subject, schema=schema), View(schema, flat, view.names, axes), piece.window)
+
+
+def _differing_areas(a: Regions, b: Regions) -> dict[tuple[Label, Label], Any]:
+    overlaps = {
+        (first, second): _areas_only(one.intersection(other))
+        for first, one in a.polygons.items()
+        for second, other in b.polygons.items()
+        if first != second
+    }
+    return {pair: area for pair, area in overlaps.items() if not area.is_empty}
+
+
+def _differing_intervals(a: Regions, b: Regions) -> dict[tuple[Label, Label], Any]:
+    edges = np.unique([end for each in (a, b) for own in each.polygons.values() for span in own for end in span])
+    middles = (edges[:-1] + edges[1:]) / 2
+    found: dict[tuple[Label, Label], Any] = {}
+    for span, first, second in zip(
+        pairwise(edges.tolist()), a.label_at(middles).tolist(), b.label_at(middles).tolist(), strict=True
+    ):
+        if first != second:
+            found.setdefault((first, second), []).append(span)
+    return found
+
+
+def _areas_only(geometry: Any) -> shapely.MultiPolygon:
+    parts = shapely.get_parts(shapely.get_parts(geometry))
+    return shapely.MultiPolygon(list(parts[shapely.area(parts) > 0]))

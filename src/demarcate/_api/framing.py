@@ -1,0 +1,116 @@
+"""Choose the view and its window from the user's arguments."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from demarcate._api.pairs import MOST_BANDS, rank_pairs
+from demarcate._api.problem import Problem
+from demarcate._errors import InputError, LimitError, listing
+from demarcate._forms.view import Slice, View
+from demarcate._tables.table import read_row
+from demarcate._types import Array, ColumnKey
+
+Features: TypeAlias = Sequence[ColumnKey] | ColumnKey | None
+Bounds: TypeAlias = Sequence[Any] | Array | None
+
+PADDING = 0.05
+_FEWEST_FLOATS = 64
+
+
+def frame(problem: Problem, features: Features, at: Any, bounds: Bounds) -> Slice:
+    given = read_bounds(bounds)
+    fixed = {} if at is None else read_row(at, problem.schema, "at")
+    free = [p for p in range(len(problem.schema)) if not (isinstance(at, Mapping) and p in fixed)]
+    if features is not None:
+        axes = _named_axes(problem, features)
+    elif len(problem.schema) <= 2 and len(free) == 0:
+        axes = list(range(len(problem.schema)))
+    elif 0 < len(free) <= 2 or (given is not None and len(given) == len(free) == 3):
+        axes = free
+    elif given is not None or not len(problem.table):
+        raise InputError(f"The model has {len(problem.schema)} features. Name those to show with features=.")
+    else:
+        held = held_row(problem, fixed, [])
+        axes = list(rank_pairs(problem, held, free or list(range(len(held))))[0][0])
+    view = View.along(problem.subject.schema, axes, held_row(problem, fixed, axes))
+    return Slice.of(problem.subject, view, window_for(problem, view, given))
+
+
+def held_row(problem: Problem, fixed: Mapping[int, float], moving: Sequence[int]) -> Array:
+    """The values that were given, and medians or modes for the other columns that do not move."""
+    held = np.zeros(len(problem.schema))
+    held[list(fixed)] = list(fixed.values())
+    rest = sorted(set(range(len(held))) - set(fixed) - set(moving))
+    if rest and not len(problem.table):
+        names = listing(problem.schema.keys[position] for position in rest)
+        raise InputError(f"Nothing says where to hold {names}. Pass X, or give values with at=.")
+    held[rest] = problem.table.typical(rest)
+    return held
+
+
+def read_bounds(bounds: Bounds) -> Array | None:
+    """A row of (low, high) for each axis, or of NaN for an axis that was given as None."""
+    if bounds is None:
+        return None
+    try:
+        pairs = [bounds] if np.isscalar(bounds[0]) else list(bounds)
+        window = np.array([(np.nan, np.nan) if pair is None else pair for pair in pairs], dtype=float)
+        low, high = window.T
+    except (TypeError, ValueError, IndexError, KeyError):
+        raise InputError(f"bounds must be ((x0, x1), (y0, y1)), a pair for each axis, not {bounds!r}.") from None
+    stated = np.array([pair is not None for pair in pairs])
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not np.isfinite(high - low)[stated].all():
+            raise InputError(f"bounds must be finite, not {bounds!r}.")
+    if (low >= high).any():
+        raise InputError(f"Each pair in bounds must run from low to high, unlike {bounds!r}.")
+    return window
+
+
+def window_for(problem: Problem, view: View, given: Array | None) -> Array:
+    window = np.full((view.dim, 2), np.nan) if given is None else given.copy()
+    if len(window) != view.dim:
+        raise InputError(f"bounds has {len(window)} pairs, but the view has the axes {listing(view.names)}.")
+    for axis in np.flatnonzero(np.isnan(window[:, 0])):
+        window[axis] = _natural_range(problem, view, axis)
+    for name, (low, high) in zip(view.names, window, strict=True):
+        if high - low < _FEWEST_FLOATS * np.spacing(max(abs(low), abs(high))):
+            raise InputError(f"The range of {name} is too narrow for floating point. Widen it with bounds=.")
+    return window
+
+
+def _natural_range(problem: Problem, view: View, axis: int) -> tuple[float, float]:
+    name = view.names[axis]
+    if axis in view.bands:
+        return -0.5, len(view.bands[axis].categories or ()) - 0.5
+    if not len(problem.table):
+        usual = problem.classifier.usual_window
+        if usual is None or view.axes is None:
+            raise InputError(f"Nothing says what range of {name} to show. Pass X or bounds.")
+        return tuple(usual[view.axes[axis]])
+    values = problem.table.values
+    places = view.project(values)[:, axis] if view.axes is None else values[:, view.axes[axis]]
+    low, high = np.fmin.reduce(places), np.fmax.reduce(places)
+    if not np.isfinite([low, high]).all():
+        places = places[np.isfinite(places)]
+        if not len(places):
+            raise InputError(f"{name} has no finite values. Choose another feature, or pass bounds.")
+        low, high = places.min(), places.max()
+    if low == high:
+        raise InputError(f"{name} is constant at {low:g}. Choose another feature, or pass bounds.")
+    return low - PADDING * (high - low), high + PADDING * (high - low)
+
+
+def _named_axes(problem: Problem, features: Features) -> list[int]:
+    axes = problem.schema.positions(features)
+    if not 1 <= len(axes) <= 3 or len(set(axes)) < len(axes):
+        raise InputError(f"features must name one, two or three different columns, not {features!r}.")
+    for column in (problem.schema.columns[axis] for axis in axes):
+        if column.categories is not None and not 0 < len(column.categories) <= MOST_BANDS:
+            raise LimitError(
+                f"{column.name} has {len(column.categories)} categories, and an axis shows 1 to {MOST_BANDS}. "
+                "Choose another feature."
+            )
+    return axes

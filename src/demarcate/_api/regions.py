@@ -1,0 +1,77 @@
+"""The verb `regions`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from demarcate._api.framing import Bounds, Features, frame, read_bounds
+from demarcate._api.problem import Problem, pose
+from demarcate._api.results import Regions, Surfaces
+from demarcate._engines.partition import partition
+from demarcate._engines.surfaces import GRID, exact_faces, traced_faces
+from demarcate._errors import InputError, NotExact
+from demarcate._forms.view import Slice
+from demarcate._importers.functions import Output
+from demarcate._types import Label, Rows
+
+TOLERANCE = 1e-3
+FINEST_TOLERANCE = 2.0**-13
+
+
+def regions(
+    model: Any,
+    X: Rows | None = None,
+    *,
+    features: Features = None,
+    at: Any = None,
+    bounds: Bounds = None,
+    output: Output | None = None,
+    classes: Sequence[Label] | None = None,
+    tolerance: float = TOLERANCE,
+    exact: bool = True,
+) -> Regions | Surfaces:
+    """Divide a window among a model's classes.
+
+    Parameters
+    ----------
+    model : a fitted classifier or pipeline, or a function from rows to labels or scores
+    X : rows, which give the window, the held values and the fidelity
+    features : one, two or three columns to show, by name or position; by default the most faithful
+    at : a row, or a mapping for some columns, at which the others are held; by default medians and modes
+    bounds : a (low, high) or None for each axis; by default the range of X and 5% more on each side
+    output : whether a function's single column is a "label", a "probability" or a "logit"
+    classes : names for the classes of a model that only numbers them
+    tolerance : the largest step, as a share of the window, when the model has to be traced
+    exact : False traces the model even if it has an exact form
+
+    Examples
+    --------
+    >>> import demarcate as dm
+    >>> r = dm.regions(dm.Hyperplane([1, 1], -1), bounds=((0, 2), (0, 2)))
+    >>> r.exact, r.polygons[-1].area, r.polygons[1].area
+    (True, 0.5, 3.5)
+    >>> dm.regions(lambda rows: (rows**2).sum(axis=1) < 1, bounds=((-2, 2), (-2, 2)))
+    <Regions of False, True on x₁, x₂; traced to 1/1024: a function can only be sampled>
+    >>> dm.regions(dm.Hyperplane([0, 0], 1)).boundaries
+    {}
+    """
+    problem = pose(model, X, output=output, classes=classes, extent=read_bounds(bounds))
+    return divide(problem, frame(problem, features, at, bounds), tolerance, exact)
+
+
+def divide(problem: Problem, piece: Slice, tolerance: float = TOLERANCE, exact: bool = True) -> Regions | Surfaces:
+    if piece.view.dim < 3:
+        return divide_flat(problem, piece, tolerance, exact)
+    try:
+        if not exact:
+            raise NotExact("tracing was asked for")
+        return Surfaces(problem, piece, exact_faces(piece), 0.0, None)
+    except NotExact as reason:
+        return Surfaces(problem, piece, traced_faces(piece), 1 / GRID, str(reason))
+
+
+def divide_flat(problem: Problem, piece: Slice, tolerance: float = TOLERANCE, exact: bool = True) -> Regions:
+    if piece.view.dim > 2:
+        raise InputError("This needs one or two features, not three.")
+    if not FINEST_TOLERANCE <= tolerance < 1:
+        raise InputError(f"tolerance must be from 1/8192 up to 1, not {tolerance!r}. To see finer, narrow the bounds.")
+    return Regions(problem, piece, partition(piece, piece.view.project(problem.sample), tolerance, exact))

@@ -1,0 +1,222 @@
+"""What `regions` returns."""
+
+import copy
+import json
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from demarcate._api.problem import UNJUDGED, Problem
+from demarcate._engines.partition import Partition
+from demarcate._errors import InputError, NotExact, listing
+from demarcate._forms.linear import Linear
+from demarcate._forms.view import Slice
+from demarcate._geometry.hyperplane import Hyperplane
+from demarcate._geometry.intervals import Intervals
+from demarcate._tables.table import Table, ordered
+from demarcate._types import Array, Label, Rows
+
+
+class Viewed:
+    """A result that lies in a view of the feature space.
+
+    Attributes
+    ----------
+    bounds : a (low, high) for each axis
+    features : the name of each axis
+    held : the value of every column that does not move in the view
+    """
+
+    def __init__(self, problem: Problem, piece: Slice) -> None:
+        self._problem, self._slice = problem, piece
+        self.bounds = tuple((float(low), float(high)) for low, high in piece.window)
+        self.features = piece.view.names
+
+    @property
+    def held(self) -> dict[Any, Any]:
+        flat, columns = self._slice.view.flat, self._slice.view.schema.columns
+        still = np.flatnonzero(~flat.directions.any(axis=0))
+        return {columns[p].key: columns[p].decode(flat.origin[p]) for p in still}
+
+    def to_input(self, xy: ArrayLike) -> Rows:
+        """The rows that points of the view stand for, in a form that the model accepts."""
+        return self._slice.rows(self._points(xy))
+
+    def project(self, X: Rows) -> Array:
+        """The view coordinates of rows, with NaN where a row has a gap on an axis."""
+        return self._slice.view.project(self._problem.read(X).recoded(self._slice.view.schema))
+
+    def _points(self, xy: ArrayLike) -> Array:
+        dim = self._slice.view.dim
+        try:
+            points = np.asarray(xy, dtype=float)
+        except (TypeError, ValueError):
+            raise InputError("Points must be numbers. A category's coordinate is its position: 0, 1, …") from None
+        if (points.ndim > 1 and points.shape[-1] != dim) or (points.ndim <= 1 and dim > 1 and points.size != dim):
+            raise InputError(f"Points need {dim} coordinates, {listing(self.features)}, not shape {points.shape}.")
+        if not np.isfinite(points).all():
+            raise InputError("Points must be finite. Leave out rows that have a gap on an axis.")
+        return points.reshape(-1, dim)
+
+
+class Decided(Viewed):
+    """A view divided among a model's classes.
+
+    Attributes
+    ----------
+    classes : all of the model's classes, in view or not
+    exact : whether the geometry comes from the model's parameters, not from sampling
+    reason : why it is not exact, or None
+    tolerance : 0 if exact, else the sampling step as a share of each side of the window
+    fidelity : the share of rows in X whose place in the view has the class of the whole row, or None
+    """
+
+    _present: set[Label]
+
+    def __init__(self, problem: Problem, piece: Slice, tolerance: float, reason: str | None) -> None:
+        super().__init__(problem, piece)
+        self.exact, self.tolerance, self.reason = reason is None, tolerance, reason
+        self.fidelity = self._fidelity()
+
+    @property
+    def classes(self) -> list[Label]:
+        classifier = self._problem.classifier
+        return list(ordered(classifier.labels) if classifier.open_classes else classifier.labels)
+
+    def label_at(self, xy: ArrayLike) -> Array:
+        """The class at points of the view. The model itself is asked on a boundary and outside the window."""
+        codes = self._codes_at(self._points(xy))
+        labels = self._problem.classifier.labels
+        return np.array(labels, dtype=None if len(set(map(type, labels))) == 1 else object)[codes]
+
+    def _with_rows(self, X: Rows) -> Self:
+        """The same geometry, with other rows to draw and to measure fidelity on."""
+        other = copy.copy(self)
+        other._problem = self._problem.with_rows(X)
+        other.fidelity = other._fidelity()
+        return other
+
+    def _codes_at(self, points: Array) -> Array:
+        return self._slice.codes(points)
+
+    def _label(self, code: int) -> Label:
+        return self._problem.classifier.labels[code]
+
+    def _pair(self, codes: tuple[int, int]) -> tuple[Label, ...]:
+        return tuple(sorted(map(self._label, codes), key=self.classes.index))
+
+    def _fidelity(self) -> float | None:
+        problem, view = self._problem, self._slice.view
+        if not len(problem.table):
+            return None
+        if view.dim == len(problem.schema):
+            return 1.0
+        places = view.project(Table(problem.schema, problem.sample).recoded(view.schema))
+        counted = np.isfinite(places).all(axis=1) & (problem.sample_codes != UNJUDGED)
+        if not counted.any():
+            return None
+        return float((self._codes_at(places[counted]) == problem.sample_codes[counted]).mean())
+
+    @cached_property
+    def hyperplane(self) -> Hyperplane | None:
+        """For a two-class linear model, its boundary in the view's coordinates."""
+        form, piece = self._problem.classifier.form, self._slice
+        if not (self.exact and isinstance(form, Linear) and len(form.bias) == 2) or piece.view.bands:
+            return None
+        try:
+            *slopes, corner = np.diff(form.weights, axis=0)[0] @ piece.affine_inputs()
+        except NotExact:
+            return None
+        w = slopes / np.ptp(piece.window, axis=1)
+        b, shift = corner + np.diff(form.bias)[0], w @ piece.window[:, 0]
+        return Hyperplane(w, 0.0 if abs(b - shift) < 1e-14 * abs(shift) else b - shift)
+
+    @property
+    def classes_in_view(self) -> list[Label]:
+        return [label for label in self.classes if label in self._present]
+
+    def __repr__(self) -> str:
+        how = "exact" if self.exact else f"traced to 1/{round(1 / self.tolerance)}: {self.reason}"
+        return f"<{type(self).__name__} of {listing(self.classes_in_view)} on {', '.join(self.features)}; {how}>"
+
+
+class Regions(Decided):
+    """A model's classes as geometry, in one or two dimensions.
+
+    Attributes
+    ----------
+    polygons : for each class in view a Shapely MultiPolygon, or in 1-D a list of (low, high)
+    boundaries : for each pair of touching classes a MultiLineString, or in 1-D a list of positions
+    """
+
+    def __init__(self, problem: Problem, piece: Slice, partition: Partition) -> None:
+        self._shapes = shapes = partition.shapes
+        super().__init__(problem, piece, partition.tolerance, partition.reason)
+        areas = {self._label(code): area for code, area in shapes.areas.items()}
+        self._present = set(areas)
+        self.polygons: dict[Label, Any] = {label: areas[label] for label in self.classes if label in areas}
+        self.boundaries: dict[tuple[Label, ...], Any] = {
+            self._pair(codes): border for codes, border in shapes.borders.items()
+        }
+
+    def to_geojson(self, *, boundaries: bool = False) -> dict[str, Any]:
+        """A FeatureCollection with a feature for each class, and on request for each boundary."""
+        shapes = [({"label": label}, area) for label, area in self.polygons.items()]
+        if boundaries:
+            shapes += [({"between": pair}, line) for pair, line in self.boundaries.items()]
+        about = {key: getattr(self, key) for key in ("features", "exact", "tolerance", "reason", "fidelity")}
+        about["held"] = {str(key): value if value == value else None for key, value in self.held.items()}
+        about["categories"] = {self.features[axis]: c.categories for axis, c in self._slice.view.bands.items()}
+        return {
+            "type": "FeatureCollection",
+            "bbox": np.vstack([self._slice.window, [0.0, 0.0]])[:2].T.ravel().tolist(),
+            "demarcate": _as_json(about),
+            "features": [
+                {"type": "Feature", "properties": _as_json(properties), "geometry": self._geometry(shape)}
+                for properties, shape in shapes
+            ],
+        }
+
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        return self.to_geojson()
+
+    def _geometry(self, shape: Any) -> dict[str, Any]:
+        if isinstance(self._shapes, Intervals):
+            on_axis = np.stack(np.broadcast_arrays(shape, 0.0), axis=-1)
+            shape = shapely.multipoints(on_axis) if on_axis.ndim == 2 else shapely.multilinestrings(on_axis)
+        return json.loads(shapely.to_geojson(shape))
+
+    def _codes_at(self, points: Array) -> Array:
+        codes = self._shapes.strictly_inside(points)
+        codes[codes < 0] = self._slice.codes(points[codes < 0])
+        return codes
+
+
+class Surfaces(Decided):
+    """A model's boundaries in three dimensions.
+
+    Attributes
+    ----------
+    boundaries : for each pair of touching classes a list of faces, each an array of (x, y, z)
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        piece: Slice,
+        faces: dict[tuple[int, int], list[Array]],
+        tolerance: float,
+        reason: str | None,
+    ) -> None:
+        super().__init__(problem, piece, tolerance, reason)
+        self.boundaries = {self._pair(codes): list(piece.from_unit(np.array(own))) for codes, own in faces.items()}
+        touching = {label for pair in self.boundaries for label in pair}
+        self._present = touching or set(self.label_at(piece.window.mean(axis=1)).tolist())
+
+
+def _as_json(value: Any) -> Any:
+    return json.loads(json.dumps(value, default=str))

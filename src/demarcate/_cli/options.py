@@ -1,0 +1,46 @@
+"""The arguments that several commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Table = Annotated[Path, Argument(help="A CSV, TSV, Parquet or Excel file.", show_default=False)]
+Target = Annotated[str, Option("--target", "-t", metavar="COLUMN", help="The column that holds the classes.")]
+Features = Annotated[
+    list[str] | None,
+    Option("--features", "-f", metavar="COLUMN...", help="Columns to show; by default the most faithful view."),
+]
+Columns = Annotated[list[str] | None, Option(metavar="COLUMN...", help="Columns to fit the model on; by default all.")]
+Model = Annotated[
+    str, Option("--model", "-m", metavar="NAME", help="logistic, perceptron, svm, knn, tree, forest, boosting or mlp.")
+]
+At = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=VALUE...", help="Where to hold other columns; by default medians and modes."),
+]
+Bounds = Annotated[list[float] | None, Option(metavar="LOW HIGH...", help="The range to show for each feature.")]
+Text = Annotated[list[str] | None, Option(metavar="COLUMN...", help="Columns to read as categories, exactly as typed.")]
+Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, . or , where the file leaves it open.")]
+Json = Annotated[bool, Option("--json", help="Report as JSON.")]
+Picture = Annotated[Path, Option("--output", "-o", metavar="FILE", help="A PNG, SVG or PDF file to write.")]
+
+_TAKE_SEVERAL = {"--features", "-f", "--columns", "--at", "--bounds", "--text", "--levels"}
+
+
+def spread(arguments: Sequence[str]) -> list[str]:
+    """Repeat an option before each of its values, since Typer takes them one at a time.
+
+    >>> spread(["--bounds", "-1", "2", "-o", "a.png"])
+    ['--bounds', '-1', '--bounds', '2', '-o', 'a.png']
+    """
+    result: list[str] = []
+    option = None
+    for argument in arguments:
+        if argument.startswith("-") and not argument.lstrip("-.")[:1].isdigit():
+            option = argument if argument in _TAKE_SEVERAL else None
+        elif option and result[-1] != option:
+            result.append(option)
+        result.append(argument)
+    return result

@@ -1,0 +1,1 @@
+"""What a picture shows, and its rendering with Matplotlib."""

@@ -1,0 +1,131 @@
+"""Draw regions in one or two dimensions."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from demarcate._draw import layout
+from demarcate._draw.palette import ACCENT, INK
+from demarcate._draw.paths import add_path, area_path, line_path
+from demarcate._draw.rows import draw_rows
+from demarcate._draw.scene import Scene, format_value
+from demarcate._types import Array
+
+_MOST_CUT_LABELS = 12
+_CLASSES_TOLD_BY_COLOUR = 7
+_DISAGREEMENT: dict[str, Any] = {"facecolor": "#f6d5e2", "edgecolor": ACCENT, "hatch": "////", "linewidth": 0}
+_SECOND_BOUNDARY: dict[str, Any] = {"linewidth": 1.1, "linestyle": (0, (3, 1.6))}
+
+
+def draw_flat(ax: Axes, scene: Scene) -> dict[str, Any]:
+    result = scene.result
+    frame_axes(ax, result.bounds, result.features, scene.band_names)
+    fills = {
+        label: add_path(ax, area_path(area), facecolor=scene.styles[label].pale, linewidth=0, zorder=0.5)
+        for label, area in result.polygons.items()
+    }
+    path = line_path(result.boundaries.values())
+    weight = 1.1 if len(result.bounds) == 1 else _line_weight(result)
+    boundary = add_path(ax, path, fill=False, edgecolor=INK, linewidth=weight, joinstyle="round", zorder=4)
+    if scene.comparison is not None:
+        add_path(ax, area_path(scene.comparison.disagreement), zorder=1, **_DISAGREEMENT)
+        second = line_path(scene.comparison.b.boundaries.values())
+        add_path(ax, second, fill=False, edgecolor=INK, zorder=4, **_SECOND_BOUNDARY)
+    places = scene.marks.places
+    if len(result.bounds) == 1:
+        places = np.column_stack([places, _lanes(scene)])
+        if not scene.band_names:
+            _label_cuts(ax, sorted(x for cuts in result.boundaries.values() for x in cuts), *result.bounds[0])
+    elif len(scene.styles) > _CLASSES_TOLD_BY_COLOUR:
+        _name_regions(ax, scene)
+    return {"fills_": fills, "boundary_": boundary, **draw_rows(ax, scene, places)}
+
+
+def comparison_entries(scene: Scene) -> list[tuple[Any, str]]:
+    assert scene.comparison is not None
+    a, b = (result._problem.classifier.name for result in (scene.comparison.a, scene.comparison.b))
+    return [
+        (Line2D([], [], color=INK, linewidth=1.1), f"a: {a}"),
+        (Line2D([], [], color=INK, **_SECOND_BOUNDARY), f"b: {b}"),
+        (Patch(**_DISAGREEMENT), "they disagree"),
+    ]
+
+
+def frame_axes(ax: Any, bounds: Any, names: Any, bands: dict[int, list[str]]) -> None:
+    """Fix the limits, and name the axes and their bands."""
+    layout.style_axes(ax)
+    for position, (letter, limits, name) in enumerate(zip("xyz", bounds, names, strict=False)):
+        axis = getattr(ax, f"{letter}axis")
+        layout.name_axis(axis, name)
+        if position in bands:
+            slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slants(bands, position) else {}
+            axis.set_ticks(
+                range(len(bands[position])), [*map(layout.shortened, bands[position])], **slant, **layout.LITERAL
+            )
+        else:
+            axis.set_major_locator(MaxNLocator(7 if len(bounds) < 3 else 5, steps=[1, 2, 5, 10]))
+            axis.get_major_formatter().set_powerlimits((-3, 6))
+            axis.get_offset_text().set_fontsize(layout.SMALL)
+        getattr(ax, f"set_{letter}lim")(limits)
+    if len(bounds) == 1:
+        ax.set(ylim=(0, 1), yticks=[])
+
+
+def slants(bands: dict[int, list[str]], axis: int = 0) -> bool:
+    """Whether the names of the bands are too long to stand side by side."""
+    return axis == 0 and 0 in bands and layout.text_width(bands[0]) * len(bands[0]) > 4.2
+
+
+def _line_weight(result: Any) -> float:
+    """A long, intricate boundary is drawn finer, so that it does not ink over its own patches."""
+    sides = np.ptp(result.bounds, axis=1)
+    length = shapely.length(shapely.transform(list(result.boundaries.values()), lambda xy: xy / sides)).sum()
+    return float(np.clip(2.0 / np.sqrt(max(length, 1.0)), 0.3, 1.2))
+
+
+def _lanes(scene: Scene) -> Array:
+    """Heights for the rows of a strip: a lane for each class, with some scatter."""
+    present, lane = np.unique(scene.marks.classes, return_inverse=True)
+    scatter = np.random.default_rng(0).uniform(-0.3, 0.3, len(lane))
+    return 0.95 - 0.9 * (lane + 0.5 + scatter) / max(len(present), 1)
+
+
+def _label_cuts(ax: Axes, cuts: list[float], low: float, high: float) -> None:
+    """Write each cut's value above the strip, unless it would run into the one before."""
+    taken, width = -np.inf, layout.axes_size(ax)[0]
+    for cut in cuts if len(cuts) <= _MOST_CUT_LABELS else []:
+        text = format_value(cut, high - low)
+        middle, half = (cut - low) / (high - low) * width, layout.text_width([text], layout.SMALL) / 2
+        if middle - half > taken:
+            taken = middle + half + 0.06
+            ax.text(cut, 1.015, text, ha="center", va="bottom", fontsize=layout.SMALL, color=INK)
+
+
+def _name_regions(ax: Axes, scene: Scene) -> None:
+    """With many classes colour alone cannot tell them apart, so write each name in its roomiest spot."""
+    result = scene.result
+    low, sides = np.min(result.bounds, axis=1), np.ptp(result.bounds, axis=1)
+    for label, area in result.polygons.items():
+        parts = shapely.get_parts(area)
+        largest = shapely.transform(parts[shapely.area(parts).argmax()], lambda xy: (xy - low) / sides)
+        spoke = shapely.maximum_inscribed_circle(largest.simplify(0.003), 0.01)
+        name = layout.shortened(scene.styles[label].name)
+        if spoke.length > 0.015 + layout.text_width([name], layout.SMALL) / 14:
+            box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.75}
+            place = low + sides * spoke.coords[0]
+            ax.text(
+                *place,
+                name,
+                ha="center",
+                va="center",
+                fontsize=layout.SMALL,
+                color=INK,
+                bbox=box,
+                zorder=5,
+                **layout.LITERAL,
+            )

@@ -1,0 +1,97 @@
+"""The verb `plot`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from demarcate._api.compare import Comparison, same_slice
+from demarcate._api.framing import Bounds, Features, frame, read_bounds
+from demarcate._api.problem import pose
+from demarcate._api.regions import TOLERANCE, divide
+from demarcate._api.results import Decided
+from demarcate._draw.display import Display, Options, Panel
+from demarcate._draw.marks import classes_shown, read_truth
+from demarcate._draw.scene import compose, compose_comparison
+from demarcate._errors import InputError
+from demarcate._forms.classifier import ScoreKind
+from demarcate._importers.functions import Output
+from demarcate._types import Label, Rows
+
+
+def plot(
+    model: Any,
+    X: Rows | None = None,
+    y: Any = None,
+    *,
+    features: Features = None,
+    at: Any = None,
+    bounds: Bounds = None,
+    ax: Any = None,
+    shading: ScoreKind | None = None,
+    levels: Sequence[float] | float | None = None,
+    normal: bool | None = None,
+    cells: bool = False,
+    highlight: Any = None,
+    title: str | None = None,
+    legend: bool = True,
+    caption: bool = True,
+    output: Output | None = None,
+    classes: Sequence[Label] | None = None,
+    tolerance: float = TOLERANCE,
+    exact: bool = True,
+) -> Display:
+    """Draw a model's regions with the rows on them. Arguments that `regions` has mean the same here.
+
+    Parameters
+    ----------
+    model : a model; a list or a dict of models, drawn side by side; or a result of `regions` or `compare`
+    y : the rows' true labels; without them, rows take the colour of their predicted class
+    ax : axes to draw on, one for each model
+    shading : "probability" or "score"
+    levels : values of the probability, or else the score, at which to draw level curves
+    normal : whether to show a linear model's normal and equation; by default for a Hyperplane
+    cells : whether to outline a network's linear pieces
+    highlight : positions of rows in X, or a mask
+
+    Examples
+    --------
+    >>> import demarcate as dm
+    >>> display = dm.plot(dm.Hyperplane([1, 1], -1.5), [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1])
+    >>> display.caption_.get_text()
+    'Boundary: x₁ + x₂ − 1.5 = 0. Exact regions.'
+    """
+    options = Options(shading, levels, normal, cells, legend, caption)
+    if isinstance(model, Decided | Comparison):
+        if any(argument is not None for argument in (features, at, bounds)):
+            raise InputError("A result already has its view, so leave out features, at and bounds.")
+        return Display([_panel_of_result(model, X, y, highlight, title or "", options)], several=False).plot(ax)
+
+    several = isinstance(model, Mapping | list | tuple)
+    models = list(model.values() if isinstance(model, Mapping) else model) if several else [model]
+    if not models:
+        raise InputError("There is no model to draw.")
+    problems = [pose(each, X, output=output, classes=classes, extent=read_bounds(bounds)) for each in models]
+    truths = [read_truth(problem, y) for problem in problems]
+    piece = frame(problems[0], features, at, bounds)
+    slices = [piece, *(same_slice(piece, problem) for problem in problems[1:])]
+    results: list[Decided] = [divide(*pair, tolerance, exact) for pair in zip(problems, slices, strict=True)]
+    titles = [*map(str, model)] if isinstance(model, Mapping) else [p.classifier.name * several for p in problems]
+    shown = classes_shown(results, truths[0])
+    panels = [
+        Panel(compose(result, truths[0], shown, highlight), ": ".join(filter(None, [title, own])), options)
+        for result, own in zip(results, titles, strict=True)
+    ]
+    return Display(panels, several).plot(ax)
+
+
+def _panel_of_result(
+    result: Decided | Comparison, X: Rows | None, y: Any, highlight: Any, title: str, options: Options
+) -> Panel:
+    if isinstance(result, Comparison):
+        result = result if X is None else Comparison(result.a._with_rows(X), result.b)
+        truth = read_truth(result.a._problem, y, rename=False)
+        scene = compose_comparison(result, truth, classes_shown([result.a, result.b], truth), highlight)
+    else:
+        result = result if X is None else result._with_rows(X)
+        truth = read_truth(result._problem, y, rename=False)
+        scene = compose(result, truth, classes_shown([result], truth), highlight)
+    return Panel(scene, title, options)

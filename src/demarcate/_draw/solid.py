@@ -1,0 +1,54 @@
+"""Draw boundaries in three dimensions."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import to_rgb
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+
+from demarcate._draw.flat import frame_axes
+from demarcate._draw.palette import INK
+from demarcate._draw.rows import draw_rows
+from demarcate._draw.scene import Scene
+from demarcate._types import Array
+
+_LIGHT = np.array([0.3, -0.5, 0.81])
+
+
+def draw_solid(ax: Any, scene: Scene) -> dict[str, Any]:
+    result = scene.result
+    frame_axes(ax, result.bounds, result.features, scene.band_names)
+    for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
+        axis.set_pane_color("#f3f5f8")
+    faces = [face for own in result.boundaries.values() for face in own]
+    surface = None
+    if faces:
+        sides = np.ptp(result.bounds, axis=1)
+        normals = np.array([_area_vector(face / sides) for face in faces])
+        lit = np.abs(normals @ _LIGHT) / np.maximum(np.linalg.norm(normals, axis=1), np.finfo(float).tiny)
+        blends = [
+            np.mean([to_rgb(scene.styles[label].tinted(0.6)) for label in pair], axis=0) for pair in result.boundaries
+        ]
+        colours = np.repeat(blends, [len(own) for own in result.boundaries.values()], axis=0) * (
+            0.65 + 0.35 * lit[:, None]
+        )
+        outline = {"edgecolors": INK, "linewidths": 0.9} if result.exact else {"linewidths": 0, "antialiased": False}
+        surface = Poly3DCollection(faces, facecolors=colours, alpha=0.4, zorder=2, **outline)
+        ax.add_collection3d(surface)
+        ax.view_init(elev=20, azim=_revealing_azimuth(normals))
+        ax.set(xlim=result.bounds[0], ylim=result.bounds[1], zlim=result.bounds[2])
+    return {"fills_": {}, "boundary_": surface, **draw_rows(ax, scene, scene.marks.places)}
+
+
+def _area_vector(face: Array) -> Array:
+    (ax, ay, az), (bx, by, bz) = (face[2] - face[0]).tolist(), (face[-1] - face[1]).tolist()
+    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+
+
+def _revealing_azimuth(normals: Array) -> float:
+    """Look at the boundary obliquely: face on it hides which side rows are on, and edge on it vanishes."""
+    azimuths = np.array([-60, -30, -120, -150, 30, 60, 120, 150])
+    turn, rise = np.radians(azimuths), np.radians(20)
+    eyes = np.column_stack([np.cos(turn) * np.cos(rise), np.sin(turn) * np.cos(rise), np.full(len(turn), np.sin(rise))])
+    facing = np.abs(normals @ eyes.T).sum(axis=0) / np.linalg.norm(normals, axis=1).sum()
+    return float(azimuths[np.abs(facing - 0.25).argmin()])

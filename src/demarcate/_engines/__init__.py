@@ -1,0 +1,1 @@
+"""Algorithms over forms. Kernels are plain functions over arrays."""

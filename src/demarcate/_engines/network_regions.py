@@ -1,0 +1,65 @@
+"""Exact regions and linear pieces of a piecewise-linear network."""
+
+import numpy as np
+
+from demarcate._engines import network_kernels as kernels
+from demarcate._engines.subdivide import subdivide, window_rulers
+from demarcate._errors import NotExact
+from demarcate._forms.linear import Duels, Linear
+from demarcate._forms.network import Network
+from demarcate._forms.view import PROBE_OFFSET, Slice
+from demarcate._geometry.tiling import Tiling
+from demarcate._types import Array
+
+MOST_UNITS = 6000
+
+
+def tile_by_classes(form: Linear | Duels | Network, piece: Slice) -> Tiling:
+    if not isinstance(form, Network):
+        first, *others = piece.corner_inputs
+        form = form.as_network(np.array([first, *others, first + (np.array(others) - first).sum(axis=0)]))
+    return _tile(form, piece, words=0)
+
+
+def tile_by_pieces(network: Network, piece: Slice) -> tuple[Tiling, Array, Array]:
+    """The pieces, their activation patterns packed by `np.packbits`, and their scores' affine maps."""
+    words = network.units // kernels.BITS_PER_WORD + 1
+    tiling = _tile(network, piece, words)
+    octets = tiling.details[:, :words].astype("<u8", order="C").view(np.uint8).reshape(-1, words, 8)
+    patterns = octets[:, :, : kernels.BITS_PER_WORD // 8].reshape(len(octets), -1)
+    maps = tiling.details[:, words:].reshape(len(patterns), -1, kernels.WEIGHTS)[:, :, kernels.A :].copy()
+    maps[:, :, :2] /= np.ptp(piece.window, axis=1)
+    maps[:, :, 2] -= maps[:, :, :2] @ piece.window[:, 0]
+    _check(tiling, maps, piece)
+    return tiling, patterns, maps
+
+
+def _check(tiling: Tiling, maps: Array, piece: Slice) -> None:
+    points, owners = tiling.probes(128, PROBE_OFFSET)
+    scores = np.einsum("nkd,nd->nk", maps[owners, :, :2], points) + maps[owners, :, 2]
+    chosen = scores[np.arange(len(points)), piece.codes(points)]
+    margin = PROBE_OFFSET * np.abs(maps[owners, :, :2] * np.ptp(piece.window, axis=1)).sum(axis=(1, 2))
+    if (chosen < scores.max(axis=1) - margin - 1e-9).any():
+        raise piece.disagreement()
+
+
+def _tile(network: Network, piece: Slice, words: int) -> Tiling:
+    if network.units > MOST_UNITS:
+        raise NotExact(f"the network has {network.units:,} units, and exact answers stop at {MOST_UNITS:,}")
+    inputs = piece.affine_inputs()
+    if not np.isfinite(inputs).all():
+        raise NotExact("some inputs are missing or infinite")
+    on_inputs, on_units, bias = network.matrices()
+    classes = len(network.scores)
+    rows = np.zeros((len(bias), kernels.WEIGHTS))
+    rows[:, [*range(kernels.A, kernels.A + piece.view.dim), kernels.C]] = on_inputs @ inputs
+    rows[:, kernels.C] += bias
+    rows[:, kernels.NUMBER] = np.r_[: network.units, :classes]
+    starts = np.cumsum([0, *network.sizes])
+    reach = [starts[max(layer.z.terms)] for layer in network.layers]
+    rows[:, kernels.LENGTH] = np.repeat([*reach, network.units], [*network.sizes, classes])
+    filled = np.arange(-kernels.WEIGHTS, network.units) < rows[:, [kernels.LENGTH]]
+    payload = np.r_[network.units, classes, np.zeros(words), np.hstack([rows, on_units])[filled]]
+    steps = np.array([layer.steps for layer in network.layers], dtype=bool).repeat(network.sizes)
+    details = words + kernels.WEIGHTS * classes if words else 0
+    return subdivide(kernels.cut_by_units, (steps, words), payload, window_rulers(piece.window), details)

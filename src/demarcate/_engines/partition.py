@@ -1,0 +1,110 @@
+"""Divide a slice among the classes: exactly where the form allows it and `predict` agrees, else by tracing."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from demarcate._engines.tracing import COARSE, trace_line, trace_plane
+from demarcate._errors import NotExact
+from demarcate._forms.classifier import BlackBox
+from demarcate._forms.trees import Trees
+from demarcate._forms.view import PROBE_OFFSET, Slice
+from demarcate._geometry.intervals import Intervals, band_seams
+from demarcate._geometry.seams import Seams
+from demarcate._geometry.stitch import Mosaic, stitch
+from demarcate._types import Array
+
+if TYPE_CHECKING:
+    from demarcate._geometry.tiling import Tiling
+
+MOST_SEEDS = 2000
+_PROBES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """`tolerance` is 0 for an exact result. Otherwise `reason` says what prevented one."""
+
+    shapes: Mosaic | Intervals
+    tolerance: float = 0.0
+    reason: str | None = None
+
+
+def partition(piece: Slice, seeds: Array, tolerance: float, exact: bool = True) -> Partition:
+    """`seeds` are points of the view at which tracing looks for small islands."""
+    if piece.view.bands:
+        return _by_category(piece, seeds, tolerance, exact)
+    try:
+        if not exact:
+            raise NotExact("tracing was asked for")
+        return Partition(_exact(piece))
+    except NotExact as reason:
+        size = max(COARSE, 2 ** math.ceil(math.log2(1 / tolerance)))
+        return Partition(_traced(piece, seeds, size), 1 / size, str(reason))
+
+
+def _exact(piece: Slice) -> Mosaic | Intervals:
+    form = piece.subject.classifier.form
+    if isinstance(form, BlackBox):
+        raise NotExact(form.reason)
+    # Imported here so that tracing never loads Numba.
+    if isinstance(form, Trees):
+        from demarcate._engines.tree_regions import tile_by_trees
+
+        tiling = tile_by_trees(form, piece)
+    else:
+        from demarcate._engines.network_regions import tile_by_classes
+
+        tiling = tile_by_classes(form, piece)
+    _settle_and_check(tiling, piece)
+    if piece.view.dim == 1:
+        return Intervals.merged(*tiling.intervals())
+    return stitch(tiling.seams(), piece.window, piece.codes, noded=tiling.upright)
+
+
+def _settle_and_check(tiling: "Tiling", piece: Slice) -> None:
+    """In one call, have `predict` label the cells that tie, and confirm a sample of the others."""
+    undecided = np.flatnonzero(tiling.labels < 0)
+    probes, owners = tiling.probes(_PROBES, PROBE_OFFSET)
+    codes = piece.codes(np.vstack([tiling.centres(undecided), probes])[:, : piece.view.dim])
+    tiling.labels[undecided] = codes[: len(undecided)]
+    if (tiling.labels[owners] != codes[len(undecided) :]).any():
+        raise piece.disagreement()
+
+
+def _traced(piece: Slice, seeds: Array, size: int) -> Mosaic | Intervals:
+    def ask(shares: Array) -> Array:
+        return piece.codes(piece.from_unit(shares))
+
+    seeds = (seeds[:: len(seeds) // MOST_SEEDS + 1] - piece.window[:, 0]) / np.ptp(piece.window, axis=1)
+    seeds = seeds[((seeds >= 0) & (seeds <= 1)).all(axis=1)]
+    if piece.view.dim == 1:
+        edges, labels = trace_line(ask, seeds, size)
+        return Intervals.merged(piece.from_unit(edges[:, None])[:, 0], labels)
+    seams = trace_plane(ask, seeds, size)
+    roomy = bool((np.ptp(piece.window, axis=1) > 1e3 * size * np.spacing(np.abs(piece.window).max(axis=1))).all())
+    seams = Seams(piece.from_unit(seams.segments), seams.left, seams.right)
+    return stitch(seams, piece.window, piece.codes, noded=roomy)
+
+
+def _by_category(piece: Slice, seeds: Array, tolerance: float, exact: bool) -> Partition:
+    """Solve each band of a categorical axis on its own."""
+    axis = min(piece.view.bands)
+    low, high = piece.window[axis]
+    edges = np.unique(np.clip(np.arange(math.floor(low), math.ceil(high) + 2) - 0.5, low, high))
+    middles = (edges[:-1] + edges[1:]) / 2
+    if piece.view.dim == 1:
+        return Partition(Intervals.merged(edges, piece.codes(middles[:, None])))
+    other = [1 - axis]
+    bands = [
+        partition(
+            Slice(piece.subject, piece.view.holding(axis, code), piece.window[other]), seeds[:, other], tolerance, exact
+        )
+        for code in piece.view.lift(np.column_stack([middles, middles]))[:, (piece.view.axes or ())[axis]]
+    ]
+    strips: list[Any] = [band.shapes for band in bands]
+    worst = max(bands, key=lambda band: band.tolerance)
+    mosaic = stitch(band_seams(edges, strips, axis), piece.window, piece.codes, noded=True)
+    return Partition(mosaic, worst.tolerance, worst.reason)

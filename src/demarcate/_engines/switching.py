@@ -1,0 +1,49 @@
+"""The exact value of a column at which a split switches sides, found through the real transform."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from demarcate._types import Array
+
+_NEAR = np.array([-3, -1, 0, 1, 3])
+_PROBES_PER_ROUND = 8192
+
+
+def last_before_switch(has_switched: Callable[[Array, Array], Array], guess: Array, low: Array, high: Array) -> Array:
+    """For each split, the last float64 in [low, high) at which it has not yet switched.
+
+    `has_switched(splits, values)` takes positions of splits and a row of values for each. It must be
+    false at `low` and true at `high`. A guess within three floats of the answer settles it at once.
+    """
+    before, after = (_ordinal(np.broadcast_to(end, guess.shape)) for end in (low, high))
+    open_splits = np.arange(len(guess))
+    probes = _ordinal(np.nan_to_num(guess))[:, None] + _NEAR
+    first_round = True
+    while len(open_splits):
+        probes = np.clip(probes, before[open_splits, None], after[open_splits, None])
+        switched = has_switched(open_splits, _float(probes))
+        after[open_splits] = np.where(switched, probes, after[open_splits, None]).min(axis=1)
+        unswitched = ~switched & (probes < after[open_splits, None])
+        before[open_splits] = np.where(unswitched, probes, before[open_splits, None]).max(axis=1)
+        open_splits = open_splits[before[open_splits] + 1 < after[open_splits]]
+        fan = int(np.clip(_PROBES_PER_ROUND // max(len(open_splits), 1), 7, 255))
+        if first_round:  # most guesses that miss are still close, so step away from them geometrically
+            strides = np.unique(np.geomspace(1, 2.0**61, (fan + 1) // 2 + 4).astype(np.int64))
+            near = _ordinal(np.nan_to_num(guess[open_splits]))[:, None]
+            probes = near + np.r_[-strides, -2, 2, strides, -8, 8, -32, 32]
+        else:
+            gaps = after[open_splits] // (fan + 1) - before[open_splits] // (fan + 1)
+            probes = before[open_splits, None] + np.maximum(gaps, 1)[:, None] * np.arange(1, fan + 1)
+        first_round = False
+    return _float(before)
+
+
+def _ordinal(values: Array) -> Array:
+    """Number the floats in their order, so that neighbours differ by one."""
+    bits = np.ascontiguousarray(values, dtype=float).view(np.int64)
+    return np.where(bits < 0, np.iinfo(np.int64).min - bits, bits)
+
+
+def _float(ordinals: Array) -> Array:
+    return np.where(ordinals < 0, np.iinfo(np.int64).min - ordinals, ordinals).view(float)

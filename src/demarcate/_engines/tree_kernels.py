@@ -1,0 +1,135 @@
+"""Kernels that cut a window by an ensemble's splits until each cell's class is settled.
+
+A frame's payload is the least and the greatest score that each class can reach in the cell, and then
+for each tree that still matters the deepest node that contains the whole cell.
+"""
+
+from numba import int64, uint64
+
+from demarcate._geometry.clipping import (
+    ON_LINE,
+    SPARE,
+    TOP,
+    UNDECIDED,
+    copy,
+    emit,
+    next_frame,
+    push_halves,
+    span,
+)
+from demarcate._jit import helper, inlined, kernel
+from demarcate._types import Array
+
+LEFT, RIGHT, FIRST_CLASS, SETTLED = range(4)
+"""The fields of a node in `links`."""
+A, B, C, SPREAD, LOWS = range(5)
+"""The fields of a node in `numbers`: its line with a unit normal, on whose positive side it goes right, the widest range of
+its leaves, and then their least and their greatest value for each class."""
+
+
+@kernel
+def bound_subtrees(links: Array, numbers: Array) -> None:
+    """Fill in each split's value ranges from its children's, which come later in the arrays."""
+    width = (numbers.shape[1] - LOWS) // 2
+    for node in range(len(links) - 1, -1, -1):
+        left, right = links[node, LEFT], links[node, RIGHT]
+        if left >= 0:
+            spread = 0.0
+            for low in range(LOWS, LOWS + width):
+                numbers[node, low] = min(numbers[left, low], numbers[right, low])
+                numbers[node, low + width] = max(numbers[left, low + width], numbers[right, low + width])
+                spread = max(spread, numbers[node, low + width] - numbers[node, low])
+            numbers[node, SPREAD] = spread
+            if spread == 0:
+                links[node, SETTLED] = True
+                numbers[node, A] = numbers[node, B] = numbers[node, C] = 0.0
+
+
+@kernel
+def cut_by_trees(
+    stack: Array,
+    whole: Array,
+    state: Array,
+    vertices: Array,
+    cells: Array,
+    links: Array,
+    numbers: Array,
+    classes: int,
+    rounding: float,
+    upright: bool,
+) -> None:
+    """`whole` is the stack seen as integers. `upright` says that every line is u = c or v = c."""
+    width = (numbers.shape[1] - LOWS) // 2
+    while True:
+        start, cell_start, corners = next_frame(stack, state, vertices, cells)
+        if corners == 0:
+            return
+        scratch = 2 * state[TOP] - start + SPARE
+        cell = stack[scratch : scratch + 3 * corners]
+        copy(stack[cell_start : cell_start + 3 * corners], cell)
+        payload = scratch + 3 * corners
+        scores = stack[payload : payload + 2 * classes]
+        copy(stack[start : start + 2 * classes], scores)
+        nodes, live = whole[start + 2 * classes : cell_start], whole[payload + 2 * classes :]
+        moved = whole[payload + cell_start - start :]
+        box = span(cell, 1.0, 0.0, 0.0) + span(cell, 0.0, 1.0, 0.0)
+
+        # Written without branches, which would be mispredicted for most nodes.
+        count = waiting = chosen = 0
+        merit = -1.0
+        for index in range(len(nodes)):
+            node = uint64(nodes[index])
+            low, high = _range(numbers, node, cell, box, upright)
+            depth = min(-low, high)
+            live[uint64(count)] = moved[uint64(waiting)] = node
+            crossed = depth > ON_LINE
+            count, waiting = count + crossed, waiting + 1 - crossed
+            own = numbers[node, SPREAD] * depth
+            chosen, merit = (int64(node), own) if own > merit else (chosen, merit)
+        for index in range(waiting):
+            node = was = uint64(moved[index])
+            while not links[node, SETTLED]:
+                low, high = _range(numbers, node, cell, box, upright)
+                depth = min(-low, high)
+                if depth > ON_LINE:
+                    live[uint64(count)] = node
+                    count += 1
+                    own = numbers[node, SPREAD] * depth
+                    chosen, merit = (int64(node), own) if own > merit else (chosen, merit)
+                    break
+                node = uint64(links[node, uint64(high > ON_LINE)])
+            now, before = numbers[node, LOWS:], numbers[was, LOWS:]
+            lows, highs = scores[links[node, FIRST_CLASS] :], scores[classes + links[node, FIRST_CLASS] :]
+            for k in range(width):
+                lows[k] += now[k] - before[k]
+                highs[k] += now[uint64(width + k)] - before[uint64(width + k)]
+
+        state[TOP] = start
+        winner = _winner(scores, classes, rounding)
+        if winner != UNDECIDED or count == 0:
+            emit(state, vertices, cells, cell, winner)
+        else:
+            a, b, c = numbers[chosen, A], numbers[chosen, B], numbers[chosen, C]
+            push_halves(stack, state, stack[payload : payload + 2 * classes + count], cell, a, b, c)
+
+
+@inlined
+def _range(numbers: Array, node: int, cell: Array, box: tuple[float, ...], upright: bool) -> tuple[float, float]:
+    """The least and greatest signed distance from the node's line over the cell."""
+    a, b, c = numbers[node, A], numbers[node, B], numbers[node, C]
+    if upright:
+        return a * box[0] + b * box[2] + c, a * box[1] + b * box[3] + c
+    return span(cell, a, b, c)
+
+
+@helper
+def _winner(scores: Array, classes: int, rounding: float) -> int:
+    best = 0
+    for k in range(1, classes):
+        if scores[k] > scores[best]:
+            best = k
+    for k in range(classes):
+        reach = scores[classes + k] + rounding
+        if k != best and (reach > scores[best] or (reach == scores[best] and k < best)):
+            return UNDECIDED
+    return best

@@ -1,0 +1,32 @@
+"""The errors that demarcate raises, and the wording that they share."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A model, table or argument cannot be used. The message names the cause and the mend."""
+
+
+class LimitError(InputError):
+    """The job is larger than a stated limit."""
+
+
+class NotExact(Exception):
+    """Why a model has no exact answer. It stays inside the package: callers fall back on sampling."""
+
+
+def listing(values: Iterable[object], most: int = 12) -> str:
+    """Quote values for a message.
+
+    >>> listing("abcd", most=2)
+    "'a', 'b' and 2 more"
+    """
+    quoted = [repr(getattr(value, "item", lambda value=value: value)()) for value in values]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def require_choice(name: str, value: object, choices: Iterable[object]) -> None:
+    allowed = list(choices)
+    if value not in allowed:
+        raise InputError(f"{name} must be one of {listing(allowed)}, not {value!r}.")

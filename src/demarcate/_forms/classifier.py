@@ -1,0 +1,95 @@
+"""A user's model as the rest of the package sees it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from demarcate._errors import InputError, LimitError, listing
+from demarcate._forms.features import FeatureMap
+from demarcate._forms.linear import Duels, Linear
+from demarcate._forms.network import Network
+from demarcate._forms.trees import Trees
+from demarcate._tables.table import factorize
+from demarcate._types import Array, ColumnKey, Label, Rows
+
+MOST_CLASSES = 1000
+
+
+@dataclass(frozen=True)
+class BlackBox:
+    """A model that can only be asked. `reason` says why."""
+
+    reason: str
+
+
+Form: TypeAlias = Linear | Duels | Trees | Network | BlackBox
+ScoreKind: TypeAlias = Literal["probability", "score"]
+
+
+@dataclass(eq=False)
+class Classifier:
+    """`predict` is the truth. `form` claims to decide alike on the inputs that `features` makes.
+
+    A class's code is its position in `classes`. That list grows as a model with `open_classes` returns
+    new labels. A model with `numbered_classes` has no names for them, so they may be named after `y`.
+    `keys` and `width` describe the columns it was fitted on, and `takes` whether it needs an array.
+    """
+
+    name: str
+    predict: Callable[[Rows], Array]
+    classes: list[Label]
+    form: Form
+    features: FeatureMap = field(default_factory=FeatureMap)
+    scorers: Mapping[ScoreKind, Callable[[Rows], Array]] = field(default_factory=dict)
+    keys: Sequence[ColumnKey] | None = None
+    width: int | None = None
+    takes: Literal["array", "frame", "either"] = "array"
+    open_classes: bool = False
+    numbered_classes: bool = False
+    usual_window: Array | None = None
+    names: list[Label] | None = None
+
+    @property
+    def labels(self) -> list[Label]:
+        """What the user calls each class."""
+        return self.classes if self.names is None else self.names
+
+    def name_classes(self, names: list[Label]) -> None:
+        if not self.numbered_classes:
+            raise InputError(f"{self.name} names its own classes, so leave out the classes argument.")
+        if len(set(names)) != len(names) or len(names) != len(self.classes):
+            raise InputError(
+                f"{self.name} has {len(self.classes)} classes, but they were named {listing(names)}. "
+                "Give each a name of its own."
+            )
+        self.names = names
+
+    def codes(self, rows: Rows) -> Array:
+        """The code of the class that the model gives each row."""
+        try:
+            labels = np.asarray(self.predict(rows))
+        except InputError:
+            raise
+        except Exception as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(f"{self.name} failed to predict: {type(error).__name__}: {cause}") from error
+        if labels.shape not in ((len(rows),), (len(rows), 1)):
+            raise InputError(
+                f"{self.name} must give one label per row, but for {len(rows)} rows it gave shape "
+                f"{labels.shape}. Pass a model with a single target."
+            )
+        distinct, position = factorize(labels.ravel())
+        if (position < 0).any():
+            raise InputError(f"{self.name} predicted NaN or None for some rows, which is no class.")
+        return np.array([*map(self._code, distinct)], dtype=int)[position]
+
+    def _code(self, label: Label) -> int:
+        if label not in self.classes:
+            if not self.open_classes:
+                raise InputError(f"{self.name} predicted {label!r}, not one of {listing(self.classes)}.")
+            if len(self.classes) == MOST_CLASSES:
+                raise LimitError(f"{self.name} gives over {MOST_CLASSES} labels. Is it a regressor?")
+            self.classes.append(label)
+        return self.classes.index(label)

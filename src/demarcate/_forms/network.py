@@ -1,0 +1,85 @@
+"""Piecewise-linear networks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from demarcate._types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Affine:
+    """`bias` plus a dense or sparse matrix times each source. Source 0 is the inputs, i the i-th layer."""
+
+    terms: Mapping[int, Any]
+    bias: Array
+
+    def __len__(self) -> int:
+        return len(self.bias)
+
+    def __call__(self, sources: list[Array]) -> Array:
+        total = np.tile(self.bias, (len(sources[0]), 1))
+        for source, matrix in self.terms.items():
+            total += sources[source] @ matrix.T
+        return total
+
+    def __add__(self, other: "Affine") -> "Affine":
+        terms = dict(self.terms)
+        for source, matrix in other.terms.items():
+            terms[source] = terms[source] + matrix if source in terms else matrix
+        return Affine(terms, self.bias + other.bias)
+
+    def mapped(self, matrix: Any, bias: Array | float = 0.0) -> "Affine":
+        """`matrix` times this, plus `bias`."""
+        return Affine({source: matrix @ own for source, own in self.terms.items()}, matrix @ self.bias + bias)
+
+    def as_class_scores(self) -> "Affine":
+        """One score per class. A lone score is the second class's lead over the first."""
+        return self.mapped(np.array([[0.0], [1.0]])) if len(self) == 1 else self
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Units that give max(z, 0), or as `steps` give 1 if z > 0 and else 0."""
+
+    z: Affine
+    steps: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """The class is the one with the highest of `scores`. A layer may draw on any earlier source."""
+
+    layers: tuple[Layer, ...]
+    scores: Affine
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        return [len(layer.z) for layer in self.layers]
+
+    @property
+    def units(self) -> int:
+        return sum(self.sizes)
+
+    def sources(self, inputs: Array) -> list[Array]:
+        """The inputs, then the output of each layer."""
+        values = [inputs]
+        for layer in self.layers:
+            z = layer.z(values)
+            values.append((z > 0).astype(float) if layer.steps else np.maximum(z, 0))
+        return values
+
+    def matrices(self) -> tuple[Array, Array, Array]:
+        """All units and then all scores as rows: their weights on inputs and on units, and their biases."""
+        rows = [*(layer.z for layer in self.layers), self.scores]
+        width = next(matrix.shape[1] for row in rows for source, matrix in row.terms.items() if source == 0)
+        starts = np.cumsum([0, *map(len, rows)])
+        on_inputs, on_units = np.zeros((starts[-1], width)), np.zeros((starts[-1], self.units))
+        for start, row in zip(starts, rows, strict=False):
+            for source, matrix in row.terms.items():
+                block = on_units[:, starts[source - 1] : starts[source]] if source else on_inputs
+                block[start : start + len(row)] = matrix.toarray() if hasattr(matrix, "toarray") else matrix
+        return on_inputs, on_units, np.concatenate([row.bias for row in rows])

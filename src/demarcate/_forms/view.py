@@ -1,0 +1,155 @@
+"""The part of the feature space that is looked at, and a model seen through it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from demarcate._errors import NotExact
+from demarcate._forms.classifier import Classifier
+from demarcate._forms.features import AFFINE, OPAQUE, UNUSED, Lineage
+from demarcate._geometry.flat import Flat
+from demarcate._tables.schema import Column, Schema
+from demarcate._types import Array, Rows
+
+PROBE_OFFSET = 1e-4
+"""How far from a boundary, as a share of the window, an exact result is checked against `predict`."""
+
+CELLS_PER_BATCH = 4_000_000
+ROWS_PER_BATCH = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A flat with named axes. `axes` holds the column of each axis, or None if the flat is oblique."""
+
+    schema: Schema
+    flat: Flat
+    names: tuple[str, ...]
+    axes: tuple[int, ...] | None = None
+
+    @classmethod
+    def along(cls, schema: Schema, axes: Sequence[int], held: Array) -> "View":
+        """The slice in which the columns `axes` move, and the others keep their values in `held`."""
+        origin, directions = held.copy(), np.zeros((len(axes), len(schema)))
+        origin[list(axes)] = 0.0
+        directions[range(len(axes)), axes] = 1.0
+        return cls(schema, Flat(origin, directions), tuple(schema.columns[a].name for a in axes), tuple(axes))
+
+    @property
+    def dim(self) -> int:
+        return len(self.flat.directions)
+
+    @cached_property
+    def bands(self) -> dict[int, Column]:
+        """The axes that are categorical, on which category i fills the band from i - 0.5 to i + 0.5."""
+        columns = [self.schema.columns[position] for position in self.axes or ()]
+        return {axis: column for axis, column in enumerate(columns) if column.categories is not None}
+
+    def lift(self, coordinates: Array) -> Array:
+        if self.axes is None:
+            return self.flat.lift(coordinates)
+        values = np.tile(self.flat.origin, (len(coordinates), 1))
+        values[:, self.axes] = coordinates
+        for axis, column in self.bands.items():
+            nearest = np.ceil(coordinates[:, axis] - 0.5)
+            values[:, self.axes[axis]] = np.clip(nearest, 0, len(column.categories or ()) - 1) + 0.0
+        return values
+
+    def project(self, values: Array) -> Array:
+        return self.flat.project(values) if self.axes is None else values[:, self.axes]
+
+    def holding(self, axis: int, value: float) -> "View":
+        """The view that remains when one axis of a feature slice is held at a value."""
+        axes, held = list(self.axes or ()), self.flat.origin.copy()
+        held[axes.pop(axis)] = value
+        return View.along(self.schema, axes, held)
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A classifier with the columns that it is asked in."""
+
+    classifier: Classifier
+    schema: Schema
+    lineage: Lineage
+
+    def widened(self, positions: Sequence[int] | Array) -> "Subject":
+        return replace(self, schema=self.schema.widened(positions))
+
+    def codes(self, values: Array) -> Array:
+        """The code of the class that the model gives each row."""
+        parts = [self.classifier.codes(self.schema.rows(values[batch])) for batch in self.batches(len(values))]
+        return np.concatenate(parts) if parts else np.empty(0, dtype=int)
+
+    def inputs(self, values: Array, wanted: Array | None = None) -> Array:
+        features = self.classifier.features
+        return np.vstack([features.inputs(self.schema.rows(values[b]), wanted) for b in self.batches(len(values))])
+
+    def batches(self, count: int) -> list[slice]:
+        """Batches small enough to bound memory and to let Ctrl-C through."""
+        size = max(1, min(ROWS_PER_BATCH, CELLS_PER_BATCH // len(self.schema)))
+        return [slice(start, start + size) for start in range(0, count, size)]
+
+
+@dataclass(frozen=True, eq=False)
+class Slice:
+    """A subject on a view, within a `window` that has a row of (low, high) for each axis."""
+
+    subject: Subject
+    view: View
+    window: Array
+
+    @classmethod
+    def of(cls, subject: Subject, view: View, window: Array) -> "Slice":
+        return cls(subject.widened(view.flat.moving), view, window)
+
+    def rows(self, coordinates: Array) -> Rows:
+        return self.subject.schema.rows(self.view.lift(coordinates))
+
+    def codes(self, coordinates: Array) -> Array:
+        parts = [self.subject.codes(self.view.lift(coordinates[b])) for b in self.subject.batches(len(coordinates))]
+        return np.concatenate(parts) if parts else np.empty(0, dtype=int)
+
+    def inputs(self, coordinates: Array, wanted: Array | None = None) -> Array:
+        batches = self.subject.batches(len(coordinates))
+        return np.vstack([self.subject.inputs(self.view.lift(coordinates[b]), wanted) for b in batches])
+
+    def from_unit(self, shares: Array) -> Array:
+        """Coordinates from shares of the window, with its edges exact."""
+        low, high = self.window.T
+        return np.where(shares == 1, high, low + shares * (high - low))
+
+    @cached_property
+    def corner_inputs(self) -> Array:
+        """The inputs at the window's lowest corner, then at the far end of each axis from there."""
+        return self.inputs(self.from_unit(np.eye(self.view.dim + 1, self.view.dim, -1)))
+
+    @cached_property
+    def shapes(self) -> Array:
+        """How each input depends on each axis."""
+        lineage = self.subject.lineage.sized(self.corner_inputs.shape[1])
+        if lineage.mixes_gaps and np.isnan(self.view.flat.origin).any():
+            raise NotExact("an imputer fills the held gaps from the features in view")
+        per_axis = [lineage.shapes[:, direction != 0] for direction in self.view.flat.directions]
+        return np.column_stack([shapes.max(axis=1, initial=UNUSED) for shapes in per_axis])
+
+    def require_shape(self, worst: int, inputs: Array | slice = slice(None)) -> None:
+        """Raise NotExact, naming the step, if any of these inputs behaves worse than `worst`."""
+        if (self.shapes[inputs] > worst).any():
+            lineage = self.subject.lineage
+            shapes = lineage.sized(len(self.shapes)).shapes[inputs].max(axis=0)
+            column = next(int(column) for column in self.view.flat.moving if shapes[column] > worst)
+            verb = "reshapes" if shapes[column] == OPAQUE else "bends"
+            raise NotExact(f"{lineage.blame[column]} {verb} {self.view.schema.columns[column].name}")
+
+    def disagreement(self) -> NotExact:
+        return NotExact(f"{self.subject.classifier.name}'s predict disagrees with its parameters in this window")
+
+    def affine_inputs(self, inputs: Array | slice = slice(None)) -> Array:
+        """Each input as a row of its slope along each axis, per window, and then its value at the corner."""
+        self.require_shape(AFFINE, inputs)
+        corner, *ends = self.corner_inputs[:, inputs]
+        slopes = np.where(self.shapes[inputs] == UNUSED, 0.0, (np.array(ends) - corner).T)
+        return np.column_stack([slopes, corner])

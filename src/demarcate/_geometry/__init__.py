@@ -1,0 +1,1 @@
+"""Shapes that know nothing of models: hyperplanes, planes, windows and polygons."""

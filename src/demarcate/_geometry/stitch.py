@@ -1,0 +1,126 @@
+"""Turn the seams between labels into valid polygons that tile a window."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from demarcate._geometry.seams import Chains, Seams, as_complex, as_pairs, link, on_frame
+from demarcate._types import Array
+
+_PREPARED = threading.Lock()  # GEOS builds a prepared geometry's index lazily, which is not thread-safe
+
+
+@dataclass(frozen=True, eq=False)
+class Mosaic:
+    """A MultiPolygon for each label, and a MultiLineString for each pair of labels that touch."""
+
+    areas: dict[int, shapely.MultiPolygon]
+    borders: dict[tuple[int, int], shapely.MultiLineString]
+
+    def strictly_inside(self, points: Array) -> Array:
+        """The label at each point, or -1 on an outline or outside the window."""
+        labels, remaining = np.full(len(points), -1), np.arange(len(points))
+        for label, area in self.areas.items():
+            with _PREPARED:
+                shapely.prepare(area)
+                inside = shapely.contains_xy(area, points[remaining])
+            labels[remaining[inside]], remaining = label, remaining[~inside]
+        return labels
+
+
+def stitch(seams: Seams, window: Array, label_points: Callable[[Array], Array], *, noded: bool) -> Mosaic:
+    """Join seams into a mosaic. `noded` promises that segments meet at their ends only.
+
+    `label_points` labels faces that the seams cannot: a window without seams, or the faces left once
+    seams that cross by rounding have been cut at their crossings.
+    """
+    chains = link(seams, window)
+    lines, frame = _lines(chains), _frame(chains, window)
+    if not noded and not shapely.is_simple(shapely.multilinestrings(np.r_[_opened(chains), frame])):
+        chains = link(_renode(np.r_[lines, frame], window, label_points), window)
+        lines, frame = _lines(chains), _frame(chains, window)
+    faces = _faces(np.r_[lines, frame])
+    labels = _face_labels(faces, chains) if len(lines) else label_points(window.mean(axis=1)[None])
+    areas = {int(label): shapely.multipolygons(faces[labels == label]) for label in np.unique(labels)}
+    pairs, pair_of = np.unique(chains.left + 1j * chains.right, return_inverse=True)
+    order = np.argsort(pair_of, kind="stable")
+    borders = shapely.multilinestrings(lines[order], indices=pair_of[order]) if len(lines) else []
+    return Mosaic(areas, {(int(p.real), int(p.imag)): line for p, line in zip(pairs, borders, strict=True)})
+
+
+def _lines(chains: Chains) -> Array:
+    if not len(chains.path):
+        return np.empty(0, dtype=object)
+    return shapely.linestrings(chains.coordinates, indices=chains.owner)
+
+
+def _opened(chains: Chains) -> Array:
+    """The chains with their first segments apart, since a closed line that touches another is not simple."""
+    begins = np.flatnonzero(np.diff(chains.owner, prepend=-1))
+    seconds = begins[np.diff(begins, append=len(chains.path)) > 2] + 1
+    if not len(seconds):
+        return _lines(chains)
+    breaks = np.zeros(len(chains.path), dtype=int)
+    breaks[begins] = 1
+    coordinates = np.insert(chains.coordinates, seconds + 1, chains.coordinates[seconds], axis=0)
+    return shapely.linestrings(coordinates, indices=np.cumsum(np.insert(breaks, seconds + 1, 1)) - 1)
+
+
+def _frame(chains: Chains, window: Array) -> Array:
+    """The window's outline, as segments that end wherever a chain does."""
+    (x0, x1), (y0, y1) = window
+    corners = [complex(x, y) for x in (x0, x1) for y in (y0, y1)]
+    used = chains.points[chains.path]
+    stops = np.unique(np.r_[used[on_frame(used, window)], corners])
+    sides = [stops[side] for side in (stops.real == x0, stops.real == x1, stops.imag == y0, stops.imag == y1)]
+    return shapely.linestrings(as_pairs(np.vstack([np.column_stack([s[:-1], s[1:]]) for s in sides])))
+
+
+def _faces(lines: Array) -> Array:
+    return shapely.orient_polygons(shapely.get_parts(shapely.polygonize(lines)))
+
+
+def _face_edges(faces: Array) -> tuple[Array, Array, Array]:
+    """The tail and head of every edge, with its face on the left, and that face."""
+    _, xy, (ring_starts, face_starts) = shapely.to_ragged_array(faces)
+    points = as_complex(xy)
+    tails = np.delete(np.arange(len(points)), ring_starts[1:] - 1)
+    edge_starts = ring_starts[face_starts] - face_starts
+    return points[tails], points[tails + 1], np.repeat(np.arange(len(faces)), np.diff(edge_starts))
+
+
+def _face_labels(faces: Array, chains: Chains) -> Array:
+    """Read each face's label off one of its edges that is a seam."""
+    size = len(chains.points)
+    inner = np.flatnonzero(np.diff(chains.owner) == 0)
+    tails, heads, owner = chains.path[inner], chains.path[inner + 1], chains.owner[inner]
+    keys = np.r_[tails * size + heads, heads * size + tails]
+    sides = np.r_[chains.left[owner], chains.right[owner]]
+    order = np.argsort(keys)
+
+    tail, head, face = _face_edges(faces)
+    (x0, x1), (y0, y1) = ((part.min(), part.max()) for part in (tail.real, tail.imag))
+    along_x = (tail.imag == head.imag) & ((tail.imag == y0) | (tail.imag == y1))
+    along_y = (tail.real == head.real) & ((tail.real == x0) | (tail.real == x1))
+    seam = np.flatnonzero(~along_x & ~along_y)
+    chosen = seam[np.searchsorted(face[seam], np.arange(len(faces)))]
+    wanted = np.searchsorted(chains.points, tail[chosen]) * size + np.searchsorted(chains.points, head[chosen])
+    return sides[order[np.searchsorted(keys, wanted, sorter=order)]]
+
+
+def _renode(lines: Array, window: Array, label_points: Callable[[Array], Array]) -> Seams:
+    """Cut lines where they cross, label the faces afresh, and return the seams between those faces."""
+    # GEOS snaps by one distance in both directions. Scaling by powers of two rounds nothing.
+    scale = 2.0 ** np.round(np.log2(np.ptp(window, axis=1)))
+    noded = shapely.union_all(shapely.transform(lines, lambda xy: xy / scale))
+    faces = shapely.transform(_faces(shapely.get_parts(noded)), lambda xy: xy * scale)
+    labels = label_points(shapely.get_coordinates(shapely.point_on_surface(faces)))
+    tail, head, face = _face_edges(faces)
+    low, high = np.minimum(tail, head), np.maximum(tail, head)
+    order = np.lexsort((high, low))
+    twins = np.flatnonzero((np.diff(low[order]) == 0) & (np.diff(high[order]) == 0))
+    edge, twin = order[twins], order[twins + 1]
+    return Seams(as_pairs(np.column_stack([tail[edge], head[edge]])), labels[face[edge]], labels[face[twin]])

@@ -1,0 +1,56 @@
+"""Compile kernels with Numba: once, into a cache, with a one-line notice."""
+
+import sys
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+
+# Kernels never allocate, so they need no reference counts, which dominate tight loops over slices.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_INTERNAL: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+class _CompileNotice(event.Listener):
+    shown = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.shown and started.data["dispatcher"].py_func.__module__.startswith("demarcate."):
+            self.shown = True
+            print("demarcate: compiling kernels on first use; this takes a few seconds.", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        """The notice needs no closing line."""
+
+
+event.register("numba:compile", _CompileNotice())
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call."""
+    return numba.njit(**_INTERNAL)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compile a helper for an innermost loop, where a call would cost more than the work."""
+    return numba.njit(forceinline=True, **_INTERNAL)(function)
+
+
+def summing_helper(function: Callable[..., Any]) -> Any:
+    """Compile a helper whose sums may be reordered, and so vectorised. Never for a geometric test."""
+    return numba.njit(fastmath={"reassoc", "contract"}, **_INTERNAL)(function)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls."""
+    # Numba watches the kernel's own file only, so the files of its helpers go into the cache name.
+    called = [value for value in function.__globals__.values() if numba.extending.is_jitted(value)]
+    files = sorted({value.py_func.__code__.co_filename for value in called})
+    function.__qualname__ += f"_{zlib.crc32(b''.join(Path(file).read_bytes() for file in files)):x}"
+    try:
+        return numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    except RuntimeError:  # neither the install nor the user's cache folder is writable
+        return numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)

@@ -1,0 +1,1 @@
+"""The user's rows as a matrix of numbers, and back again."""

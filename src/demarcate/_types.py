@@ -1,0 +1,12 @@
+"""Names for the kinds of value that pass between layers."""
+
+from collections.abc import Hashable
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Label: TypeAlias = Any
+ColumnKey: TypeAlias = Hashable
+Rows: TypeAlias = Any
+"""Rows in the user's own container: an array, a list, or a pandas or polars frame."""

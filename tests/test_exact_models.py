@@ -1,0 +1,212 @@
+"""Every importer goes through the same checks against the source model's own predict."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn import ensemble, linear_model, preprocessing, svm, tree
+from sklearn.base import clone
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import SelectKBest
+from sklearn.impute import KNNImputer
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline, make_union
+from truth import assert_agrees, assert_exact, assert_tiles, beside_cuts, blobs, mixed_pipeline, penguins
+
+import demarcate as dm
+
+SLANTED = {
+    "logistic": linear_model.LogisticRegression(),
+    "ridge": linear_model.RidgeClassifier(fit_intercept=False),
+    "sgd": linear_model.SGDClassifier(random_state=0),
+    "perceptron": linear_model.Perceptron(),
+    "lda": LinearDiscriminantAnalysis(),
+    "linear svc": svm.LinearSVC(),
+    "svc votes": svm.SVC(kernel="linear"),
+    "svc breaks ties": svm.SVC(kernel="linear", break_ties=True),
+    "one against rest": OneVsRestClassifier(svm.SVC(kernel="linear")),
+    "one against one": OneVsOneClassifier(linear_model.Perceptron()),
+    "mlp": MLPClassifier((12, 9, 7), max_iter=60, learning_rate_init=0.02, random_state=0),
+    "linear mlp": MLPClassifier((5,), activation="identity", max_iter=40, learning_rate_init=0.02, random_state=0),
+}
+TREES = {
+    "tree": tree.DecisionTreeClassifier(random_state=0),
+    "even forest": ensemble.RandomForestClassifier(10, random_state=0),
+    "shallow forest": ensemble.RandomForestClassifier(8, max_depth=3, random_state=0),
+    "extra trees": ensemble.ExtraTreesClassifier(6, random_state=0),
+    "gradient boosting": ensemble.GradientBoostingClassifier(n_estimators=12, random_state=0),
+}
+MODELS = SLANTED | TREES
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize("name", MODELS)
+def test_agrees_with_predict(name, classes):
+    X, y = blobs(classes, columns=3, spread=4)
+    model = clone(MODELS[name]).fit(X, y)
+    for features in ([0, 1], [2, 0], [1]):
+        result = dm.regions(model, X, features=features, at=X[3])
+        assert_exact(result, model.predict)
+        if name in TREES and result.boundaries:
+            assert_agrees(result, model.predict, beside_cuts(result))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_agrees_through_a_mixed_pipeline(name):
+    X, y = penguins()
+    model = mixed_pipeline(clone(MODELS[name])).fit(X, y.factorize()[0])
+    for features, at in [
+        (["bill_length_mm", "bill_depth_mm"], None),
+        (["flipper_length_mm", "bill_length_mm"], X.iloc[3]),  # a row with gaps
+        (["bill_length_mm", "island"], {"sex": "female"}),
+        (["sex", "island"], None),
+    ]:
+        result = dm.regions(model, X, features=features, at=at)
+        assert_exact(result, model.predict)
+        if name in TREES and result.boundaries:
+            assert_agrees(result, model.predict, beside_cuts(result))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_crossings_match_a_dense_walk(name):
+    X, y = blobs(4, columns=3, spread=4)
+    model = clone(MODELS[name]).fit(X, y)
+    start, end = X[y == 0][0], X[y == 1][0]
+    found = dm.crossings(model, start, end)
+    t = np.linspace(0, 1, 3001)
+    assert found.exact and len(found.labels) == len(found.t) + 1
+    assert (found.labels[np.searchsorted(found.t, t)] == model.predict(start + t[:, None] * (end - start))).all()
+    np.testing.assert_allclose(found.points, start + found.t[:, None] * (end - start), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        preprocessing.StandardScaler(),
+        preprocessing.RobustScaler(),
+        preprocessing.MaxAbsScaler(),
+        preprocessing.MinMaxScaler(clip=True),
+        preprocessing.PowerTransformer(),
+        preprocessing.QuantileTransformer(n_quantiles=20),
+        preprocessing.KBinsDiscretizer(encode="ordinal", strategy="uniform"),
+        preprocessing.FunctionTransformer(np.arcsinh),
+        SelectKBest(k=2),
+        KNNImputer(),
+        make_union(preprocessing.StandardScaler(), preprocessing.MinMaxScaler()),
+    ],
+    ids=lambda step: type(step).__name__,
+)
+def test_tree_cuts_are_true_switching_points_through_a_transformer(step):
+    X, y = blobs(3, columns=3, spread=5)
+    model = make_pipeline(step, ensemble.RandomForestClassifier(5, random_state=0)).fit(X, y)
+    result = dm.regions(model, X, features=[0, 1])
+    assert_exact(result, model.predict, band=0)
+    assert_agrees(result, model.predict, beside_cuts(result))
+
+
+def test_every_threshold_of_a_forest():
+    X, y = blobs(3, spread=5)
+    model = ensemble.RandomForestClassifier(6, random_state=0).fit(X, y)
+    result = dm.regions(model, X)
+    points = []
+    for member in model.estimators_:
+        for feature, threshold in zip(member.tree_.feature, member.tree_.threshold, strict=True):
+            single = np.float32(threshold)
+            nearby = [
+                threshold,
+                *np.nextafter(threshold, [-np.inf, np.inf]),
+                single,
+                *np.nextafter(single, np.float32([-9e9, 9e9])),
+            ]
+            for value in nearby if feature >= 0 else []:
+                points.append(X[len(points) % len(X)].copy())
+                points[-1][feature] = value
+    assert_agrees(result, model.predict, np.array(points))
+
+
+def test_a_threshold_of_a_half_switches_after_the_float32_cast():
+    model = tree.DecisionTreeClassifier().fit([[0], [1]], ["a", "b"])
+    assert dm.regions(model, [[0], [1]]).boundaries == {("a", "b"): [0.5000000298023224]}
+
+
+def test_tied_areas_of_an_even_forest_follow_predict():
+    X, y = blobs(2, spread=6)
+    model = ensemble.RandomForestClassifier(4, random_state=0).fit(X, y)
+    result = dm.regions(model, X)
+    points = np.random.default_rng(0).uniform(*np.transpose(result.bounds), (5000, 2))
+    tied = points[model.predict_proba(points)[:, 0] == 0.5]
+    assert len(tied) > 100
+    assert_agrees(result, model.predict, tied)
+
+
+@pytest.mark.parametrize("name", ["logistic", "mlp", "even forest", "gradient boosting"])
+def test_projection_in_a_pipeline(name):
+    X, y = blobs(3, columns=4, spread=5)
+    model = make_pipeline(preprocessing.StandardScaler(), PCA(3, whiten=True), clone(MODELS[name])).fit(X, y)
+    assert_exact(dm.regions(model, X, features=[0, 3]), model.predict, band=1e-7)
+
+
+def test_an_unknown_step_on_a_held_column_costs_nothing():
+    from sklearn.compose import make_column_transformer
+
+    X, y = blobs(3, columns=3)
+    steps = make_column_transformer((preprocessing.SplineTransformer(), [2]), remainder="passthrough")
+    model = make_pipeline(steps, linear_model.LogisticRegression()).fit(X, y)
+    assert_exact(dm.regions(model, X, features=[0, 1]), model.predict)
+    curved = dm.regions(model, X, features=[0, 2])
+    assert not curved.exact and "SplineTransformer" in curved.reason
+    assert_tiles(curved)
+
+
+def test_gaps_that_a_tree_takes_itself():
+    X, y = blobs(3, columns=3, spread=4)
+    X[y == 1, 2] = np.nan
+    model = ensemble.RandomForestClassifier(7, random_state=0).fit(X, y)
+    assert_exact(dm.regions(model, X, features=[0, 1], at={2: np.nan}), model.predict)
+    assert_exact(dm.regions(model, X, features=[0, 2]), model.predict)
+
+
+class Shifted(linear_model.LogisticRegression):
+    def predict(self, X):
+        return (self.decision_function(X) > 0.02).astype(int)
+
+
+class Renamed(linear_model.LogisticRegression):
+    def describe(self):
+        return "harmless"
+
+
+def test_changed_behaviour_costs_exactness_but_not_correctness():
+    X, y = blobs(2)
+    assert dm.regions(Renamed().fit(X, y), X).exact
+    subclassed, patched = Shifted().fit(X, y), linear_model.LogisticRegression().fit(X, y)
+    patched.predict = subclassed.predict
+    for model in (subclassed, patched):
+        result = dm.regions(model, X)
+        assert not result.exact and "predict" in result.reason
+        assert_agrees(result, model.predict, band=1.5 * result.tolerance)
+
+
+def test_a_library_that_decides_differently_is_caught_by_the_probes(monkeypatch):
+    X, y = blobs(2)
+    model = linear_model.LogisticRegression().fit(X, y)
+    monkeypatch.setattr(type(model), "predict", Shifted.predict)
+    result = dm.regions(model, X)
+    assert not result.exact and "disagrees" in result.reason
+
+
+def test_model_and_data_are_left_alone():
+    X, y = penguins()
+    model = mixed_pipeline(clone(TREES["even forest"])).fit(X, y)
+    before, rows = pickle.dumps(model), X.copy()
+    dm.plot(model, X, y)
+    assert pickle.dumps(model) == before and X.equals(rows)
+    A, b = blobs()
+    in_place = make_pipeline(preprocessing.StandardScaler(copy=False), linear_model.LogisticRegression()).fit(
+        A.copy(), b
+    )
+    original = A.copy()
+    assert dm.plot(in_place, A, b).regions_.exact
+    assert (original == A).all()
