@@ -246,7 +246,7 @@ def test_three_features():
 
 
 def test_the_cell_limit(monkeypatch):
-    monkeypatch.setattr("demarcate._engines.subdivide.MOST_CELLS", 100)
+    monkeypatch.setattr("demarcate._engines.limits.MOST_CELLS", 100)
     X, y = blobs(3, spread=6)
     model = RandomForestClassifier(20, random_state=0).fit(X, y)
     with pytest.raises(dm.LimitError, match="narrower bounds"):

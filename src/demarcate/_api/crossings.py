@@ -57,7 +57,7 @@ def crossings(
             )
     ends = problem.subject.codes(problem.table.values)
     if len(moving) == 1:  # in the column's own units, trees switch at exact values
-        view, walk = View.along(problem.subject.schema, moving, first), np.r_[first[moving], last[moving]]
+        view, walk = View.along(problem.subject.schema, moving.tolist(), first), np.r_[first[moving], last[moving]]
     else:
         direction = np.zeros_like(first)
         direction[moving] = last[moving] - first[moving]

@@ -73,7 +73,7 @@ def window_for(problem: Problem, view: View, given: Array | None) -> Array:
     window = np.full((view.dim, 2), np.nan) if given is None else given.copy()
     if len(window) != view.dim:
         raise InputError(f"bounds has {len(window)} pairs, but the view has the axes {listing(view.names)}.")
-    for axis in np.flatnonzero(np.isnan(window[:, 0])):
+    for axis in np.flatnonzero(np.isnan(window[:, 0])).tolist():
         window[axis] = _natural_range(problem, view, axis)
     for name, (low, high) in zip(view.names, window, strict=True):
         if high - low < _FEWEST_FLOATS * np.spacing(max(abs(low), abs(high))):

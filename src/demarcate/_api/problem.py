@@ -115,4 +115,4 @@ def _meet(problem: Problem, extent: Array | None) -> None:
         values = np.where(problem.schema.categorical | ~np.isfinite(blended), rows[0], blended)
         replace(problem, subject=subject).judge(np.vstack([values, rows[1]]))
     elif extent is not None and len(extent) == len(problem.schema):
-        subject.codes(generator.uniform(*extent.T, size=(count, len(extent))))
+        subject.codes(generator.uniform(extent[:, 0], extent[:, 1], (count, len(extent))))

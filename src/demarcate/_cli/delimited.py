@@ -111,11 +111,14 @@ class Sheet:
 
         self.path = path
         try:
-            with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
-                grids = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
+            with CalamineWorkbook.from_path(path) as book:
+                sheets = [
+                    book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                    for name in book.sheet_names
+                ]
         except CalamineError as error:
             raise InputError(f"{path.name} is not a workbook that can be read ({error}).") from None
-        grids = [[[_as_typed(cell) for cell in row] for row in grid] for grid in grids if grid]
+        grids = [[[_as_typed(cell) for cell in row] for row in grid] for grid in sheets if grid]
         naming = [
             g for g in grids if known and any(spelling(known) in map(spelling, row) for row in g[:_SAMPLE_RECORDS])
         ]

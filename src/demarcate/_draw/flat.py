@@ -106,7 +106,7 @@ def _label_cuts(ax: Axes, cuts: list[float], low: float, high: float) -> None:
             ax.text(cut, 1.015, text, ha="center", va="bottom", fontsize=layout.SMALL, color=INK)
 
 
-def _name_regions(ax: Axes, scene: Scene) -> None:
+def _name_regions(ax: Any, scene: Scene) -> None:
     """With many classes colour alone cannot tell them apart, so write each name in its roomiest spot."""
     result = scene.result
     low, sides = np.min(result.bounds, axis=1), np.ptp(result.bounds, axis=1)

@@ -165,7 +165,7 @@ def add_legend(ax: Axes, entries: Sequence[tuple[Any, str]], box: LegendBox) -> 
     return legend
 
 
-def _slot(ax: Axes) -> Bbox:
+def _slot(ax: Any) -> Bbox:
     """The axes' place in their grid, so that drawing on them again does not shrink them again."""
     grid_place = ax.get_subplotspec()
     return ax.get_position(original=True) if grid_place is None else grid_place.get_position(ax.figure)

@@ -38,7 +38,7 @@ class ScoreField:
         if scores.ndim == 2 and self.two_classes:
             scores = scores[:, 1] - (0 if self.kind == "probability" else scores[:, 0])
         level = scores if scores.ndim == 1 else scores.max(axis=1)
-        self.x, self.y = (np.linspace(*limits, _SAMPLES) for limits in [*piece.window, (0, 1)][:2])
+        self.x, self.y = (np.linspace(low, high, _SAMPLES) for low, high in [*piece.window, (0, 1)][:2])
         self.level = np.broadcast_to(level.reshape(-1, _SAMPLES), (_SAMPLES, _SAMPLES))
         self.of = f"class {classifier.labels[1]}" if self.two_classes else "the likeliest class"
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from demarcate._engines import network_kernels as kernels
-from demarcate._engines.subdivide import subdivide, window_rulers
+from demarcate._engines.subdivide import subdivide
 from demarcate._errors import NotExact
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.network import Network
@@ -62,4 +62,4 @@ def _tile(network: Network, piece: Slice, words: int) -> Tiling:
     payload = np.r_[network.units, classes, np.zeros(words), np.hstack([rows, on_units])[filled]]
     steps = np.array([layer.steps for layer in network.layers], dtype=bool).repeat(network.sizes)
     details = words + kernels.WEIGHTS * classes if words else 0
-    return subdivide(kernels.cut_by_units, (steps, words), payload, window_rulers(piece.window), details)
+    return subdivide(kernels.cut_by_units, (steps, words), payload, piece.window, details)

@@ -14,6 +14,7 @@ from demarcate._forms.view import PROBE_OFFSET, Slice
 from demarcate._geometry.intervals import Intervals, band_seams
 from demarcate._geometry.seams import Seams
 from demarcate._geometry.stitch import Mosaic, stitch
+from demarcate._geometry.window import to_shares
 from demarcate._types import Array
 
 if TYPE_CHECKING:
@@ -39,54 +40,61 @@ def partition(piece: Slice, seeds: Array, tolerance: float, exact: bool = True) 
     try:
         if not exact:
             raise NotExact("tracing was asked for")
-        return Partition(_exact(piece))
+        return Partition(_joined(_exact(piece), piece))
     except NotExact as reason:
         size = max(COARSE, 2 ** math.ceil(math.log2(1 / tolerance)))
-        return Partition(_traced(piece, seeds, size), 1 / size, str(reason))
+        return Partition(_joined(_traced(piece, seeds, size), piece), 1 / size, str(reason))
 
 
-def _exact(piece: Slice) -> Mosaic | Intervals:
+def _exact(piece: Slice) -> Seams | Intervals:
     form = piece.subject.classifier.form
     if isinstance(form, BlackBox):
         raise NotExact(form.reason)
-    # Imported here so that tracing never loads Numba.
-    if isinstance(form, Trees):
-        from demarcate._engines.tree_regions import tile_by_trees
-
-        tiling = tile_by_trees(form, piece)
-    else:
+    # Engines are imported here so that tracing never loads Numba.
+    if not isinstance(form, Trees):
         from demarcate._engines.network_regions import tile_by_classes
 
-        tiling = tile_by_classes(form, piece)
-    _settle_and_check(tiling, piece)
-    if piece.view.dim == 1:
-        return Intervals.merged(*tiling.intervals())
-    return stitch(tiling.seams(), piece.window, piece.codes, noded=tiling.upright)
+        return _from_tiling(tile_by_classes(form, piece), piece)
+    axes_moved = np.count_nonzero(piece.shapes, axis=1)
+    split_on = np.bincount(form.feature + 1, minlength=len(axes_moved) + 1)[1:] > 0
+    used = np.flatnonzero(split_on & (axes_moved > 0))
+    if piece.view.axes is not None and (axes_moved[used] == 1).all():
+        from demarcate._engines.upright_trees import divide_upright
+
+        return divide_upright(form, piece, used)
+    from demarcate._engines.oblique_trees import tile_oblique
+
+    return _from_tiling(tile_oblique(form, piece, used), piece)
 
 
-def _settle_and_check(tiling: "Tiling", piece: Slice) -> None:
+def _from_tiling(tiling: "Tiling", piece: Slice) -> Seams | Intervals:
     """In one call, have `predict` label the cells that tie, and confirm a sample of the others."""
     undecided = np.flatnonzero(tiling.labels < 0)
     probes, owners = tiling.probes(_PROBES, PROBE_OFFSET)
     codes = piece.codes(np.vstack([tiling.centres(undecided), probes])[:, : piece.view.dim])
-    tiling.labels[undecided] = codes[: len(undecided)]
-    if (tiling.labels[owners] != codes[len(undecided) :]).any():
+    claimed = tiling.labels[owners]
+    if ((claimed >= 0) & (claimed != codes[len(undecided) :])).any():
         raise piece.disagreement()
+    tiling.labels[undecided] = codes[: len(undecided)]
+    return Intervals.merged(*tiling.intervals()) if piece.view.dim == 1 else tiling.seams()
 
 
-def _traced(piece: Slice, seeds: Array, size: int) -> Mosaic | Intervals:
+def _joined(found: Seams | Intervals, piece: Slice) -> Mosaic | Intervals:
+    return stitch(found, piece.window, piece.codes) if isinstance(found, Seams) else found
+
+
+def _traced(piece: Slice, seeds: Array, size: int) -> Seams | Intervals:
     def ask(shares: Array) -> Array:
         return piece.codes(piece.from_unit(shares))
 
-    seeds = (seeds[:: len(seeds) // MOST_SEEDS + 1] - piece.window[:, 0]) / np.ptp(piece.window, axis=1)
+    seeds = to_shares(piece.window, seeds[:: len(seeds) // MOST_SEEDS + 1])
     seeds = seeds[((seeds >= 0) & (seeds <= 1)).all(axis=1)]
     if piece.view.dim == 1:
         edges, labels = trace_line(ask, seeds, size)
         return Intervals.merged(piece.from_unit(edges[:, None])[:, 0], labels)
     seams = trace_plane(ask, seeds, size)
     roomy = bool((np.ptp(piece.window, axis=1) > 1e3 * size * np.spacing(np.abs(piece.window).max(axis=1))).all())
-    seams = Seams(piece.from_unit(seams.segments), seams.left, seams.right)
-    return stitch(seams, piece.window, piece.codes, noded=roomy)
+    return Seams(piece.from_unit(seams.segments), seams.left, seams.right, noded=roomy)
 
 
 def _by_category(piece: Slice, seeds: Array, tolerance: float, exact: bool) -> Partition:
@@ -106,5 +114,5 @@ def _by_category(piece: Slice, seeds: Array, tolerance: float, exact: bool) -> P
     ]
     strips: list[Any] = [band.shapes for band in bands]
     worst = max(bands, key=lambda band: band.tolerance)
-    mosaic = stitch(band_seams(edges, strips, axis), piece.window, piece.codes, noded=True)
+    mosaic = _joined(band_seams(edges, strips, axis), piece)
     return Partition(mosaic, worst.tolerance, worst.reason)

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._errors import LimitError
+from demarcate._engines.limits import check_size
 from demarcate._geometry.clipping import CELLS, ROOM_PER_FRAME, SPARE, TOP, VERTICES, WORK
-from demarcate._geometry.tiling import Ruler, Tiling
+from demarcate._geometry.tiling import Tiling
 from demarcate._progress import progress
 from demarcate._types import Array
 
-MOST_CELLS = 2_000_000
 _CELLS_PER_BURST = 32_768
 _WORK_PER_BURST = 30_000_000
 
@@ -20,12 +19,11 @@ def subdivide(
     kernel: Callable[..., None],
     arguments: tuple[Any, ...],
     payload: Array,
-    rulers: tuple[Ruler, Ruler],
+    window: Array,
     details: int = 0,
 ) -> Tiling:
     """`payload` is the whole window's, and `details` how many numbers the kernel records for each cell."""
-    width, height = (ruler.knots[-1] for ruler in rulers)
-    stack = np.r_[payload, 0, 0, -1, width, 0, -1, width, height, -1, 0, height, -1, 4, len(payload)]
+    stack = np.r_[payload, 0, 0, -1, 1, 0, -1, 1, 1, -1, 0, 1, -1, 4, len(payload)]
     state = np.zeros(WORK + 1, dtype=np.int64)
     state[TOP] = len(stack)
     found_vertices, found_cells, count = [], [], 0
@@ -38,21 +36,12 @@ def subdivide(
             found_vertices.append(vertices[: state[VERTICES]])
             found_cells.append(cells[: state[CELLS]])
             count += state[CELLS]
-            if count > MOST_CELLS:
-                raise LimitError(
-                    f"The exact answer needs over {MOST_CELLS:,} cells. Try narrower bounds, a smaller model, "
-                    "or exact=False to trace it."
-                )
-            report(1 - _pending_area(stack, state[TOP]) / (width * height))
+            check_size(count, "cells")
+            report(1 - _pending_area(stack, state[TOP]))
     cells = np.concatenate(found_cells)
     corners, labels = cells[:, :2].T.astype(np.int64, order="C")
-    return Tiling(np.concatenate(found_vertices), corners, labels, cells[:, 2:], rulers)
-
-
-def window_rulers(window: Array) -> tuple[Ruler, Ruler]:
-    """Linear rulers. A line is handled as a strip of height one."""
-    across, up = np.vstack([window, [0.0, 1.0]])[:2]
-    return Ruler.linear(*across), Ruler.linear(*up)
+    square = np.vstack([window, [0.0, 1.0]])[:2]  # a line is handled as a strip of height one
+    return Tiling(np.concatenate(found_vertices), corners, labels, cells[:, 2:], square)
 
 
 def _with_room(stack: Array, top: int) -> Array:

@@ -10,7 +10,29 @@ _NEAR = np.array([-3, -1, 0, 1, 3])
 _PROBES_PER_ROUND = 8192
 
 
-def last_before_switch(has_switched: Callable[[Array, Array], Array], guess: Array, low: Array, high: Array) -> Array:
+def switching_points(
+    transform: Callable[[Array, Array], Array], inputs: Array, thresholds: Array, ends: Array, end_inputs: Array
+) -> Array:
+    """For splits on monotone `inputs` of one column, the last value of the column before each switches.
+
+    `transform(values, wanted)` gives the wanted inputs for values of the column. `end_inputs` are all the
+    inputs at the column's two `ends`, between which every split must switch.
+    """
+    levels, level = np.unique(thresholds, return_inverse=True)
+    distinct, position = np.unique(inputs * len(levels) + level, return_inverse=True)
+    inputs, thresholds = distinct // len(levels), levels[distinct % len(levels)]
+    wanted, column = np.unique(inputs, return_inverse=True)
+    (low, high), (start, end) = ends, end_inputs[:, inputs]
+
+    def has_switched(splits: Array, values: Array) -> Array:
+        seen = transform(values.ravel(), wanted).reshape(*values.shape, -1)[np.arange(len(splits)), :, column[splits]]
+        return (seen <= thresholds[splits, None]) != (start <= thresholds)[splits, None]
+
+    guess = low + (thresholds - start) / (end - start) * (high - low)
+    return _last_before_switch(has_switched, guess, low, high)[position]
+
+
+def _last_before_switch(has_switched: Callable[[Array, Array], Array], guess: Array, low: Array, high: Array) -> Array:
     """For each split, the last float64 in [low, high) at which it has not yet switched.
 
     `has_switched(splits, values)` takes positions of splits and a row of values for each. It must be

@@ -10,6 +10,7 @@ from demarcate._errors import NotExact
 from demarcate._forms.classifier import Classifier
 from demarcate._forms.features import AFFINE, OPAQUE, UNUSED, Lineage
 from demarcate._geometry.flat import Flat
+from demarcate._geometry.window import from_shares
 from demarcate._tables.schema import Column, Schema
 from demarcate._types import Array, Rows
 
@@ -117,9 +118,7 @@ class Slice:
         return np.vstack([self.subject.inputs(self.view.lift(coordinates[b]), wanted) for b in batches])
 
     def from_unit(self, shares: Array) -> Array:
-        """Coordinates from shares of the window, with its edges exact."""
-        low, high = self.window.T
-        return np.where(shares == 1, high, low + shares * (high - low))
+        return from_shares(self.window, shares)
 
     @cached_property
     def corner_inputs(self) -> Array:

@@ -11,7 +11,7 @@ buffers, show progress and see Ctrl-C.
 
 import numpy as np
 
-from demarcate._jit import helper
+from demarcate._jit import helper, inlined
 from demarcate._types import Array
 
 TOP, SERIAL, VERTICES, CELLS, WORK = range(5)
@@ -50,7 +50,7 @@ def copy(source: Array, target: Array) -> None:
         target[index] = source[index]
 
 
-@helper
+@inlined
 def span(cell: Array, a: float, b: float, c: float) -> tuple[float, float]:
     """The least and greatest value of a·u + b·v + c over the cell."""
     low, high = np.inf, -np.inf

@@ -61,4 +61,4 @@ def band_seams(edges: Array, bands: Sequence[Intervals], axis: int) -> Seams:
         parts.append(np.broadcast_arrays(edge, begins, edge, stops[1:], before.after(begins), after.after(begins)))
     table = np.hstack([np.array(part, dtype=float) for part in parts]).T
     segments, left, right = table[:, :4].reshape(-1, 2, 2), table[:, 4].astype(int), table[:, 5].astype(int)
-    return Seams(segments, left, right) if axis == 0 else Seams(segments[:, :, ::-1], right, left)
+    return Seams(segments, left, right, True) if axis == 0 else Seams(segments[:, :, ::-1], right, left, True)

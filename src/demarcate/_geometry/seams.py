@@ -11,12 +11,13 @@ from demarcate._types import Array
 class Seams:
     """Directed `segments` (n, 2, 2), each with the label on its left and on its right.
 
-    Segments that meet share an end exactly.
+    Segments that meet share an end exactly. `noded` promises that rounding has made none of them cross.
     """
 
     segments: Array
     left: Array
     right: Array
+    noded: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,10 @@ import numpy as np
 import shapely
 
 from demarcate._geometry.seams import Chains, Seams, as_complex, as_pairs, link, on_frame
+from demarcate._geometry.window import from_shares
 from demarcate._types import Array
 
+_ORDINARY_POINT = np.array([[2**-0.5, np.pi / 10]])  # the centre is often where scores happen to tie
 _PREPARED = threading.Lock()  # GEOS builds a prepared geometry's index lazily, which is not thread-safe
 
 
@@ -31,19 +33,19 @@ class Mosaic:
         return labels
 
 
-def stitch(seams: Seams, window: Array, label_points: Callable[[Array], Array], *, noded: bool) -> Mosaic:
-    """Join seams into a mosaic. `noded` promises that segments meet at their ends only.
+def stitch(seams: Seams, window: Array, label_points: Callable[[Array], Array]) -> Mosaic:
+    """Join seams into a mosaic.
 
     `label_points` labels faces that the seams cannot: a window without seams, or the faces left once
     seams that cross by rounding have been cut at their crossings.
     """
     chains = link(seams, window)
     lines, frame = _lines(chains), _frame(chains, window)
-    if not noded and not shapely.is_simple(shapely.multilinestrings(np.r_[_opened(chains), frame])):
+    if not seams.noded and not shapely.is_simple(shapely.multilinestrings(np.r_[_opened(chains), frame])):
         chains = link(_renode(np.r_[lines, frame], window, label_points), window)
         lines, frame = _lines(chains), _frame(chains, window)
     faces = _faces(np.r_[lines, frame])
-    labels = _face_labels(faces, chains) if len(lines) else label_points(window.mean(axis=1)[None])
+    labels = _face_labels(faces, chains) if len(lines) else label_points(from_shares(window, _ORDINARY_POINT))
     areas = {int(label): shapely.multipolygons(faces[labels == label]) for label in np.unique(labels)}
     pairs, pair_of = np.unique(chains.left + 1j * chains.right, return_inverse=True)
     order = np.argsort(pair_of, kind="stable")

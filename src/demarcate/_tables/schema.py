@@ -92,9 +92,9 @@ class Schema:
         hint = f" Did you mean {close[0]!r}?" if close else ""
         raise InputError(f"No column {key!r}.{hint} The columns are {listing(self.keys)}.")
 
-    def positions(self, keys: Iterable[ColumnKey] | ColumnKey) -> list[int]:
+    def positions(self, keys: Any) -> list[int]:
         several = isinstance(keys, Iterable) and not isinstance(keys, str)
-        return [self.position(key) for key in (keys if several else [keys])]  # type: ignore[union-attr]
+        return [self.position(key) for key in (keys if several else [keys])]
 
     def order_for(self, other: "Schema") -> list[int]:
         """Where each column of another schema is in this one: by name, or by position if either has no names."""

@@ -17,14 +17,14 @@ from demarcate._geometry.clipping import (
     push_halves,
     span,
 )
-from demarcate._jit import helper, inlined, kernel
+from demarcate._jit import helper, kernel
 from demarcate._types import Array
 
 LEFT, RIGHT, FIRST_CLASS, SETTLED = range(4)
 """The fields of a node in `links`."""
 A, B, C, SPREAD, LOWS = range(5)
-"""The fields of a node in `numbers`: its line with a unit normal, on whose positive side it goes right, the widest range of
-its leaves, and then their least and their greatest value for each class."""
+"""The fields of a node in `numbers`: its line with a unit normal, on whose positive side it goes right,
+the widest range of its leaves, and then their least and their greatest value for each class."""
 
 
 @kernel
@@ -56,9 +56,8 @@ def cut_by_trees(
     numbers: Array,
     classes: int,
     rounding: float,
-    upright: bool,
 ) -> None:
-    """`whole` is the stack seen as integers. `upright` says that every line is u = c or v = c."""
+    """`whole` is the stack seen as integers."""
     width = (numbers.shape[1] - LOWS) // 2
     while True:
         start, cell_start, corners = next_frame(stack, state, vertices, cells)
@@ -72,14 +71,13 @@ def cut_by_trees(
         copy(stack[start : start + 2 * classes], scores)
         nodes, live = whole[start + 2 * classes : cell_start], whole[payload + 2 * classes :]
         moved = whole[payload + cell_start - start :]
-        box = span(cell, 1.0, 0.0, 0.0) + span(cell, 0.0, 1.0, 0.0)
 
         # Written without branches, which would be mispredicted for most nodes.
         count = waiting = chosen = 0
         merit = -1.0
         for index in range(len(nodes)):
             node = uint64(nodes[index])
-            low, high = _range(numbers, node, cell, box, upright)
+            low, high = span(cell, numbers[node, A], numbers[node, B], numbers[node, C])
             depth = min(-low, high)
             live[uint64(count)] = moved[uint64(waiting)] = node
             crossed = depth > ON_LINE
@@ -89,7 +87,7 @@ def cut_by_trees(
         for index in range(waiting):
             node = was = uint64(moved[index])
             while not links[node, SETTLED]:
-                low, high = _range(numbers, node, cell, box, upright)
+                low, high = span(cell, numbers[node, A], numbers[node, B], numbers[node, C])
                 depth = min(-low, high)
                 if depth > ON_LINE:
                     live[uint64(count)] = node
@@ -111,15 +109,6 @@ def cut_by_trees(
         else:
             a, b, c = numbers[chosen, A], numbers[chosen, B], numbers[chosen, C]
             push_halves(stack, state, stack[payload : payload + 2 * classes + count], cell, a, b, c)
-
-
-@inlined
-def _range(numbers: Array, node: int, cell: Array, box: tuple[float, ...], upright: bool) -> tuple[float, float]:
-    """The least and greatest signed distance from the node's line over the cell."""
-    a, b, c = numbers[node, A], numbers[node, B], numbers[node, C]
-    if upright:
-        return a * box[0] + b * box[2] + c, a * box[1] + b * box[3] + c
-    return span(cell, a, b, c)
 
 
 @helper

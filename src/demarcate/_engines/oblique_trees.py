@@ -1,0 +1,38 @@
+"""Exact regions of trees whose splits, in the view, are slanted lines."""
+
+import numpy as np
+
+from demarcate._engines import oblique_tree_kernels as kernels
+from demarcate._engines.pruning import prune
+from demarcate._engines.subdivide import subdivide
+from demarcate._forms.trees import Trees
+from demarcate._forms.view import Slice
+from demarcate._geometry.tiling import Tiling
+from demarcate._types import Array
+
+
+def tile_oblique(trees: Trees, piece: Slice, used: Array) -> Tiling:
+    """`used` are the inputs that move."""
+    affine = piece.affine_inputs(used)
+    low, high = np.tile(piece.corner_inputs[0], (2, 1))
+    low[used] += np.minimum(affine[:, :-1], 0).sum(axis=1)
+    high[used] += np.maximum(affine[:, :-1], 0).sum(axis=1)
+    pruned = prune(trees, low, high)
+
+    splits, width = pruned.splits, trees.values.shape[1]
+    lines = affine[np.searchsorted(used, trees.feature[pruned.nodes[splits]])]
+    lines[:, -1] -= trees.threshold[pruned.nodes[splits]]
+    lines /= np.hypot.reduce(np.abs(lines[:, :-1]), axis=1)[:, None]
+    numbers = np.zeros((len(pruned.nodes), kernels.LOWS + 2 * width))
+    numbers[splits, : piece.view.dim], numbers[splits, kernels.C] = lines[:, :-1], lines[:, -1]
+    numbers[:, kernels.LOWS : -width] = numbers[:, -width:] = trees.values[pruned.nodes]
+    links = np.column_stack([pruned.children, trees.first_class[pruned.tree], pruned.children[:, 0] < 0])
+    kernels.bound_subtrees(links, numbers)
+
+    count, classes = len(trees.roots), len(trees.base)
+    ranges = numbers[:count, kernels.LOWS :].reshape(count, 2, width)
+    scored = (trees.first_class[:, None] + np.arange(width)).ravel()
+    lows, highs = (trees.base + np.bincount(scored, ranges[:, end].ravel(), classes) for end in (0, 1))
+    payload = np.r_[lows, highs, np.arange(count, dtype=np.int64).view(float)]
+    rounding = float(trees.precision * pruned.score_size(trees))
+    return subdivide(kernels.cut_by_trees, (links, numbers, classes, rounding), payload, piece.window)

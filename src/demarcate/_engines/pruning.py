@@ -1,0 +1,52 @@
+"""Cut an ensemble down to the part that matters within a box of inputs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from demarcate._forms.trees import Trees
+from demarcate._types import Array
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """The `nodes` that matter in a window, roots first and parents before their `children`."""
+
+    nodes: Array
+    children: Array
+    tree: Array
+
+    @property
+    def splits(self) -> Array:
+        return np.flatnonzero(self.children[:, 0] >= 0)
+
+    def score_size(self, trees: Trees) -> float:
+        """A bound on the size of any score, which sets the scale of rounding errors."""
+        leaves = self.children[:, 0] < 0
+        largest = np.zeros(len(trees.roots))
+        np.maximum.at(largest, self.tree[leaves], np.abs(trees.values[self.nodes[leaves]]).max(axis=1))
+        return max(1.0, np.abs(trees.base).max() + np.bincount(trees.first_class, largest).max())
+
+
+def prune(trees: Trees, low: Array, high: Array) -> Pruned:
+    """Skip every split that sends all inputs between `low` and `high` the same way."""
+    levels, count = [], 0
+    nodes, tree = trees.roots.copy(), np.arange(len(trees.roots))
+    while len(nodes):
+        pending = np.flatnonzero(trees.feature[nodes] >= 0)
+        crossed = np.zeros(len(nodes), dtype=bool)
+        while len(pending):
+            at = nodes[pending]
+            feature = trees.feature[at]
+            left, still_left = trees.goes_left(at, np.stack([low[feature], high[feature]]))
+            one_way = left == still_left
+            crossed[pending[~one_way]] = True
+            pending = pending[one_way]
+            nodes[pending] = trees.children[at[one_way], 1 - left[one_way]]
+            pending = pending[trees.feature[nodes[pending]] >= 0]
+        count += len(nodes)
+        children = np.full((len(nodes), 2), -1)
+        children[crossed] = count + np.arange(2 * crossed.sum()).reshape(-1, 2)
+        levels.append((nodes, children, tree))
+        nodes, tree = trees.children[nodes[crossed]].ravel(), np.repeat(tree[crossed], 2)
+    return Pruned(*map(np.concatenate, zip(*levels, strict=True)))
