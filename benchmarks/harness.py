@@ -18,12 +18,14 @@ class Line:
 
     work: str
     ours: float
-    peer: float
+    peer: float | None
     faster: float | None = None
     slower: float | None = None
     note: str = ""
 
     def __str__(self) -> str:
+        if self.peer is None:
+            return f"| {self.work} | {duration(self.ours)} | | | | {self.note} |"
         if self.slower is not None:
             ratio = self.ours / self.peer
             found, target, met = f"{ratio:.2f}× the time", f"≤ {self.slower:g}×", ratio <= self.slower

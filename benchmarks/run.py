@@ -9,6 +9,8 @@ GROUPS = {
     "regions": "boundaries",
     "pictures": "boundaries",
     "importing": "boundaries",
+    "perceptron": "learning",
+    "separability": "learning",
 }
 
 

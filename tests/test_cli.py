@@ -77,7 +77,7 @@ def test_a_failed_write_keeps_the_old_file(failure, status, tmp_path, monkeypatc
         path.write_bytes(b"half")
         raise failure
 
-    monkeypatch.setattr("demarcate.Display.save", write_half)
+    monkeypatch.setattr("demarcate.Picture.save", write_half)
     (tmp_path / "a.png").write_bytes(b"old")
     assert main(["plot", *TABLE, "-o", "a.png"]) == status
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"a.png": b"old"}

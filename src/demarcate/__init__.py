@@ -11,9 +11,17 @@ if TYPE_CHECKING:
     from demarcate._api.crossings import Crossings, crossings
     from demarcate._api.regions import regions
     from demarcate._api.results import Regions, Surfaces
+    from demarcate._draw.animate import animate
     from demarcate._draw.display import Display
+    from demarcate._draw.player import Animation
     from demarcate._draw.plot import plot
+    from demarcate._draw.sheet import Picture
+    from demarcate._draw.units import plot_sweep, plot_units
     from demarcate._geometry.hyperplane import Hyperplane
+    from demarcate._learn.combination import Combination, combine, xor
+    from demarcate._learn.perceptron import Perceptron
+    from demarcate._learn.perceptron_run import Step
+    from demarcate._learn.separability import Separability, SeparabilityTable, Witness, separability
 
 __version__ = "0.1.0"
 
@@ -24,26 +32,48 @@ _HOMES = {
     "_api.crossings": ("Crossings", "crossings"),
     "_api.regions": ("regions",),
     "_api.results": ("Regions", "Surfaces"),
+    "_draw.animate": ("animate",),
     "_draw.display": ("Display",),
+    "_draw.player": ("Animation",),
     "_draw.plot": ("plot",),
+    "_draw.sheet": ("Picture",),
+    "_draw.units": ("plot_sweep", "plot_units"),
     "_geometry.hyperplane": ("Hyperplane",),
+    "_learn.combination": ("Combination", "combine", "xor"),
+    "_learn.perceptron": ("Perceptron",),
+    "_learn.perceptron_run": ("Step",),
+    "_learn.separability": ("Separability", "SeparabilityTable", "Witness", "separability"),
 }
 
 __all__ = [
+    "Animation",
     "Cells",
+    "Combination",
     "Comparison",
     "Crossings",
     "Display",
     "Hyperplane",
     "InputError",
     "LimitError",
+    "Perceptron",
+    "Picture",
     "Regions",
+    "Separability",
+    "SeparabilityTable",
+    "Step",
     "Surfaces",
+    "Witness",
+    "animate",
     "cells",
+    "combine",
     "compare",
     "crossings",
     "plot",
+    "plot_sweep",
+    "plot_units",
     "regions",
+    "separability",
+    "xor",
 ]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import event
+from numba.core import cgutils, event
 
 # Kernels never allocate, so they need no reference counts, which dominate tight loops over slices.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -41,7 +41,7 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 def summing_helper(function: Callable[..., Any]) -> Any:
     """Compile a helper whose sums may be reordered, and so vectorised. Never for a geometric test."""
-    return numba.njit(fastmath={"reassoc", "contract"}, **_INTERNAL)(function)
+    return numba.njit(fastmath={"reassoc", "contract"}, forceinline=True, **_INTERNAL)(function)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -54,3 +54,18 @@ def kernel(function: Callable[..., Any]) -> Any:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # neither the install nor the user's cache folder is writable
         return numba.njit(**_OPTIONS)(function)
+
+
+def _prefetch(typing_context: Any, address: Any) -> Any:
+    """Hint to the processor that the memory at an address will soon be read."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, number = cgutils.voidptr_t, cgutils.int32_t
+        kind = cgutils.ir.FunctionType(cgutils.ir.VoidType(), [pointer, number, number, number])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        builder.call(hint, [builder.inttoptr(arguments[0], pointer), number(0), number(3), number(1)])
+
+    return numba.void(numba.uintp), build
+
+
+prefetch: Any = numba.extending.intrinsic(_prefetch)

@@ -4,18 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
+from matplotlib.lines import Line2D
 
 from demarcate._api.cells import Cells
 from demarcate._draw import layout, overlays
 from demarcate._draw.flat import comparison_entries, draw_flat, slants
+from demarcate._draw.paths import add_path, line_path
 from demarcate._draw.rows import legend_entries
 from demarcate._draw.scene import Scene
+from demarcate._draw.sheet import Picture
 from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
 
 _SIZES = {1: (5.6, 1.5), 2: (5.2, 4.2), 3: (5.2, 4.8)}
 _PANEL_SHRINK = 0.75
+_GUIDE: dict[str, Any] = {"linewidth": 1.5, "linestyle": "--"}
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,20 @@ class Options:
     caption: bool = True
 
 
+@dataclass(frozen=True, eq=False)
+class Guide:
+    """Other regions in the same view, whose boundary is drawn dashed."""
+
+    name: str
+    colour: str
+    regions: Any
+
+
 class Panel:
     """One scene with its optional layers, all computed before anything is drawn."""
 
-    def __init__(self, scene: Scene, title: str, options: Options) -> None:
-        self.scene, self.title, self.options = scene, title, options
+    def __init__(self, scene: Scene, title: str, options: Options, guides: Sequence[Guide] = ()) -> None:
+        self.scene, self.title, self.options, self.guides = scene, title, options, guides
         result, self.caption = scene.result, list(scene.caption)
         self.field = self.cells = None
         if options.shading is not None or options.levels is not None:
@@ -68,12 +80,16 @@ class Panel:
         )
         artists["cells_"] = None if self.cells is None else overlays.draw_cells(ax, self.cells)
         artists["normal_"] = overlays.draw_normal(ax, self.scene.result) if self.normal else None
+        for guide in self.guides:
+            add_path(
+                ax, line_path(guide.regions.boundaries.values()), fill=False, color=guide.colour, zorder=4.2, **_GUIDE
+            )
         if self.title:
             layout.add_title(ax, self.title)
         return artists
 
 
-class Display:
+class Display(Picture):
     """What `plot` returns. With several panels, each attribute but `figure_` and `legend_` has one entry a panel.
 
     Attributes
@@ -84,10 +100,7 @@ class Display:
     boundary_, errors_, highlights_, shading_, levels_, cells_, normal_, legend_, caption_ : an artist or None
     """
 
-    figure_: Any
-    ax_: Any
     regions_: Any
-    legend_: Any
 
     def __init__(self, panels: list[Panel], several: bool) -> None:
         self._panels, self._several = panels, several
@@ -99,39 +112,22 @@ class Display:
         scenes = [panel.scene for panel in panels]
         dim = len(scenes[0].result.bounds)
         entries = legend_entries(scenes) + (comparison_entries(scenes[0]) if scenes[0].comparison else [])
-        entries = entries if options.legend else []
-        axes = None if ax is None else self._checked_axes(ax, dim)
-        width, height = self._panel_size(dim) if axes is None else layout.axes_size(axes[0])
+        entries += [(Line2D([], [], color=guide.colour, **_GUIDE), guide.name) for guide in panels[0].guides]
         slanted = [name for scene in scenes if slants(scene.band_names) for name in scene.band_names[0]]
-        drop = 0.57 * layout.text_width([*map(layout.shortened, slanted)]) - (0.3 if dim == 3 else 0)
-        names, box = [name for _, name in entries], layout.LegendBox()
-        if names:
-            box = layout.LegendBox.beside(names, height, 0.55 if dim == 3 else 0.12)
-            if axes is not None and box.width > 0.3 * width:
-                box = layout.LegendBox.beneath(names, width, drop)
-        reach = width + box.width - 0.2 if axes is None and not self._several else width
-        captions = [layout.wrap(panel.caption, reach) if options.caption else [] for panel in panels]
-        below = layout.caption_height(max(map(len, captions))) + drop + box.height
-        if axes is None:
-            margins = layout.Margins(_left_margin(scenes), box.width, below)
-            axes = layout.grid_of_axes(len(panels), (width, height), margins, dim == 3)
-        elif entries or options.caption:
-            for each in axes:
-                layout.make_room(each, box.width if each is axes[-1] else 0, below)
-
+        axes = self._lay_out(
+            ax,
+            self._panel_size(dim),
+            entries if options.legend else [],
+            [panel.caption if options.caption else [] for panel in panels],
+            several=self._several,
+            solid=dim == 3,
+            left=_left_margin(scenes),
+            drop=0.57 * layout.text_width([*map(layout.shortened, slanted)]) - (0.3 if dim == 3 else 0),
+        )
         drawn = [panel.draw(each) for panel, each in zip(panels, axes, strict=True)]
-        for artists, each, lines in zip(drawn, axes, captions, strict=True):
-            artists["caption_"] = layout.add_caption(each, lines, drop + box.height) if lines else None
         for name in drawn[0]:
             setattr(self, name, self._gathered([artists[name] for artists in drawn]))
-        keeper = axes[-1] if ax is not None else axes[layout.panels_across(len(axes)) - 1]
-        self.legend_ = layout.add_legend(keeper, entries, box) if entries else None
-        self.figure_, self.ax_ = axes[0].figure, np.array(axes) if self._several else axes[0]
         return self
-
-    def save(self, path: Any, dpi: float = 150) -> None:
-        """Save the figure. The format follows the file's ending, and SVG and PDF stay vector."""
-        self.figure_.savefig(path, dpi=dpi)
 
     def _panel_size(self, dim: int) -> tuple[float, float]:
         width, height = _SIZES[dim]
@@ -142,17 +138,9 @@ class Display:
     def _gathered(self, values: list[Any]) -> Any:
         return values if self._several else values[0]
 
-    def _checked_axes(self, ax: Any, dim: int) -> list[Any]:
-        axes = list(np.ravel(ax))
-        if len(axes) != len(self._panels):
-            raise InputError(f"There are {len(self._panels)} panels to draw, but ax holds {len(axes)} axes.")
-        if any((each.name == "3d") != (dim == 3) for each in axes):
-            raise InputError('Three features need axes with projection="3d", and fewer need ordinary axes.')
-        return axes
-
 
 def _left_margin(scenes: list[Scene]) -> float:
     if len(scenes[0].result.bounds) != 2:
         return 0.4
     names = [layout.shortened(name) for scene in scenes for name in scene.band_names.get(1, [])]
-    return 0.42 + max(layout.text_width(names), 0.52)
+    return max(0.42 + layout.text_width(names), layout.LEFT)

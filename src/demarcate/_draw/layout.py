@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -18,6 +19,7 @@ LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 TEXT, SMALL = 9.5, 8.0
 """Font sizes in points. All other lengths are in inches."""
 
+LEFT = 0.94
 _LINE = 0.155
 _LEGEND_ROW = 0.2
 _BELOW_AXES = 0.58
@@ -112,12 +114,13 @@ def axes_size(ax: Axes) -> tuple[float, float]:
     return box.width / ax.figure.dpi, box.height / ax.figure.dpi
 
 
-def make_room(ax: Axes, right: float, below: float) -> None:
+def make_room(ax: Axes, margins: Margins) -> None:
     """Shrink the user's axes within their own slot, as a colour bar does. A layout engine needs no help."""
     if ax.figure.get_layout_engine() is None:
         slot, (width, height) = _slot(ax), axes_size(ax)
-        across, up = min(right / width, 0.5), min(max(below - _USUAL_GAP, 0) / height, 0.55)
-        ax.set_position(Bbox([[slot.x0, slot.y0 + up * slot.height], [slot.x1 - across * slot.width, slot.y1]]))
+        left, right = np.clip(np.array([margins.left - LEFT, margins.right]) / width, 0, 0.45) * slot.width
+        up = np.clip((margins.below - _USUAL_GAP) / height, 0, 0.55) * slot.height
+        ax.set_position(Bbox([[slot.x0 + left, slot.y0 + up], [slot.x1 - right, slot.y1]]))
         ax.set_in_layout(True)
 
 

@@ -37,10 +37,15 @@ class Style:
 
 def styles_for(labels: Sequence[Label]) -> dict[Label, Style]:
     """A class's style depends on its position alone, so it is the same in every view of a model."""
-    return {label: Style(str(label), _colour(n), _MARKERS[n % len(_MARKERS)]) for n, label in enumerate(labels)}
+    return {label: Style(str(label), colour(n), _MARKERS[n % len(_MARKERS)]) for n, label in enumerate(labels)}
 
 
-def _colour(position: int) -> str:
+def marker_size(rows: int) -> float:
+    """In points. Markers shrink as rows multiply, so that they leave the regions visible."""
+    return min(max(5.5 * (250 / max(rows, 1)) ** 0.3, 2.0), 5.5)
+
+
+def colour(position: int) -> str:
     if position < len(_COLOURS):
         return _COLOURS[position]
     golden_turns = position * 0.381966

@@ -38,12 +38,15 @@ def plot(
     classes: Sequence[Label] | None = None,
     tolerance: float = TOLERANCE,
     exact: bool = True,
-) -> Display:
+) -> Any:
     """Draw a model's regions with the rows on them. Arguments that `regions` has mean the same here.
+
+    Returns a Display, or for evidence of separability a Picture.
 
     Parameters
     ----------
-    model : a model; a list or a dict of models, drawn side by side; or a result of `regions` or `compare`
+    model : a model; a list or a dict of models, drawn side by side; or a result of `regions`,
+        `compare` or `separability`
     y : the rows' true labels; without them, rows take the colour of their predicted class
     ax : axes to draw on, one for each model
     shading : "probability" or "score"
@@ -59,6 +62,10 @@ def plot(
     >>> display.caption_.get_text()
     'Boundary: x₁ + x₂ − 1.5 = 0. Exact regions.'
     """
+    if type(model).__module__ == "demarcate._learn.separability":  # by name, so that SciPy's solvers stay unloaded
+        from demarcate._draw.evidence import draw_evidence
+
+        return draw_evidence(model, ax, title)
     options = Options(shading, levels, normal, cells, legend, caption)
     if isinstance(model, Decided | Comparison):
         if any(argument is not None for argument in (features, at, bounds)):

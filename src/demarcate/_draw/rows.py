@@ -8,7 +8,7 @@ from matplotlib.patches import Patch
 
 from demarcate._draw.layout import shortened
 from demarcate._draw.marks import UNLABELLED
-from demarcate._draw.palette import ACCENT, INK, MUTED, Style
+from demarcate._draw.palette import ACCENT, INK, MUTED, Style, marker_size
 from demarcate._draw.scene import Scene
 from demarcate._types import Array
 
@@ -17,7 +17,7 @@ _MOST_NUMBERED = 12
 
 
 def draw_rows(ax: Any, scene: Scene, places: Array) -> dict[str, Any]:
-    marks, size = scene.marks, scene.marker_size
+    marks, size = scene.marks, marker_size(len(scene.marks.rows))
     crowded = size < 3.5
     flat = {"depthshade": False} if places.shape[1] == 3 else {}
 

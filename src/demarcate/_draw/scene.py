@@ -24,11 +24,6 @@ class Scene:
     comparison: Comparison | None = None
 
     @property
-    def marker_size(self) -> float:
-        """In points. Markers shrink as rows multiply, so that they leave the regions visible."""
-        return float(np.clip(5.5 * (250 / max(len(self.marks.rows), 1)) ** 0.3, 2.0, 5.5))
-
-    @property
     def band_names(self) -> dict[int, list[str]]:
         bands = self.result._slice.view.bands
         return {axis: [str(category) for category in column.categories] for axis, column in bands.items()}
@@ -87,6 +82,8 @@ def _absent(result: Decided) -> list[str]:
     present = result.classes_in_view
     absent = [str(label) for label in result.classes if label not in present]
     notes = [f"No boundary in view: everything is {present[0]}."] if len(present) == 1 else []
+    if result._problem.classifier.one_class:
+        return [f"No boundary anywhere: with these weights and this bias, everything is {present[0]}."]
     if absent:
         rest = f" and {len(absent) - _MOST_NAMED} more" if len(absent) > _MOST_NAMED else ""
         notes.append(f"Not in view: {', '.join(absent[:_MOST_NAMED])}{rest}.")

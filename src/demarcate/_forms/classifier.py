@@ -35,6 +35,7 @@ class Classifier:
     A class's code is its position in `classes`. That list grows as a model with `open_classes` returns
     new labels. A model with `numbered_classes` has no names for them, so they may be named after `y`.
     `keys` and `width` describe the columns it was fitted on, and `takes` whether it needs an array.
+    `usual_window` serves when there are no rows, and `one_class` says that no boundary exists anywhere.
     """
 
     name: str
@@ -49,6 +50,7 @@ class Classifier:
     open_classes: bool = False
     numbered_classes: bool = False
     usual_window: Array | None = None
+    one_class: bool = False
     names: list[Label] | None = None
 
     @property

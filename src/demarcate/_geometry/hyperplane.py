@@ -146,6 +146,12 @@ class Hyperplane:
         return points
 
 
+def window_around(hyperplanes: list[Hyperplane]) -> Array:
+    """A cube on the origin that shows a good stretch of every boundary."""
+    reach = 2.5 * max((abs(each.offset) for each in hyperplanes if each.w.any()), default=0.0) or 3.0
+    return np.tile([-reach, reach], (len(hyperplanes[0].w), 1))
+
+
 def feature_symbol(index: int) -> str:
     """The name of a feature that has none: x₁ for the first."""
     return "x" + str(index + 1).translate(_SUBSCRIPTS)

@@ -16,6 +16,8 @@ def import_model(model: Any, output: Output | None = None) -> Classifier:
         from demarcate._importers.own import import_hyperplane
 
         return import_hyperplane(model)
+    if _is_a(model, "demarcate._learn.combination", "Combination"):
+        return model._as_classifier()
     if _is_a(model, "sklearn.base", "BaseEstimator"):
         from demarcate._importers.sklearn import import_estimator
 

@@ -162,6 +162,12 @@ def factorize(labels: Array) -> tuple[list[Any], Array]:
     return classes, np.array([*map(position.get, seen), -1])[codes]
 
 
+def require_numbers(schema: Schema) -> None:
+    words = [column.key for column in schema.columns if column.categories not in (None, (False, True))]
+    if words:
+        raise InputError(f"The column {listing(words)} holds text, not numbers. Encode it or leave it out.")
+
+
 def require_width(found: int, expected: int, name: str) -> None:
     if found != expected:
         raise InputError(f"{name} has {found} columns, but the model takes {expected}. Pass the same columns.")

@@ -79,7 +79,7 @@ def _unwrap(model: Any) -> tuple[list[Step], Any]:
 
 def _form(core: Any) -> Form:
     try:
-        kind = library_class(core, "sklearn")
+        kind = library_class(core, "sklearn", "demarcate")
         if kind not in CONVERTERS:
             raise NotExact(f"{kind} has no exact form")
         return CONVERTERS[kind](core)

@@ -51,7 +51,7 @@ def convert_one_vs_one(model: Any) -> Linear | Duels:
 def _member_scores(model: Any) -> tuple[Array, Array]:
     members = []
     for member in model.estimators_:
-        kind = library_class(member, "sklearn")
+        kind = library_class(member, "sklearn", "demarcate")
         form = LINEAR_CONVERTERS[kind](member) if kind in LINEAR_CONVERTERS else None
         if not isinstance(form, Linear):
             raise NotExact(f"{type(model).__name__} is exact around linear models only, not {kind}")

@@ -1,0 +1,1 @@
+"""Learning a boundary: the perceptron, separability, and units combined into curves."""

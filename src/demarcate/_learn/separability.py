@@ -1,0 +1,233 @@
+"""Whether a hyperplane can separate the classes, with evidence either way."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from demarcate._errors import InputError, LimitError, listing
+from demarcate._geometry.hyperplane import Hyperplane
+from demarcate._learn.proofs import EPSILON, chunks, separates, settle_exactly, surely_overlap
+from demarcate._learn.solvers import decide, widest_separator
+from demarcate._tables.table import factorize, read_labels, read_rows, require_numbers
+from demarcate._types import Array, Label, Rows
+
+MOST_CLASSES = 100
+_VERDICTS = {True: "separable", False: "not separable", None: "undecided"}
+
+
+@dataclass(frozen=True, eq=False)
+class Witness:
+    """`weights` sum to 1 within each class among `rows`, and both weighted means are `point`."""
+
+    rows: Array
+    weights: Array
+    point: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """Finite numbers with each row's position in `labels`."""
+
+    X: Array
+    codes: Array
+    labels: list[Label]
+    names: list[str]
+
+    @classmethod
+    def read(cls, X: Rows, y: Any) -> "Labelled":
+        table = read_rows(X)
+        require_numbers(table.schema)
+        names = [column.name for column in table.schema.columns]
+        for chunk in chunks(table.values):
+            if not (finite := np.isfinite(table.values[chunk])).all():
+                row, column = np.argwhere(~finite)[0]
+                kind = "missing (NaN)" if np.isnan(table.values[chunk][row, column]) else "infinite"
+                raise InputError(f"{names[column]} is {kind} in row {chunk.start + row}. Drop or impute such rows.")
+        labels, codes = factorize(read_labels(y, len(table)))
+        if codes.min() < 0:
+            raise InputError(f"y is missing in row {codes.argmin()}. Drop such rows.")
+        if len(labels) < 2:
+            raise InputError(f"y has only one class, {listing(labels)}, and a boundary needs two.")
+        return cls(table.values, codes, labels, names)
+
+    def signs(self, negative: list[Label], positive: Label) -> Array:
+        """-1, +1, or 0 for rows of other classes."""
+        return np.array([(label == positive) - (label in negative) for label in self.labels], np.int8)[self.codes]
+
+
+class Separability:
+    """The answer for two groups of rows. `demarcate.plot` draws its evidence.
+
+    Attributes
+    ----------
+    separable : True or False once proved, or None if undecided; `verdict` says the same in words
+    reason : why it is undecided, or None
+    classes : the negative and the positive group
+    hyperplane, margin, support, mistake_bound : if separable; computed on first use, from X as it then is
+    witness : if not separable, at most D + 2 rows that put one point in both classes' hulls
+    """
+
+    def __init__(self, data: Labelled, negative: list[Label], positive: Label) -> None:
+        self._data, self._negative = data, negative
+        self.classes = (negative[0] if len(negative) == 1 else "the rest", positive)
+        rows, X, signs = self._involved()
+        evidence = decide(X, signs)
+        self._plane = evidence if isinstance(evidence, np.ndarray) else None
+        self.reason = evidence if isinstance(evidence, str) else None
+        self.separable = None if self.reason else self._plane is not None
+        self.verdict = _VERDICTS[self.separable]
+        self.witness = None
+        if isinstance(evidence, dict):
+            own, weights = map(np.array, zip(*sorted(evidence.items()), strict=True))
+            self.witness = Witness(rows[own], weights, (weights * (signs[own] > 0)) @ X[own])
+
+    @property
+    def hyperplane(self) -> Hyperplane | None:
+        """The maximum-margin hyperplane, positive on the second class and scoring ±1 on the support rows."""
+        return None if self._plane is None else self._widest[0]
+
+    @property
+    def margin_is_maximal(self) -> bool:
+        """False if the solver could not widen the margin, so that `hyperplane` is merely a separator."""
+        return self._plane is not None and self._widest[1]
+
+    @property
+    def margin(self) -> float | None:
+        """The distance from the hyperplane to the nearest row, in the units of X."""
+        return None if self.hyperplane is None else float(self._leads.min() / np.linalg.norm(self.hyperplane.w))
+
+    @property
+    def support(self) -> Array | None:
+        """The positions in X of the rows at that distance."""
+        if self._plane is None:
+            return None
+        return np.flatnonzero(self._signs())[self._leads <= self._leads.min() * (1 + 1e-5)]
+
+    @property
+    def mistake_bound(self) -> float | None:
+        """(R/γ)² with the bias as a feature: the most updates that the unscaled perceptron needs from zero."""
+        if self.hyperplane is None:
+            return None
+        X, plane = self._involved()[1], self.hyperplane
+        radius_squared = np.einsum("ij,ij->i", X, X).max() + 1
+        return float(radius_squared * (plane.w @ plane.w + plane.b**2) / self._leads.min() ** 2)
+
+    def verify(self, X: Rows, y: Any) -> bool:
+        """Recheck the evidence against rows, with error bounds and exact arithmetic but no solver."""
+        data = Labelled.read(X, y)
+        signs = data.signs(self._negative, self.classes[1])
+        if data.X.shape[1] != self._data.X.shape[1] or set(data.labels) != set(self._data.labels):
+            return False
+        if self.hyperplane is not None:
+            return separates(_only(data.X, signs), signs[signs != 0], self.hyperplane.w, self.hyperplane.b)
+        return self.witness is not None and _witnesses(self.witness, data.X, signs)
+
+    def __bool__(self) -> bool:
+        return _truth(self.separable)
+
+    def __repr__(self) -> str:
+        evidence = f": {self.reason}" if self.reason else ""
+        if self.witness is not None:
+            evidence = f": rows {listing(self.witness.rows)} put a point in both hulls"
+        return f"<{self.classes[0]} and {self.classes[1]} are {self.verdict}{evidence}>"
+
+    def _signs(self) -> Array:
+        return self._data.signs(self._negative, self.classes[1])
+
+    def _involved(self) -> tuple[Array, Array, Array]:
+        signs = self._signs()
+        return np.flatnonzero(signs), _only(self._data.X, signs), signs[signs != 0]
+
+    @cached_property
+    def _widest(self) -> tuple[Hyperplane, bool]:
+        assert self._plane is not None
+        _, X, signs = self._involved()
+        if not separates(X, signs, self._plane[:-1], self._plane[-1]):
+            raise InputError("X has changed since separability() saw it. Call that again.")
+        widest = widest_separator(X, signs, self._plane)
+        plane = self._plane if widest is None else widest
+        return Hyperplane(plane[:-1], plane[-1]), widest is not None
+
+    @cached_property
+    def _leads(self) -> Array:
+        _, X, signs = self._involved()
+        return signs * self._widest[0].score(X)
+
+
+class SeparabilityTable:
+    """The answers for three or more classes. `print` shows them.
+
+    Attributes
+    ----------
+    pairwise : a Separability for each pair of classes
+    one_vs_rest : a Separability for each class against all others
+    separable : whether every pair is, or None if that is undecided
+    """
+
+    def __init__(self, data: Labelled) -> None:
+        self.classes = labels = data.labels
+        self.pairwise = {(a, b): Separability(data, [a], b) for a, b in combinations(labels, 2)}
+        self.one_vs_rest = {own: Separability(data, [o for o in labels if o != own], own) for own in labels}
+        answers = {answer.separable for answer in self.pairwise.values()}
+        self.separable = False if False in answers else None if None in answers else True
+        self.verdict = _VERDICTS[self.separable]
+
+    def verify(self, X: Rows, y: Any) -> bool:
+        return all(answer.verify(X, y) for answer in (*self.pairwise.values(), *self.one_vs_rest.values()))
+
+    def to_frame(self) -> Any:
+        """A pandas frame of verdicts: a row for each class, and a column for each class and for the rest."""
+        import pandas as pd
+
+        both = self.pairwise | {(b, a): answer for (a, b), answer in self.pairwise.items()}
+        rows = [[both[a, b].verdict if a != b else "" for b in self.classes] for a in self.classes]
+        frame = pd.DataFrame(rows, index=self.classes, columns=self.classes)
+        frame.insert(len(rows), "the rest", [a.verdict for a in self.one_vs_rest.values()], allow_duplicates=True)
+        return frame
+
+    def __bool__(self) -> bool:
+        return _truth(self.separable)
+
+    def __repr__(self) -> str:
+        return str(self.to_frame().to_string())
+
+
+def separability(X: Rows, y: Any) -> Separability | SeparabilityTable:
+    """Prove that a hyperplane separates the classes, or that none does.
+
+    >>> xor = [[1, 1], [-1, -1], [1, -1], [-1, 1]], ["same", "same", "other", "other"]
+    >>> answer = separability(*xor)
+    >>> answer.separable, answer.witness.point, answer.verify(*xor)
+    (False, array([0., 0.]), True)
+    >>> round(separability([[0], [1], [4]], [0, 0, 1]).margin, 6)
+    1.5
+    """
+    data = Labelled.read(X, y)
+    if len(data.labels) > MOST_CLASSES:
+        raise LimitError(f"y has {len(data.labels):,} classes, and the limit is {MOST_CLASSES}. Is it a measurement?")
+    return Separability(data, data.labels[:1], data.labels[1]) if len(data.labels) == 2 else SeparabilityTable(data)
+
+
+def _only(X: Array, signs: Array) -> Array:
+    return X if signs.all() else X[signs != 0]
+
+
+def _truth(separable: bool | None) -> bool:
+    if separable is None:
+        raise InputError("Separability is undecided, so it is neither true nor false.")
+    return separable
+
+
+def _witnesses(witness: Witness, X: Array, signs: Array) -> bool:
+    if witness.rows.max() >= len(X) or (witness.weights < 0).any() or not signs[witness.rows].all():
+        return False
+    points, own = X[witness.rows], signs[witness.rows]
+    near = 1e-9 * np.ptp(points, axis=0) + 8 * len(points) * EPSILON * np.abs(points).max(axis=0)
+    for weights in (witness.weights * (own > 0), witness.weights * (own < 0)):
+        if abs(weights.sum() - 1) > 1e-9 or (np.abs(weights @ points - witness.point) > near).any():
+            return False
+    varying = np.column_stack([points[:, np.ptp(points, axis=0) > 0], 0 * own])
+    return surely_overlap(points, own) is not None or isinstance(settle_exactly(varying, own, own[:0], np.inf), dict)
