@@ -3,12 +3,14 @@
 import io
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
 import matplotlib.pyplot as plt
 from harness import Line, grid_time, script_time, timed
 from mlxtend.plotting import plot_decision_regions
 from samples import data, fitted
+from sklearn.datasets import load_digits
 
 import demarcate as dm
 
@@ -46,3 +48,71 @@ def pictures() -> Iterator[Line]:
 def importing() -> Iterator[Line]:
     ours, peer = script_time("import demarcate"), script_time("import numpy, shapely")
     yield Line("`import demarcate`", ours, peer, slower=1.5, note="NumPy and Shapely")
+
+
+def torch_module(layers: Any, X: Any, y: Any) -> tuple[Any, Any]:
+    import torch
+
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    module, rows = torch.nn.Sequential(*layers(torch.nn)), torch.tensor(X, dtype=torch.float32)
+    optimiser = torch.optim.Adam(module.parameters(), 0.005)
+    for _ in range(200):
+        optimiser.zero_grad()
+        torch.nn.functional.cross_entropy(module(rows), torch.tensor(y)).backward()
+        optimiser.step()
+    return module.eval(), torch.no_grad()(lambda batch: module(batch).argmax(dim=1))
+
+
+def libraries() -> Iterator[Line]:
+    def mlp(nn: Any) -> list[Any]:
+        return [
+            nn.Linear(2, 64),
+            *(each for _ in range(2) for each in (nn.ReLU(), nn.Linear(64, 64))),
+            nn.ReLU(),
+            nn.Linear(64, 3),
+        ]
+
+    def convolutional(nn: Any) -> list[Any]:
+        return [
+            nn.Conv2d(1, 8, 3),
+            nn.ReLU(),
+            nn.MaxPool2d(2),
+            nn.Flatten(),
+            nn.Linear(72, 32),
+            nn.ReLU(),
+            nn.Linear(32, 10),
+        ]
+
+    for name in ("moons", "3 blobs"):
+        for model in ("XGBoost", "LightGBM"):
+            yield against_grid(f"`regions`, {model}, {name}", fitted(model, name), data(name)[0], 25)
+        module, predict = torch_module(mlp, *data(name))
+        yield against_grid(f"`regions`, torch 3×64, {name}", module, data(name)[0], 25, predict)
+    X = data("breast cancer")[0]
+    yield against_grid(
+        "`regions`, XGBoost, 2 of 30 features", fitted("XGBoost", "breast cancer"), X, None, features=[21, 23]
+    )
+    yield against_grid(
+        "`regions`, forest, oblique in 30 features", fitted("forest", "breast cancer"), X, None, plane=dm.Plane.pca(X)
+    )
+    digits = load_digits()
+    images = digits.images[:, None] / 16
+    module, predict = torch_module(convolutional, images, digits.target)
+    yield against_grid(
+        "`regions`, convolutional, through 3 digits", module, images, None, predict, plane=dm.Plane.through(*images[:3])
+    )
+
+
+def views() -> Iterator[Line]:
+    """The cost of choosing the view, against the rest of the saved figure."""
+    for name, model in [*product(("wine", "breast cancer"), ("logistic", "forest", "MLP")), ("digits", "logistic")]:
+        (X, y), estimator = data(name), fitted(model, name)
+        result = dm.regions(estimator, X)
+        pair = [column for column in range(X.shape[1]) if column not in result.held]
+        view = {"features": pair} if len(pair) == 2 else {"plane": dm.Plane.fit(estimator, X)}
+        choosing = timed(partial(dm.regions, estimator, X)) - timed(partial(dm.regions, estimator, X, **view))
+        rest = timed(partial(saved, dm.plot, estimator, X, y, **view))
+        yield Line(
+            f"choosing the view, {model}, {name}", choosing, rest, slower=1, note=f"fidelity {result.fidelity:.3f}"
+        )

@@ -9,6 +9,8 @@ GROUPS = {
     "regions": "boundaries",
     "pictures": "boundaries",
     "importing": "boundaries",
+    "libraries": "boundaries",
+    "views": "boundaries",
     "perceptron": "learning",
     "separability": "learning",
 }

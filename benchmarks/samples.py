@@ -3,11 +3,14 @@
 from functools import cache
 from typing import Any
 
+from lightgbm import LGBMClassifier
 from sklearn import datasets
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from xgboost import XGBClassifier
 
 DATA = {
     "moons": lambda: datasets.make_moons(1000, noise=0.25, random_state=0),
@@ -22,6 +25,10 @@ MODELS = {
     "3×64 network": lambda: MLPClassifier((64, 64, 64), random_state=0),
     "4×128 network": lambda: MLPClassifier((128,) * 4, random_state=0),
     "RBF SVC": SVC,
+    "logistic": lambda: LogisticRegression(max_iter=1000),
+    "MLP": lambda: MLPClassifier(random_state=0),
+    "XGBoost": lambda: XGBClassifier(n_jobs=1),
+    "LightGBM": lambda: LGBMClassifier(n_jobs=1, verbose=-1),
 }
 
 

@@ -9,15 +9,17 @@ if TYPE_CHECKING:
     from demarcate._api.cells import Cells, cells
     from demarcate._api.compare import Comparison, compare
     from demarcate._api.crossings import Crossings, crossings
+    from demarcate._api.plane import Plane
     from demarcate._api.regions import regions
     from demarcate._api.results import Regions, Surfaces
     from demarcate._draw.animate import animate
     from demarcate._draw.display import Display
     from demarcate._draw.player import Animation
-    from demarcate._draw.plot import plot
+    from demarcate._draw.plot import plot, plot_pairs
     from demarcate._draw.sheet import Picture
     from demarcate._draw.units import plot_sweep, plot_units
     from demarcate._geometry.hyperplane import Hyperplane
+    from demarcate._importers.files import load
     from demarcate._learn.combination import Combination, combine, xor
     from demarcate._learn.perceptron import Perceptron
     from demarcate._learn.perceptron_run import Step
@@ -30,15 +32,17 @@ _HOMES = {
     "_api.cells": ("Cells", "cells"),
     "_api.compare": ("Comparison", "compare"),
     "_api.crossings": ("Crossings", "crossings"),
+    "_api.plane": ("Plane",),
     "_api.regions": ("regions",),
     "_api.results": ("Regions", "Surfaces"),
     "_draw.animate": ("animate",),
     "_draw.display": ("Display",),
     "_draw.player": ("Animation",),
-    "_draw.plot": ("plot",),
+    "_draw.plot": ("plot", "plot_pairs"),
     "_draw.sheet": ("Picture",),
     "_draw.units": ("plot_sweep", "plot_units"),
     "_geometry.hyperplane": ("Hyperplane",),
+    "_importers.files": ("load",),
     "_learn.combination": ("Combination", "combine", "xor"),
     "_learn.perceptron": ("Perceptron",),
     "_learn.perceptron_run": ("Step",),
@@ -57,6 +61,7 @@ __all__ = [
     "LimitError",
     "Perceptron",
     "Picture",
+    "Plane",
     "Regions",
     "Separability",
     "SeparabilityTable",
@@ -68,7 +73,9 @@ __all__ = [
     "combine",
     "compare",
     "crossings",
+    "load",
     "plot",
+    "plot_pairs",
     "plot_sweep",
     "plot_units",
     "regions",

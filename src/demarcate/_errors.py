@@ -1,6 +1,8 @@
 """The errors that demarcate raises, and the wording that they share."""
 
 from collections.abc import Iterable
+from importlib import import_module
+from typing import Any
 
 
 class InputError(ValueError):
@@ -30,3 +32,14 @@ def require_choice(name: str, value: object, choices: Iterable[object]) -> None:
     allowed = list(choices)
     if value not in allowed:
         raise InputError(f"{name} must be one of {listing(allowed)}, not {value!r}.")
+
+
+def require_library(module: str, extra: str) -> Any:
+    """Import an optional library, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        library = module.partition(".")[0]
+        raise InputError(
+            f'This needs {library}. In a clone of demarcate: python -m pip install ".[{extra}]"'
+        ) from error

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from demarcate._api.framing import Bounds, Features, frame, read_bounds
+from demarcate._api.plane import Plane
 from demarcate._api.problem import Problem, pose
 from demarcate._api.results import Viewed
 from demarcate._errors import InputError, NotExact
@@ -72,11 +73,12 @@ def cells(
     features: Features = None,
     at: Any = None,
     bounds: Bounds = None,
+    plane: Plane | None = None,
     output: Output | None = None,
 ) -> Cells:
     """Find the linear pieces of a piecewise-linear network. The arguments are those of `regions`."""
     problem = pose(network, X, output=output, extent=read_bounds(bounds))
-    return Cells(problem, frame(problem, features, at, bounds))
+    return Cells(problem, frame(problem, features, at, bounds, plane, bands=False))
 
 
 def _network(problem: Problem, piece: Slice) -> Network:

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from demarcate._api.framing import Bounds, Features, frame, read_bounds
+from demarcate._api.plane import Plane
 from demarcate._api.problem import Problem, pose
 from demarcate._api.regions import TOLERANCE, divide_flat
 from demarcate._api.results import Regions, Viewed
@@ -55,6 +56,7 @@ def compare(
     features: Features = None,
     at: Any = None,
     bounds: Bounds = None,
+    plane: Plane | None = None,
     output: Output | None = None,
     classes: Sequence[Label] | None = None,
     tolerance: float = TOLERANCE,
@@ -71,7 +73,7 @@ def compare(
             own.name_classes(list(classes))
         elif own.numbered_classes and len(own.labels) == len(other.labels) and set(own.labels) != set(other.labels):
             own.name_classes(list(ordered(other.labels)))
-    piece = frame(a, features, at, bounds)
+    piece = frame(a, features, at, bounds, plane)
     return Comparison(divide_flat(a, piece, tolerance), divide_flat(b, same_slice(piece, b), tolerance))
 
 

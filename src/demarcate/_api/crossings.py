@@ -14,7 +14,7 @@ from demarcate._forms.view import Slice, View
 from demarcate._geometry.flat import Flat
 from demarcate._geometry.intervals import Intervals
 from demarcate._importers.functions import Output
-from demarcate._tables.table import pair_of_rows
+from demarcate._tables.table import stack_rows
 from demarcate._types import Array, Label, Rows
 
 
@@ -46,7 +46,7 @@ def crossings(
     >>> s.t, s.points, s.labels
     (array([0.5]), array([[2., 1.]]), array([-1,  1]))
     """
-    problem = pose(model, pair_of_rows(start, end), output=output, classes=classes, name="start")
+    problem = pose(model, stack_rows([start, end], "start and end"), output=output, classes=classes, name="start")
     schema, (first, last) = problem.schema, problem.table.values
     moving = np.flatnonzero((first != last) & ~(np.isnan(first) & np.isnan(last)))
     for position in moving:

@@ -1,13 +1,16 @@
 """Choose the view and its window from the user's arguments."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from demarcate._api.pairs import MOST_BANDS, rank_pairs
+from demarcate._api.plane import Plane, fitted_plane
 from demarcate._api.problem import Problem
 from demarcate._errors import InputError, LimitError, listing
+from demarcate._forms.classifier import BlackBox
 from demarcate._forms.view import Slice, View
 from demarcate._tables.table import read_row
 from demarcate._types import Array, ColumnKey
@@ -16,26 +19,65 @@ Features: TypeAlias = Sequence[ColumnKey] | ColumnKey | None
 Bounds: TypeAlias = Sequence[Any] | Array | None
 
 PADDING = 0.05
+FAITHFUL = 0.95
+"""A pair of features with this fidelity is preferred to any oblique plane."""
 _FEWEST_FLOATS = 64
 
 
-def frame(problem: Problem, features: Features, at: Any, bounds: Bounds) -> Slice:
+def frame(
+    problem: Problem, features: Features, at: Any, bounds: Bounds, plane: Plane | None = None, bands: bool = True
+) -> Slice:
+    """`bands` allows a categorical axis in a view that is chosen here."""
     given = read_bounds(bounds)
     fixed = {} if at is None else read_row(at, problem.schema, "at")
-    free = [p for p in range(len(problem.schema)) if not (isinstance(at, Mapping) and p in fixed)]
+    if plane is not None:
+        if features is not None or not isinstance(plane, Plane):
+            raise InputError("plane must be a demarcate.Plane, and takes the place of features.")
+        return _on_plane(problem, plane, fixed, given)
+    everything = list(range(len(problem.schema)))
+    free = [p for p in everything if not (isinstance(at, Mapping) and p in fixed)] or everything
     if features is not None:
         axes = _named_axes(problem, features)
-    elif len(problem.schema) <= 2 and len(free) == 0:
-        axes = list(range(len(problem.schema)))
-    elif 0 < len(free) <= 2 or (given is not None and len(given) == len(free) == 3):
-        axes = free
+    elif len(free) <= 2 or (given is not None and len(given) == len(free) == 3):
+        axes = _named_axes(problem, [problem.schema.keys[position] for position in free])
     elif given is not None or not len(problem.table):
         raise InputError(f"The model has {len(problem.schema)} features. Name those to show with features=.")
     else:
         held = held_row(problem, fixed, [])
-        axes = list(rank_pairs(problem, held, free or list(range(len(held))))[0][0])
-    view = View.along(problem.subject.schema, axes, held_row(problem, fixed, axes))
+        through_a_row = len(fixed) == len(everything)
+        oblique, to_beat = (None, 0.0) if through_a_row else _fitted(problem, held, free)
+        allowed = [p for p in free if bands or not problem.schema.categorical[p]]
+        best = rank_pairs(problem, held, allowed, least=min(to_beat, FAITHFUL))
+        if oblique is not None and not best:
+            return oblique
+        axes = list(best[0][0])
+    return along(problem, axes, held_row(problem, fixed, axes), given)
+
+
+def along(problem: Problem, axes: Sequence[int], held: Array, given: Array | None = None) -> Slice:
+    view = View.along(problem.subject.schema, axes, held)
     return Slice.of(problem.subject, view, window_for(problem, view, given))
+
+
+def _on_plane(problem: Problem, plane: Plane, fixed: Mapping[int, float], given: Array | None) -> Slice:
+    view = plane._view(problem)
+    if moved := set(fixed) & set(view.flat.moving):
+        raise InputError(f"at cannot hold {listing(problem.schema.keys[p] for p in moved)}, which the plane moves.")
+    view.flat.origin[list(fixed)] = list(fixed.values())
+    return Slice.of(problem.subject, view, window_for(problem, view, given, plane._anchors))
+
+
+def _fitted(problem: Problem, held: Array, free: list[int]) -> tuple[Slice | None, float]:
+    """The fitted plane and its fidelity, unless it reaches rows that the model refuses, such as negative counts."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            plane, fidelity = fitted_plane(problem, held, free)
+            piece = _on_plane(problem, plane, {}, None)
+            if problem.classifier.features.steps or isinstance(problem.classifier.form, BlackBox):
+                piece.codes(piece.from_unit(np.array([[0, 0], [0, 1], [1, 0], [1, 1]])))
+    except InputError:
+        return None, 0.0
+    return piece, fidelity
 
 
 def held_row(problem: Problem, fixed: Mapping[int, float], moving: Sequence[int]) -> Array:
@@ -69,29 +111,34 @@ def read_bounds(bounds: Bounds) -> Array | None:
     return window
 
 
-def window_for(problem: Problem, view: View, given: Array | None) -> Array:
+def window_for(problem: Problem, view: View, given: Array | None, anchors: Array | None = None) -> Array:
+    """`anchors` are places on an oblique view that the window should hold besides the rows."""
     window = np.full((view.dim, 2), np.nan) if given is None else given.copy()
     if len(window) != view.dim:
         raise InputError(f"bounds has {len(window)} pairs, but the view has the axes {listing(view.names)}.")
+    places = None
+    if view.axes is None:
+        values = problem.table.values
+        parts = [view.project(values[batch]) for batch in problem.subject.batches(len(values))]
+        places = np.vstack([np.empty((0, view.dim)) if anchors is None else anchors, *parts])
     for axis in np.flatnonzero(np.isnan(window[:, 0])).tolist():
-        window[axis] = _natural_range(problem, view, axis)
+        window[axis] = _natural_range(problem, view, axis, places)
     for name, (low, high) in zip(view.names, window, strict=True):
         if high - low < _FEWEST_FLOATS * np.spacing(max(abs(low), abs(high))):
             raise InputError(f"The range of {name} is too narrow for floating point. Widen it with bounds=.")
     return window
 
 
-def _natural_range(problem: Problem, view: View, axis: int) -> tuple[float, float]:
+def _natural_range(problem: Problem, view: View, axis: int, projected: Array | None) -> tuple[float, float]:
     name = view.names[axis]
     if axis in view.bands:
         return -0.5, len(view.bands[axis].categories or ()) - 0.5
-    if not len(problem.table):
+    places = problem.table.values[:, (view.axes or ())[axis]] if projected is None else projected[:, axis]
+    if not len(places):
         usual = problem.classifier.usual_window
         if usual is None or view.axes is None:
             raise InputError(f"Nothing says what range of {name} to show. Pass X or bounds.")
         return tuple(usual[view.axes[axis]])
-    values = problem.table.values
-    places = view.project(values)[:, axis] if view.axes is None else values[:, view.axes[axis]]
     low, high = np.fmin.reduce(places), np.fmax.reduce(places)
     if not np.isfinite([low, high]).all():
         places = places[np.isfinite(places)]

@@ -18,9 +18,9 @@ _LATER_ROUNDS = 4000
 
 
 def rank_pairs(
-    problem: Problem, held: Array, allowed: list[int], count: int = 1
+    problem: Problem, held: Array, allowed: list[int], count: int = 1, least: float = 0.0
 ) -> list[tuple[tuple[int, ...], float]]:
-    """The `count` best pairs with their fidelity, best first.
+    """The `count` best pairs with their fidelity, best first, leaving out any below `least`.
 
     Pairs race on more and more rows, and drop out when they are clearly behind.
     """
@@ -30,7 +30,7 @@ def rank_pairs(
         columns = _most_telling(problem, held, columns, rows, codes)
     pairs = np.array(list(combinations(columns, min(2, len(columns)))))
     misses = np.empty((len(pairs), 0), dtype=bool)
-    while (done := misses.shape[1]) < len(rows):
+    while len(pairs) and (done := misses.shape[1]) < len(rows):
         whole = len(pairs) * len(rows) <= _FIRST_ROUND
         batch = slice(done, len(rows) if whole else done + max(16, done, _LATER_ROUNDS // len(pairs)))
         misses = np.hstack([misses, _misses(problem, held, pairs, rows[batch], codes[batch])])
@@ -38,6 +38,8 @@ def rank_pairs(
         pairs, misses = pairs[order], misses[order]
         rival = misses[min(count, len(pairs)) - 1]
         close = misses.sum(axis=1) - rival.sum() <= 2 * np.sqrt((misses != rival).sum(axis=1))
+        allowance = (1 - least) * misses.shape[1] + 1e-9
+        close &= misses.sum(axis=1) <= allowance + (misses.shape[1] < len(rows)) * (1 + 2 * np.sqrt(allowance))
         close[max(count + 3, 2 * _LATER_ROUNDS // misses.shape[1]) :] = False
         pairs, misses = pairs[close], misses[close]
     return [(tuple(sorted(pair.tolist())), 1 - missed.mean()) for pair, missed in zip(pairs, misses, strict=True)][

@@ -78,7 +78,7 @@ def pose(
     name: str = "X",
 ) -> Problem:
     """Without `X`, `extent` gives a (low, high) for each column of a model that does not know its width."""
-    classifier = import_model(model, output)
+    classifier = import_model(model, output, X)
     table = _no_rows(classifier, extent) if X is None else read_rows(X, classifier.keys, name)
     if classifier.width is not None:
         require_width(len(table.schema), classifier.width, name)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from demarcate._api.framing import Bounds, Features, frame, read_bounds
+from demarcate._api.plane import Plane
 from demarcate._api.problem import Problem, pose
 from demarcate._api.results import Regions, Surfaces
 from demarcate._engines.partition import partition
@@ -24,6 +25,7 @@ def regions(
     features: Features = None,
     at: Any = None,
     bounds: Bounds = None,
+    plane: Plane | None = None,
     output: Output | None = None,
     classes: Sequence[Label] | None = None,
     tolerance: float = TOLERANCE,
@@ -38,6 +40,7 @@ def regions(
     features : one, two or three columns to show, by name or position; by default the most faithful
     at : a row, or a mapping for some columns, at which the others are held; by default medians and modes
     bounds : a (low, high) or None for each axis; by default the range of X and 5% more on each side
+    plane : a Plane to show instead of features
     output : whether a function's single column is a "label", a "probability" or a "logit"
     classes : names for the classes of a model that only numbers them
     tolerance : the largest step, as a share of the window, when the model has to be traced
@@ -55,7 +58,7 @@ def regions(
     {}
     """
     problem = pose(model, X, output=output, classes=classes, extent=read_bounds(bounds))
-    return divide(problem, frame(problem, features, at, bounds), tolerance, exact)
+    return divide(problem, frame(problem, features, at, bounds, plane), tolerance, exact)
 
 
 def divide(problem: Problem, piece: Slice, tolerance: float = TOLERANCE, exact: bool = True) -> Regions | Surfaces:

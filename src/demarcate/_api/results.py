@@ -43,7 +43,8 @@ class Viewed:
 
     def to_input(self, xy: ArrayLike) -> Rows:
         """The rows that points of the view stand for, in a form that the model accepts."""
-        return self._slice.rows(self._points(xy))
+        rows, as_input = self._slice.rows(self._points(xy)), self._problem.classifier.as_input
+        return rows if as_input is None else as_input(rows)
 
     def project(self, X: Rows) -> Array:
         """The view coordinates of rows, with NaN where a row has a gap on an axis."""
@@ -112,7 +113,7 @@ class Decided(Viewed):
         problem, view = self._problem, self._slice.view
         if not len(problem.table):
             return None
-        if view.dim == len(problem.schema):
+        if view.is_whole:
             return 1.0
         places = view.project(Table(problem.schema, problem.sample).recoded(view.schema))
         counted = np.isfinite(places).all(axis=1) & (problem.sample_codes != UNJUDGED)

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from demarcate._api.plane import Plane
 from demarcate._cli.output import Report
 from demarcate._cli.reading import TableFile, match_column
-from demarcate._errors import InputError, listing
+from demarcate._errors import InputError, listing, require_choice
+from demarcate._importers import import_model
 
 _MOST_CLASSES = 100
 _ENOUGH_TO_TELL = 30
@@ -24,10 +26,23 @@ class Dataset:
     def columns(self, names: Sequence[str] | None) -> list[str] | None:
         return [match_column(name, list(self.X)) for name in names] if names else None
 
+    def class_names(self, model: Any) -> dict[str, Any]:
+        """The `classes` argument that names a model's numbered classes after the table's labels."""
+        classifier, labels = import_model(model, None, self.X), sorted(self.y.unique().tolist())
+        unnamed = classifier.numbered_classes and len(labels) == len(classifier.classes)
+        return {"classes": labels} if unnamed else {}
+
     def view(
-        self, features: Sequence[str] | None, at: Sequence[str] | None, bounds: Sequence[float] | None
+        self,
+        model: Any,
+        features: Sequence[str] | None,
+        at: Sequence[str] | None,
+        bounds: Sequence[float] | None,
+        plane: str | None,
     ) -> dict[str, Any]:
         """The library's view arguments from the command line's."""
+        if plane is not None:
+            require_choice("--plane", plane, ("pca", "fit"))
         if bounds and len(bounds) % 2:
             raise InputError("--bounds takes a low and a high value for each feature.")
         held = {}
@@ -38,7 +53,8 @@ class Dataset:
             column = match_column(name, list(self.X))
             held[column] = {str(known): known for known in self.X[column].unique()}.get(value, value)
         window = np.reshape(bounds, (-1, 2)).tolist() if bounds else None
-        return {"features": self.columns(features), "at": held or None, "bounds": window}
+        oblique = None if plane is None else Plane.pca(self.X) if plane == "pca" else Plane.fit(model, self.X)
+        return {"features": self.columns(features), "at": held or None, "bounds": window, "plane": oblique}
 
 
 def read_dataset(
@@ -54,12 +70,7 @@ def read_dataset(
     if file.target in chosen:
         raise InputError(f"{file.target} is the target, so it cannot be a feature too.")
     frame = file.read([*dict.fromkeys(chosen), str(file.target)] if chosen else None)
-    labelled = frame[file.target].notna()
-    if not labelled.all():
-        report.say(
-            f"Left out {(~labelled).sum():,} rows that have no {file.target}.", unlabelled=int((~labelled).sum())
-        )
-    frame = frame[labelled].reset_index(drop=True)
+    frame = _labelled(frame, str(file.target), report)
     y = _labels(frame.pop(file.target))
     if not chosen:
         chosen = [name for name in frame if not _names_rows(frame[name])]
@@ -68,6 +79,71 @@ def read_dataset(
     if not chosen:
         raise InputError(f"{path.name} has no column to use but the target.")
     return Dataset(frame[list(dict.fromkeys(chosen))], y)
+
+
+class ModelColumns:
+    """How a table's columns become those that a loaded model was fitted on."""
+
+    def __init__(self, model: Any, file: TableFile, columns: Sequence[str] | None) -> None:
+        names = [match_column(name, file.names) for name in columns or ()] or [
+            n for n in file.names if n != file.target
+        ]
+        self.classifier = import_model(model, None, np.zeros((1, len(names))))
+        self._keys = self.classifier.keys
+        self.names = names if self._keys is None else [match_column(str(key), file.names) for key in self._keys]
+        if self.classifier.width not in (None, len(self.names)):
+            raise InputError(
+                f"The model takes {self.classifier.width} columns without names, and the table has {listing(names)}. "
+                "List the model's, in its order, with --columns."
+            )
+        known = self.classifier.features.lineage(len(self.names)).categories
+        self._categories = {self.names[position]: list(categories) for position, categories in known.items()}
+        file.keep_as_typed(name for name, own in self._categories.items() if any(isinstance(v, str) for v in own))
+
+    def rows(self, frame: pd.DataFrame) -> pd.DataFrame:
+        X = frame[self.names].copy()
+        for name in X.select_dtypes(exclude=["number", "category", "bool"]):
+            spelled = _spellings(self._categories.get(name, []))
+            X[name] = (
+                X[name].astype(object).map(lambda v, spelled=spelled: spelled.get(v, spelled.get(str(v).casefold(), v)))
+            )
+            if name in self._categories:  # NA is a gap unless the model knows it as a category
+                X[name] = X[name].mask(
+                    X[name].isin(["NA", "N/A", "NaN", "nan", "null"]) & ~X[name].isin(self._categories[name])
+                )
+        return X if self._keys is None else X.set_axis(list(self._keys), axis=1)
+
+
+def read_for_model(
+    path: Path,
+    target: str,
+    model: Any,
+    columns: Sequence[str] | None,
+    text: Sequence[str] | None,
+    decimal: str | None,
+    report: Report,
+) -> Dataset:
+    file = TableFile(path, target, text or (), decimal)
+    wanted = ModelColumns(model, file, columns)
+    frame = file.read(list(dict.fromkeys([*wanted.names, str(file.target)])))
+    frame = _labelled(frame, str(file.target), report)
+    spelled, y = _spellings(wanted.classifier.labels), _labels(frame[file.target])
+    if all(str(label).casefold() in spelled for label in y.unique()):
+        y = y.map({label: spelled.get(str(label), spelled[str(label).casefold()]) for label in y.unique()})
+    return Dataset(wanted.rows(frame), y)
+
+
+def _spellings(values: Sequence[Any]) -> dict[str, Any]:
+    """A model's own values, by how a table may spell them."""
+    whole = {str(int(value)): value for value in values if isinstance(value, float) and value.is_integer()}
+    return whole | {str(value).casefold(): value for value in values} | {str(value): value for value in values}
+
+
+def _labelled(frame: pd.DataFrame, target: str, report: Report) -> pd.DataFrame:
+    missing = frame[target].isna()
+    if missing.any():
+        report.say(f"Left out {missing.sum():,} rows that have no {target}.", unlabelled=int(missing.sum()))
+    return frame[~missing].reset_index(drop=True)
 
 
 def _labels(y: pd.Series) -> pd.Series:

@@ -14,7 +14,13 @@ Features = Annotated[
 ]
 Columns = Annotated[list[str] | None, Option(metavar="COLUMN...", help="Columns to fit the model on; by default all.")]
 Model = Annotated[
-    str, Option("--model", "-m", metavar="NAME", help="logistic, perceptron, svm, knn, tree, forest, boosting or mlp.")
+    str,
+    Option(
+        "--model",
+        "-m",
+        metavar="NAME|FILE",
+        help="A model file, or logistic, perceptron, svm, knn, tree, forest, boosting or mlp.",
+    ),
 ]
 At = Annotated[
     list[str] | None,
@@ -23,6 +29,8 @@ At = Annotated[
 Bounds = Annotated[list[float] | None, Option(metavar="LOW HIGH...", help="The range to show for each feature.")]
 Text = Annotated[list[str] | None, Option(metavar="COLUMN...", help="Columns to read as categories, exactly as typed.")]
 Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, . or , where the file leaves it open.")]
+Trust = Annotated[bool, Option("--trust", help="Load a model file that can run code, such as a pickle.")]
+PlaneKind = Annotated[str | None, Option("--plane", metavar="KIND", help="Show an oblique plane: pca or fit.")]
 Json = Annotated[bool, Option("--json", help="Report as JSON.")]
 Picture = Annotated[Path, Option("--output", "-o", metavar="FILE", help="A PNG, SVG or PDF file to write.")]
 

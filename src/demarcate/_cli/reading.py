@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -54,6 +54,9 @@ class TableFile:
         self.target = None if target is None else match_column(target, self.names)
         self._as_typed = {match_column(name, self.names) for name in text}
         self._kinds: dict[str, str] = {}
+
+    def keep_as_typed(self, names: Iterable[str]) -> None:
+        self._as_typed.update(names)
 
     def read(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """The whole table, or the `columns` wanted from it."""

@@ -107,7 +107,7 @@ class _Stage:
         for code, style in enumerate(self.styles):
             own = self.places[data.codes == code]
             size = marker_size(len(points)) + 1
-            look = {"s": size**2, "marker": style.marker, "color": style.colour, "linewidths": 0, "animated": True}
+            look: Any = {"s": size**2, "marker": style.marker, "color": style.colour, "linewidths": 0, "animated": True}
             self.rows.append(self.ax.scatter(*own[:: 2 * len(own) // MOST_SHOWN + 1].T, **look))
         names = [f"{layout.shortened(style.name)}: y = {sign}1" for style, sign in zip(self.styles, "−+", strict=True)]
         legend: Any = self.figure.legend(

@@ -119,7 +119,7 @@ def make_room(ax: Axes, margins: Margins) -> None:
     if ax.figure.get_layout_engine() is None:
         slot, (width, height) = _slot(ax), axes_size(ax)
         left, right = np.clip(np.array([margins.left - LEFT, margins.right]) / width, 0, 0.45) * slot.width
-        up = np.clip((margins.below - _USUAL_GAP) / height, 0, 0.55) * slot.height
+        up = np.clip((margins.below - _USUAL_GAP) / height, 0, 0.6) * slot.height
         ax.set_position(Bbox([[slot.x0 + left, slot.y0 + up], [slot.x1 - right, slot.y1]]))
         ax.set_in_layout(True)
 
@@ -132,7 +132,10 @@ def style_axes(ax: Axes) -> None:
 
 
 def name_axis(axis: Any, name: str) -> None:
-    axis.set_label_text(name, fontsize=TEXT + 0.5, color=INK, **LITERAL)
+    """A long name is set smaller, so that it stays within its axis."""
+    room = axis.axes.bbox.size[int(axis.axis_name == "y")] / axis.axes.figure.dpi + 0.3
+    size = min(TEXT + 0.5, max(TEXT * room / max(text_width([name]), 0.1), 6.5)) if len(name) > 24 else TEXT + 0.5
+    axis.set_label_text(name, fontsize=size, color=INK, **LITERAL)
 
 
 def add_title(ax: Axes, title: str) -> None:

@@ -86,7 +86,7 @@ def place_rows(result: Decided, truth: Truth | None, classes: list[Label], highl
     unplaced, outside = int((~placed).sum()), int((placed & ~inside).sum())
     sampled, rows, places = len(rows) < len(problem.table), rows[inside], places[inside]
 
-    whole_rows = piece.view.dim == len(problem.schema)
+    whole_rows = piece.view.is_whole
     beneath = result._codes_at(places) if result.exact or not whole_rows else piece.codes(places)
     if whole_rows:
         predicted = beneath

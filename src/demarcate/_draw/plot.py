@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from demarcate._api.compare import Comparison, same_slice
-from demarcate._api.framing import Bounds, Features, frame, read_bounds
+from demarcate._api.framing import Bounds, Features, along, frame, held_row, read_bounds
+from demarcate._api.pairs import rank_pairs
+from demarcate._api.plane import Plane
 from demarcate._api.problem import pose
 from demarcate._api.regions import TOLERANCE, divide
 from demarcate._api.results import Decided
@@ -14,7 +16,10 @@ from demarcate._draw.scene import compose, compose_comparison
 from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
 from demarcate._importers.functions import Output
+from demarcate._tables.table import read_row
 from demarcate._types import Label, Rows
+
+_MOST_PAIRS = 12
 
 
 def plot(
@@ -25,6 +30,7 @@ def plot(
     features: Features = None,
     at: Any = None,
     bounds: Bounds = None,
+    plane: Plane | None = None,
     ax: Any = None,
     shading: ScoreKind | None = None,
     levels: Sequence[float] | float | None = None,
@@ -68,7 +74,7 @@ def plot(
         return draw_evidence(model, ax, title)
     options = Options(shading, levels, normal, cells, legend, caption)
     if isinstance(model, Decided | Comparison):
-        if any(argument is not None for argument in (features, at, bounds)):
+        if any(argument is not None for argument in (features, at, bounds, plane)):
             raise InputError("A result already has its view, so leave out features, at and bounds.")
         return Display([_panel_of_result(model, X, y, highlight, title or "", options)], several=False).plot(ax)
 
@@ -78,7 +84,7 @@ def plot(
         raise InputError("There is no model to draw.")
     problems = [pose(each, X, output=output, classes=classes, extent=read_bounds(bounds)) for each in models]
     truths = [read_truth(problem, y) for problem in problems]
-    piece = frame(problems[0], features, at, bounds)
+    piece = frame(problems[0], features, at, bounds, plane)
     slices = [piece, *(same_slice(piece, problem) for problem in problems[1:])]
     results: list[Decided] = [divide(*pair, tolerance, exact) for pair in zip(problems, slices, strict=True)]
     titles = [*map(str, model)] if isinstance(model, Mapping) else [p.classifier.name * several for p in problems]
@@ -88,6 +94,31 @@ def plot(
         for result, own in zip(results, titles, strict=True)
     ]
     return Display(panels, several).plot(ax)
+
+
+def plot_pairs(
+    model: Any,
+    X: Rows,
+    y: Any = None,
+    *,
+    count: int = 6,
+    at: Any = None,
+    ax: Any = None,
+    output: Output | None = None,
+    classes: Sequence[Label] | None = None,
+) -> Display:
+    """Draw a grid of the `count` feature pairs with the best fidelity, best first."""
+    if not 1 <= count <= _MOST_PAIRS:
+        raise InputError(f"count must be from 1 to {_MOST_PAIRS}, not {count!r}.")
+    problem = pose(model, X, output=output, classes=classes)
+    truth = read_truth(problem, y)
+    held = held_row(problem, {} if at is None else read_row(at, problem.schema, "at"), [])
+    pairs = rank_pairs(problem, held, list(range(len(held))), count)
+    results = sorted(
+        (divide(problem, along(problem, pair, held)) for pair, _ in pairs), key=lambda r: -(r.fidelity or 0)
+    )
+    shown = classes_shown(list(results), truth)
+    return Display([Panel(compose(result, truth, shown), "", Options()) for result in results], several=True).plot(ax)
 
 
 def _panel_of_result(

@@ -31,7 +31,14 @@ class Scene:
 
 def compose(result: Decided, truth: Truth | None, classes: list[Label], highlight: Any = None) -> Scene:
     marks = place_rows(result, truth, classes, highlight)
-    caption = [_method(result), *_held(result), *_fidelity(result), *_absent(result), *_rows(result, marks)]
+    caption = [
+        _method(result),
+        *_plane(result),
+        *_held(result),
+        *_fidelity(result),
+        *_absent(result),
+        *_rows(result, marks),
+    ]
     return Scene(result, styles_for(classes), marks, caption)
 
 
@@ -40,7 +47,7 @@ def compose_comparison(comparison: Comparison, truth: Truth | None, classes: lis
     marks.wrong[:] = marks.off_slice[:] = False  # those cues would speak for one of the models only
     rougher = max(comparison.a, comparison.b, key=lambda result: result.tolerance)
     share = f"The models disagree on {comparison.share:.1%} of the window."
-    caption = [share, _method(rougher), *_held(rougher), *_rows(rougher, marks)]
+    caption = [share, _method(rougher), *_plane(rougher), *_held(rougher), *_rows(rougher, marks)]
     return Scene(comparison.a, styles_for(classes), marks, caption, comparison)
 
 
@@ -61,6 +68,12 @@ def _method(result: Decided) -> str:
     return f"Traced to 1/{round(1 / result.tolerance)} of the window: {result.reason}."
 
 
+def _plane(result: Decided) -> list[str]:
+    view = result._slice.view
+    units = "" if view.flat.scale is None or (view.flat.scale == 1).all() else "scaled "
+    return [f"A plane through {len(view.flat.moving)} {units}features."] * (view.axes is None)
+
+
 def _held(result: Decided) -> list[str]:
     schema = result._slice.view.schema
     held = [
@@ -72,10 +85,10 @@ def _held(result: Decided) -> list[str]:
 
 
 def _fidelity(result: Decided) -> list[str]:
-    if result.fidelity is None or len(result.bounds) == len(result._problem.schema):
+    if result.fidelity is None or result._slice.view.is_whole:
         return []
     percent = min(round(100 * result.fidelity), 99) if result.fidelity < 1 else 100
-    return [f"Fidelity {percent}%: the share of rows that lie on the colour the model gives them."]
+    return [f"Fidelity {percent}% (rows that lie on their predicted colour)."]
 
 
 def _absent(result: Decided) -> list[str]:

@@ -6,12 +6,10 @@ from demarcate._engines import network_kernels as kernels
 from demarcate._engines.subdivide import subdivide
 from demarcate._errors import NotExact
 from demarcate._forms.linear import Duels, Linear
-from demarcate._forms.network import Network
+from demarcate._forms.network import Network, require_few_units
 from demarcate._forms.view import PROBE_OFFSET, Slice
 from demarcate._geometry.tiling import Tiling
 from demarcate._types import Array
-
-MOST_UNITS = 6000
 
 
 def tile_by_classes(form: Linear | Duels | Network, piece: Slice) -> Tiling:
@@ -44,8 +42,7 @@ def _check(tiling: Tiling, maps: Array, piece: Slice) -> None:
 
 
 def _tile(network: Network, piece: Slice, words: int) -> Tiling:
-    if network.units > MOST_UNITS:
-        raise NotExact(f"the network has {network.units:,} units, and exact answers stop at {MOST_UNITS:,}")
+    require_few_units(network.units)
     inputs = piece.affine_inputs()
     if not np.isfinite(inputs).all():
         raise NotExact("some inputs are missing or infinite")

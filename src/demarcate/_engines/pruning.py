@@ -30,6 +30,9 @@ class Pruned:
 
 def prune(trees: Trees, low: Array, high: Array) -> Pruned:
     """Skip every split that sends all inputs between `low` and `high` the same way."""
+    if trees.gap_band is not None:
+        held_gap = (low == high) & (low > trees.gap_band[0]) & (low <= trees.gap_band[1])
+        low, high = np.where(held_gap, np.nan, low), np.where(held_gap, np.nan, high)
     levels, count = [], 0
     nodes, tree = trees.roots.copy(), np.arange(len(trees.roots))
     while len(nodes):

@@ -6,6 +6,7 @@ from demarcate._engines import upright_tree_kernels as kernels
 from demarcate._engines.limits import check_size
 from demarcate._engines.pruning import Pruned, prune
 from demarcate._engines.switching import switching_points
+from demarcate._errors import NotExact
 from demarcate._forms.features import MONOTONE, UNCHANGED
 from demarcate._forms.trees import Trees
 from demarcate._forms.view import Slice
@@ -23,8 +24,15 @@ _BITS = 58  # leaves room for differences between scores
 def divide_upright(trees: Trees, piece: Slice, used: Array) -> Seams | Intervals:
     """`used` are the inputs that move, each with one axis only."""
     piece.require_shape(MONOTONE, used)
+    if np.isnan(piece.corner_inputs[:, used]).any():
+        raise NotExact("a transformer gives NaN at the edge of the window")
     low, high = np.tile(piece.corner_inputs[0], (2, 1))
     low[used], high[used] = piece.corner_inputs[:, used].min(axis=0), piece.corner_inputs[:, used].max(axis=0)
+    if trees.gap_band is not None:
+        for feature in used[
+            (low[used] < high[used]) & (low[used] <= trees.gap_band[1]) & (high[used] > trees.gap_band[0])
+        ]:
+            trees = trees.with_gap_split(feature)
     pruned = prune(trees, low, high)
     nodes, (xs, ys) = _ranked(trees, pruned, piece)
     seams, questions, last_column = _sweep(trees, pruned, nodes, len(xs) - 1, len(ys) - 1)
@@ -48,9 +56,9 @@ def divide_upright(trees: Trees, piece: Slice, used: Array) -> Seams | Intervals
 
 
 def _middles(cuts: Array, cells: Array) -> Array:
-    """A cell excludes its lower edge, even if it is one float wide."""
+    """A cell excludes its lower edge, so a very thin one, such as the band for a zero, is asked at its upper."""
     low, high = cuts[cells], cuts[cells + 1]
-    return np.maximum(low + (high - low) / 2, np.nextafter(low, high))
+    return np.where(high - low < 4 * np.spacing(np.abs(high)) + 1e-90, high, low + (high - low) / 2)
 
 
 def _ranked(trees: Trees, pruned: Pruned, piece: Slice) -> tuple[Array, list[Array]]:

@@ -17,6 +17,10 @@ from demarcate._types import Array, ColumnKey, Label, Rows
 MOST_CLASSES = 1000
 
 
+def log_odds_of(probability: float) -> float:
+    return float(np.log(probability / (1 - probability)))
+
+
 @dataclass(frozen=True)
 class BlackBox:
     """A model that can only be asked. `reason` says why."""
@@ -36,6 +40,8 @@ class Classifier:
     new labels. A model with `numbered_classes` has no names for them, so they may be named after `y`.
     `keys` and `width` describe the columns it was fitted on, and `takes` whether it needs an array.
     `usual_window` serves when there are no rows, and `one_class` says that no boundary exists anywhere.
+    `as_input` turns an array into the model's own kind of tensor. With two classes, `lead_at` gives the
+    form's lead for the second at which that class has a given probability.
     """
 
     name: str
@@ -52,6 +58,13 @@ class Classifier:
     usual_window: Array | None = None
     one_class: bool = False
     names: list[Label] | None = None
+    as_input: Callable[[Rows], Rows] | None = None
+    lead_at: Callable[[float], float] | None = None
+
+    def expecting(self, width: int, keys: Sequence[ColumnKey] | None) -> "Classifier":
+        """Note the columns that the model was fitted on: a frame's if they have names, else an array's."""
+        self.width, self.keys, self.takes = width, keys, "array" if keys is None else "frame"
+        return self
 
     @property
     def labels(self) -> list[Label]:

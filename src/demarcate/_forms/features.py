@@ -70,6 +70,15 @@ class Lineage:
         }
         return replace(self, categories={**self.categories, **found})
 
+    def encoded(self, categories: Sequence[Sequence[Any] | None], step: str) -> "Lineage":
+        """After a step that codes the inputs that have categories, and leaves the others alone."""
+        coded = np.array([known is not None for known in categories])
+        if not coded.any():
+            return self
+        changed, shapes = self.with_categories(categories).select(coded).bent(OPAQUE, step), self.shapes.copy()
+        shapes[coded] = changed.shapes
+        return replace(changed, shapes=shapes)
+
 
 class Step(Protocol):
     def transform(self, rows: Rows) -> Rows: ...

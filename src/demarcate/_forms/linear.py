@@ -23,6 +23,10 @@ class Linear:
         scores = Affine({0: weights}, np.zeros(len(weights)) + bias).as_class_scores()
         return cls(scores.terms[0], scores.bias)
 
+    def cut_at(self, lead: float) -> "Linear":
+        """For two classes, the form in which the second wins once it is ahead by `lead`."""
+        return Linear(self.weights, self.bias - [0, lead])
+
     def as_network(self, corners: Array) -> Network:
         return Network((), Affine({0: self.weights}, self.bias))
 

@@ -7,7 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from demarcate._errors import NotExact
 from demarcate._types import Array
+
+MOST_UNITS = 6000
+
+
+def require_few_units(count: int) -> None:
+    if count > MOST_UNITS:
+        raise NotExact(f"the network has over {MOST_UNITS:,} units, where exact answers stop")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +71,10 @@ class Network:
     @property
     def units(self) -> int:
         return sum(self.sizes)
+
+    def cut_at(self, lead: float) -> "Network":
+        """For two classes, the form in which the second wins once it is ahead by `lead`."""
+        return Network(self.layers, self.scores + Affine({}, np.array([0, -lead])))
 
     def sources(self, inputs: Array) -> list[Array]:
         """The inputs, then the output of each layer."""

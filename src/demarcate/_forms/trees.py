@@ -1,10 +1,12 @@
 """Tree ensembles as flat arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
+from demarcate._errors import InputError
 from demarcate._types import Array
 
 _CODES_PER_NODE = 2**32
@@ -21,6 +23,7 @@ class Trees:
 
     Scores closer than `precision` times their possible size may round either way in the library.
     A precision of 0 says that sums are exact, and that a tie goes to the first class.
+    Inputs within `gap_band`, which excludes its lower end, count as gaps.
     """
 
     feature: Array
@@ -33,13 +36,14 @@ class Trees:
     base: Array
     precision: float = 1e-13
     left_codes: Array = field(default_factory=lambda: np.empty((0, 2), dtype=np.int64))
+    gap_band: tuple[float, float] | None = None
 
     @classmethod
-    def from_local(cls, sizes: Sequence[int] | Array, left: Array, right: Array, **fields: Array | float) -> "Trees":
+    def from_local(cls, sizes: Sequence[int] | Array, left: Array, right: Array, **fields: Any) -> "Trees":
         """Build from trees laid end to end, in which children count from their own tree's root."""
         roots = np.cumsum(sizes, dtype=np.int64) - np.asarray(sizes, dtype=np.int64)
         children = np.column_stack([left, right]).astype(np.int64) + np.repeat(roots, sizes)[:, None]
-        return cls(children=children, roots=roots, **fields)  # type: ignore[arg-type]
+        return cls(children=children, roots=roots, **fields)
 
     def goes_left(self, nodes: Array, inputs: Array) -> Array:
         """Whether each of `inputs` goes left at the matching one of `nodes`."""
@@ -50,6 +54,48 @@ class Trees:
             asked = np.broadcast_to(nodes, named.shape)[named] * _CODES_PER_NODE + inputs[named].astype(int)
             left[named] = np.isin(asked, self.left_codes @ [_CODES_PER_NODE, 1])
         return np.where(gaps, self.gap_goes_left[nodes], left)
+
+    def cut_at(self, lead: float) -> "Trees":
+        """For two classes, the form in which the second wins once it is ahead by `lead`."""
+        return replace(self, base=self.base - [0, lead], precision=max(self.precision, Trees.precision))
+
+    def with_gap_split(self, feature: int) -> "Trees":
+        """The same trees, under splits that send this input's `gap_band` to a copy in which it is a gap."""
+        assert self.gap_band is not None
+        size, count = len(self.feature), len(self.roots)
+        as_gap = np.where(self.feature == feature, np.where(self.gap_goes_left, np.inf, -np.inf), self.threshold)
+        lower, upper = 2 * size + np.arange(2 * count).reshape(2, count)
+        return replace(
+            self,
+            feature=np.r_[self.feature, self.feature, np.full(2 * count, feature)],
+            threshold=np.r_[self.threshold, as_gap, np.repeat(self.gap_band, count)],
+            children=np.r_[
+                self.children, self.children + size, np.c_[self.roots, upper], np.c_[self.roots + size, self.roots]
+            ],
+            gap_goes_left=np.r_[self.gap_goes_left, self.gap_goes_left, np.ones(2 * count, bool)],
+            values=np.r_[self.values, self.values, np.zeros((2 * count, self.values.shape[1]))],
+            roots=lower,
+            left_codes=np.r_[self.left_codes, self.left_codes + np.array([size, 0])],
+        )
+
+    def check(self, width: int | None) -> None:
+        """Raise InputError unless these are sound trees on `width` inputs."""
+        lengths = {len(each) for each in (self.feature, self.threshold, self.children, self.gap_goes_left, self.values)}
+        scored = (self.first_class >= 0) & (self.first_class + self.values.shape[1] <= len(self.base))
+        if len(lengths) > 1 or len(scored) != len(self.roots) or not scored.all():
+            raise InputError("The model is damaged: the parts of its trees do not fit together.")
+        if not (np.isfinite(self.values[self.feature == -1]).all() and np.isfinite(self.base).all()):
+            raise InputError("The model is damaged: its scores are not finite.")
+        check_links(self.children, self.feature, self.feature != -1, self.roots, width)
+
+
+def check_links(children: Array, feature: Array, splits: Array, roots: Array, width: int | None) -> None:
+    """If no node is reached twice and no root is a child, every path ends at a leaf."""
+    reached, used = np.r_[roots, children[splits].ravel()], feature[splits]
+    if reached.min() < 0 or reached.max() >= len(splits) or (used < 0).any() or (used >= (width or np.inf)).any():
+        raise InputError("The model is damaged: a tree refers to a node or a feature that is out of range.")
+    if np.bincount(reached).max() > 1:
+        raise InputError("The model is damaged: a tree has a cycle, or reaches a node twice.")
 
 
 def last_left_after_float32(thresholds: Array, *, strict: bool = False) -> Array:

@@ -42,6 +42,11 @@ class View:
     def dim(self) -> int:
         return len(self.flat.directions)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether every column is an axis, so that each row is its own place."""
+        return self.axes is not None and self.dim == len(self.schema)
+
     @cached_property
     def bands(self) -> dict[int, Column]:
         """The axes that are categorical, on which category i fills the band from i - 0.5 to i + 0.5."""
@@ -87,6 +92,12 @@ class Subject:
     def inputs(self, values: Array, wanted: Array | None = None) -> Array:
         features = self.classifier.features
         return np.vstack([features.inputs(self.schema.rows(values[b]), wanted) for b in self.batches(len(values))])
+
+    def affine_inputs(self, origin: Array, directions: Array) -> Array:
+        """Each input's slope along each direction, and then its value at the origin. Raises NotExact if curved."""
+        view = View(self.schema, Flat(origin, directions), ())
+        piece = Slice.of(self, view, np.tile([0.0, 1.0], (len(directions), 1)))
+        return piece.affine_inputs()
 
     def batches(self, count: int) -> list[slice]:
         """Batches small enough to bound memory and to let Ctrl-C through."""

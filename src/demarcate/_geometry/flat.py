@@ -9,7 +9,7 @@ from demarcate._types import Array
 
 @dataclass(frozen=True, eq=False)
 class Flat:
-    """The points `origin + coordinates @ directions`, in one, two or three dimensions.
+    """The points `origin + coordinates @ directions`.
 
     `scale` is each feature's unit when rows are projected on to the flat. Features along which no
     direction runs keep the origin's value, which may be NaN.
@@ -30,9 +30,14 @@ class Flat:
     def lift(self, coordinates: Array) -> Array:
         points = np.tile(self.origin, (len(coordinates), 1))
         moving = self.moving
+        if len(self.directions) > 3:
+            points[:, moving] += coordinates @ self.directions[:, moving]
+            return points
         # Not a matrix product: BLAS rounds a row differently in different batches.
+        moved = self.origin[moving]
         for along, direction in zip(coordinates.T, self.directions[:, moving], strict=True):
-            points[:, moving] += along[:, None] * direction
+            moved = moved + along[:, None] * direction
+        points[:, moving] = moved
         return points
 
     def project(self, points: Array) -> Array:
@@ -40,4 +45,4 @@ class Flat:
         moving = self.moving
         scale = 1.0 if self.scale is None else self.scale[moving]
         offsets = (points[:, moving] - self.origin[moving]) / scale
-        return np.nan_to_num(offsets) @ np.linalg.pinv(self.directions[:, moving] / scale)
+        return np.where(np.isfinite(offsets), offsets, 0.0) @ np.linalg.pinv(self.directions[:, moving] / scale)

@@ -1,12 +1,14 @@
 """Functions from rows to labels or scores, and objects with a `predict` method."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
 
 from demarcate._errors import InputError, require_choice
 from demarcate._forms.classifier import BlackBox, Classifier, Form
+from demarcate._importers.trust import library_of
 from demarcate._tables.table import as_numpy, plain_values
 from demarcate._types import Array, Rows
 
@@ -22,6 +24,8 @@ def import_function(model: Any, output: Output | None) -> Classifier:
             f"Cannot use a {type(model).__name__} as a model. Pass a fitted classifier, or a function from rows "
             "to labels or scores."
         )
+    if library_of(model, "keras"):
+        function = partial(model.predict, verbose=0, batch_size=4096)
     name = getattr(model, "__name__", type(model).__name__).replace("<lambda>", "function")
     classifier = from_outputs(name, function, output, BlackBox("a function can only be sampled"))
     classifier.takes = "either"
@@ -29,12 +33,16 @@ def import_function(model: Any, output: Output | None) -> Classifier:
     return classifier
 
 
-def from_outputs(name: str, function: Callable[[Rows], Any], output: Output | None, form: Form) -> Classifier:
-    """A classifier whose classes and scores become known on its first batch, which should be varied."""
+def from_outputs(
+    name: str, function: Callable[[Rows], Any], output: Output | None, form: Form, count: int | None = None
+) -> Classifier:
+    """Without a `count` of classes, those become known on the first batch, which should be varied."""
     if output is not None:
         require_choice("output", output, get_args(Output))
     classifier = Classifier(name, function, [], form, open_classes=True)
-    classifier.predict = _OutputReader(classifier, function, output)
+    classifier.predict = reader = _OutputReader(classifier, function, output)
+    if count is not None:
+        reader.number_classes(count)
     return classifier
 
 
@@ -53,7 +61,7 @@ class _OutputReader:
                 raise InputError(f"{self.classifier.name} returns both whole numbers and fractions. {_ASK}")
             return values
         if self.classifier.open_classes:
-            self._number_classes(2 if values.ndim == 1 else values.shape[1])
+            self.number_classes(2 if values.ndim == 1 else values.shape[1])
         if values.ndim == 2:
             return values.argmax(axis=1)
         return (values > (0.5 if self.output == "probability" else 0)).astype(int)
@@ -62,12 +70,13 @@ class _OutputReader:
         values = np.asarray(as_numpy(self.function(rows)))
         return values[:, 0] if values.shape[1:] == (1,) else values
 
-    def _number_classes(self, count: int) -> None:
+    def number_classes(self, count: int) -> None:
         classifier = self.classifier
         classifier.names = list(classifier.classes) if len(classifier.classes) == count else None
         classifier.classes[:] = range(count)
         classifier.open_classes, classifier.numbered_classes = False, True
-        classifier.scorers = {"probability" if self.output == "probability" else "score": self.values}
+        if self.output != "label":
+            classifier.scorers = {"probability" if self.output == "probability" else "score": self.values}
 
     def _guess(self, values: Array) -> Output:
         if values.ndim == 2:

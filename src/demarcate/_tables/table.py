@@ -116,24 +116,18 @@ def as_rows(rows: Any, width: int | None) -> Rows:
     return cells.reshape((-1, 1) if width == 1 else (1, -1)) if cells.ndim < 2 else rows
 
 
-def pair_of_rows(start: Any, end: Any) -> Rows:
-    """Two single rows as one table, in the container of the first."""
-    first, second = (
-        as_rows(row, None) if np.ndim(row) < 2 or container_of(row) != "array" else as_numpy(row)
-        for row in (start, end)
-    )
-    container = container_of(first)
-    if container != container_of(second) or np.shape(first) != np.shape(second):
-        raise InputError(
-            f"start and end must be rows of one kind and length, not {np.shape(first)} and {np.shape(second)}."
-        )
+def stack_rows(rows: Sequence[Any], names: str) -> Rows:
+    """Single rows of one kind as a table. Each may be a vector, an image, a Series, a mapping or a frame."""
+    tables = [as_rows(row, None) if container_of(row) != "array" or np.ndim(row) < 2 else as_numpy(row) for row in rows]
+    container, shapes = container_of(tables[0]), [np.shape(table) for table in tables]
+    if len(set(map(container_of, tables))) > 1 or len(set(shapes)) > 1:
+        raise InputError(f"{names} must be rows of one kind and length, but their shapes are {listing(shapes)}.")
     if container == "array":
-        rows = [np.asarray(row, dtype=object if isinstance(row, list) else None) for row in (first, second)]
-        return np.concatenate(rows) if len(first) == 1 else np.stack(rows)
-    if len(first) != 1 or set(first.columns) != set(second.columns):
-        raise InputError("start and end must each be one row, with the same columns.")
-    options = {"how": "diagonal_relaxed"} if container == "polars" else {}
-    return sys.modules[container].concat([first, second], **options)
+        cells = [np.asarray(table, dtype=object if isinstance(table, list) else None) for table in tables]
+        return np.concatenate(cells) if len(shapes[0]) == 2 and shapes[0][0] == 1 else np.stack(cells)
+    if shapes[0][0] != 1 or len({frozenset(table.columns) for table in tables}) > 1:
+        raise InputError(f"{names} must each be one row, with the same columns.")
+    return sys.modules[container].concat(tables, **({"how": "diagonal_relaxed"} if container == "polars" else {}))
 
 
 def read_labels(y: Any, count: int) -> Array:
@@ -222,7 +216,8 @@ def _read_array(rows: Rows, name: str) -> Table:
         return Table(Schema(columns, "array", row_shape), cells.reshape(shape).astype(float, copy=False))
     cells = np.asarray(rows, dtype=object).reshape(shape)
     parts = [_read_objects(position, data) for position, data in enumerate(cells.T)]
-    return _assemble(parts, "array", len(cells))
+    table = _assemble(parts, "array", len(cells))
+    return Table(replace(table.schema, row_shape=row_shape), table.values)
 
 
 def _read_objects(key: ColumnKey, cells: Array) -> tuple[Column, Array]:
@@ -236,6 +231,8 @@ def _read_frame(frame: Rows, keys: Sequence[ColumnKey] | None, name: str) -> Tab
     present = list(frame.columns)
     if len(set(present)) < len(present):
         raise InputError(f"{name} repeats the column {listing({k for k in present if present.count(k) > 1})}.")
+    respelled = {str(key).replace(" ", "_"): key for key in present}  # as LightGBM stores names
+    keys = None if keys is None else [key if key in present else respelled.get(str(key), key) for key in keys]
     missing = [key for key in keys or () if key not in present]
     if missing:
         raise InputError(f"{name} lacks the column {listing(missing)}. Its columns are {listing(present)}.")

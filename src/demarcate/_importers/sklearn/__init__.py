@@ -1,89 +1,118 @@
-"""scikit-learn's estimators, and the pipelines and wrappers around them."""
+"""Estimators with scikit-learn's interface, and the pipelines and wrappers around them."""
 
+from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from typing import Any
 
-from sklearn.base import is_classifier, is_regressor
+from sklearn.base import is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from demarcate._errors import InputError, NotExact
-from demarcate._forms.classifier import BlackBox, Classifier, Form, ScoreKind
-from demarcate._forms.features import FeatureMap, Step
-from demarcate._importers.sklearn.linear import LINEAR_CONVERTERS
+from demarcate._forms.classifier import Classifier, ScoreKind
+from demarcate._forms.features import FeatureMap
+from demarcate._forms.trees import Trees
+from demarcate._importers.boosting import Categories
+from demarcate._importers.conversion import Conversion, attempt
+from demarcate._importers.lightgbm import given_names
+from demarcate._importers.sklearn.linear import LINEAR_CONVERTERS, gives_log_odds
 from demarcate._importers.sklearn.networks import convert_mlp
 from demarcate._importers.sklearn.transformers import Transformer
 from demarcate._importers.sklearn.trees import TREE_CONVERTERS
-from demarcate._importers.trust import library_class
+from demarcate._importers.sklearn.wrappers import THRESHOLDERS, inner_of, thresholded
+from demarcate._importers.trust import library_of
 from demarcate._tables.table import plain_values
 
-CONVERTERS = {**LINEAR_CONVERTERS, **TREE_CONVERTERS, "MLPClassifier": convert_mlp}
+_BOOSTERS = ("xgboost", "lightgbm", "catboost")
 _SCORERS: dict[ScoreKind, str] = {"probability": "predict_proba", "score": "decision_function"}
 
 
 def import_estimator(model: Any) -> Classifier:
-    steps, core = _unwrap(model)
-    name = type(core).__name__
-    _require_fitted_classifier(model, name)
-    classes = getattr(model, "classes_", [])
-    if getattr(core, "n_outputs_", 1) > 1 and isinstance(classes, list):
-        raise InputError(f"{name} was fitted on several targets. Fit one model for each.")
-    keys = getattr(model, "feature_names_in_", None)
-    return Classifier(
+    core = _core(model)
+    name, library = type(core).__name__, library_of(core, *_BOOSTERS)
+    _require_fitted_classifier(model, core, name)
+    classes = getattr(model, "classes_", getattr(core, "classes_", []))
+    conversion = _convert(model)
+    first = conversion.steps[0] if conversion.steps else None
+    call = partial(_call, model, first.as_trained if isinstance(first, Categories) else None)
+    classifier = Classifier(
         name=name,
-        predict=model.predict,
+        predict=partial(call, "predict"),
         classes=plain_values(classes),
-        form=_form(core),
-        features=FeatureMap(tuple(steps)),
-        scorers={kind: partial(_call, model, how) for kind, how in _SCORERS.items() if hasattr(model, how)},
-        keys=None if keys is None else list(keys),
-        width=getattr(model, "n_features_in_", None),
-        takes="frame" if keys is not None else "array" if hasattr(model, "n_features_in_") else "either",
+        form=conversion.form,
+        features=FeatureMap(conversion.steps),
+        scorers={kind: partial(call, method) for kind, method in _SCORERS.items() if hasattr(model, method)},
+        takes="either",
         open_classes=not len(classes),
+        numbered_classes=library == "xgboost",
+        lead_at=conversion.lead_at,
     )
+    if library == "catboost" and model is core:
+        names = model.feature_names_
+        classifier.expecting(len(names), None if names == [*map(str, range(len(names)))] else names)
+        classifier.takes = "frame" if model.get_cat_feature_indices() else classifier.takes
+    elif hasattr(model, "n_features_in_"):
+        classifier.expecting(model.n_features_in_, given_names(getattr(model, "feature_names_in_", None)))
+    return classifier
 
 
-def _call(model: Any, method: str, rows: Any) -> Any:
-    return getattr(model, method)(rows)
+def _call(model: Any, prepare: Any, method: str, rows: Any) -> Any:
+    return getattr(model, method)(rows if prepare is None else prepare(rows))
 
 
-def _require_fitted_classifier(model: Any, name: str) -> None:
-    if is_regressor(model):
+def _core(model: Any) -> Any:
+    """The estimator that decides, inside any pipelines and wrappers."""
+    while (inner := inner_of(model)) is not None:
+        model = inner
+    return model
+
+
+def _require_fitted_classifier(model: Any, core: Any, name: str) -> None:
+    catboost = library_of(core, "catboost")
+    if "Regressor" in name if catboost else hasattr(core, "__sklearn_tags__") and is_regressor(core):
         raise InputError(
             f"{name} is a regressor, which has no classes. To see where it passes a value, pass a function "
             "such as lambda rows: model.predict(rows) > value."
         )
     try:
-        check_is_fitted(model)
+        if catboost and not core.is_fitted():
+            raise NotFittedError
+        if not catboost and hasattr(core, "fit") and library_of(core, "sklearn"):
+            check_is_fitted(core)
     except NotFittedError:
         raise InputError(f"{name} is not fitted. Call its fit(X, y) first.") from None
     if not hasattr(model, "predict"):
-        kind = "classifier" if is_classifier(model) else "estimator"
-        raise InputError(f"This {name} {kind} has no predict method. Pass a classifier that has one.")
+        raise InputError(f"This {type(model).__name__} has no predict method. Pass a classifier that has one.")
+    if getattr(core, "n_outputs_", 1) > 1 and isinstance(getattr(core, "classes_", None), list):
+        raise InputError(f"{name} was fitted on several targets. Fit one model for each.")
 
 
-def _unwrap(model: Any) -> tuple[list[Step], Any]:
-    """The transformers that rows pass through, and the estimator that then decides."""
-    try:
-        kind = library_class(model, "sklearn")
-    except NotExact:
-        return [], model
-    if kind == "Pipeline":
-        inner_steps, core = _unwrap(model.steps[-1][1])
-        return [
-            *(Transformer(step) for _, step in model.steps[:-1] if step not in (None, "passthrough")),
-            *inner_steps,
-        ], core
-    return [], model
+def _convert(model: Any) -> Conversion:
+    library = library_of(model, *_BOOSTERS, "demarcate") or "sklearn"
+    if library in _BOOSTERS:
+        return attempt(model, library, partial(import_module(f"demarcate._importers.{library}").convert, model))
+    return attempt(model, library, partial(_convert_own, model))
 
 
-def _form(core: Any) -> Form:
-    try:
-        kind = library_class(core, "sklearn", "demarcate")
-        if kind not in CONVERTERS:
-            raise NotExact(f"{kind} has no exact form")
-        return CONVERTERS[kind](core)
-    except NotExact as reason:
-        return BlackBox(str(reason))
-    except (AttributeError, KeyError, IndexError, TypeError) as error:  # a release with other internals
-        return BlackBox(f"this version of {type(core).__name__} could not be read ({error})")
+def _convert_own(model: Any, kind: str) -> Conversion:
+    if kind in LINEAR_CONVERTERS:
+        return Conversion(LINEAR_CONVERTERS[kind](model), log_odds=gives_log_odds(model, kind))
+    if kind in TREE_CONVERTERS:
+        return TREE_CONVERTERS[kind](model)
+    if kind == "MLPClassifier":
+        return Conversion(convert_mlp(model), log_odds=True)
+    if (inner := inner_of(model)) is None:
+        raise NotExact(f"{kind} has no exact form")
+    conversion = _convert(inner)
+    if kind in THRESHOLDERS:
+        return thresholded(model, conversion, _core(inner))
+    steps = [step for _, step in model.steps[:-1] if step not in (None, "passthrough")] if kind == "Pipeline" else []
+    if steps and isinstance(conversion.form, Trees) and library_of(inner, "xgboost") and _ends_sparse(steps):
+        conversion = replace(conversion, form=replace(conversion.form, gap_band=(-1e-100, 0.0)))
+    return replace(conversion, steps=(*map(Transformer, steps), *conversion.steps))
+
+
+def _ends_sparse(steps: list[Any]) -> bool:
+    """XGBoost takes the zeros that a sparse matrix leaves out for gaps."""
+    return any(getattr(step, "sparse_output_", getattr(step, "sparse_output", False)) for step in steps)

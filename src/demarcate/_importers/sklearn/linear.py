@@ -70,3 +70,7 @@ LINEAR_CONVERTERS: dict[str, Callable[[Any], Form]] = {
     "OneVsRestClassifier": convert_one_vs_rest,
     "OneVsOneClassifier": convert_one_vs_one,
 }
+
+
+def gives_log_odds(model: Any, kind: str) -> bool:
+    return kind.startswith(("Logistic", "LinearDiscriminant")) or getattr(model, "loss", None) == "log_loss"

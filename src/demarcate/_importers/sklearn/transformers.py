@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_array
 
 from demarcate._errors import NotExact
 from demarcate._forms.features import AFFINE, MONOTONE, OPAQUE, Lineage
@@ -61,7 +62,7 @@ def _projection(step: Any, lineage: Lineage) -> Lineage:
 
 
 def _function(step: Any, lineage: Lineage) -> Lineage:
-    if step.func is None:
+    if step.func is None or getattr(step.func, "func", None) is check_array:
         return lineage
     return _monotone(step, lineage) if any(step.func is known for known in _INCREASING) else _opaque(step, lineage)
 
@@ -135,6 +136,7 @@ _RULES: dict[str, Callable[[Any, Lineage], Lineage]] = {
     "OneHotEncoder": _one_hot,
     "OrdinalEncoder": _ordinal,
     "TargetEncoder": _target,
+    "FrozenEstimator": lambda step, lineage: trace(step.estimator, lineage),
     "Pipeline": _pipeline,
     "ColumnTransformer": _columns,
     "FeatureUnion": _union,

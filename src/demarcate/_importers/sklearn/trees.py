@@ -7,37 +7,83 @@ from typing import Any
 import numpy as np
 
 from demarcate._errors import NotExact
-from demarcate._forms.classifier import Form
 from demarcate._forms.trees import Trees, last_left_after_float32
+from demarcate._importers.boosting import boosted_scores, codes_in_bitset, paired
+from demarcate._importers.conversion import Conversion
+from demarcate._importers.sklearn.transformers import Transformer
+from demarcate._importers.trust import library_class
 from demarcate._types import Array
 
 
-def convert_tree(model: Any) -> Trees:
-    return _voting([model], len(model.classes_))
+def convert_tree(model: Any) -> Conversion:
+    return Conversion(_summed([model], model.tree_.value[:, 0], len(model.classes_)), votes=1)
 
 
-def convert_forest(model: Any) -> Trees:
-    return _voting(model.estimators_, len(model.classes_))
+def convert_forest(model: Any) -> Conversion:
+    shares = np.concatenate([member.tree_.value[:, 0] for member in model.estimators_])
+    return Conversion(_summed(model.estimators_, shares, len(model.classes_)), votes=len(model.estimators_))
 
 
-def convert_gradient_boosting(model: Any) -> Trees:
+def convert_bagging(model: Any) -> Conversion:
+    """Each member sees its own choice of columns, and may have missed some classes."""
+    members, every_class = _tree_members(model), np.eye(len(model.classes_))
+    shares = [member.tree_.value[:, 0] @ every_class[member.classes_.astype(int)] for member in members]
+    trees = _summed(members, np.concatenate(shares), len(model.classes_))
+    chosen = zip(members, model.estimators_features_, strict=True)
+    columns = np.concatenate([own[np.maximum(member.tree_.feature, 0)] for member, own in chosen])
+    return Conversion(replace(trees, feature=np.where(trees.feature < 0, -1, columns)), votes=len(members))
+
+
+def convert_adaboost(model: Any) -> Conversion:
+    """A weighted vote of the members' own predictions."""
+    members = _tree_members(model)
+    votes = [
+        weight * (member.classes_[member.tree_.value[:, 0].argmax(axis=1), None] == model.classes_)
+        for member, weight in zip(members, model.estimator_weights_, strict=False)
+    ]
+    return Conversion(replace(_summed(members, np.concatenate(votes), len(model.classes_)), precision=Trees.precision))
+
+
+def convert_gradient_boosting(model: Any) -> Conversion:
     if model.init_ != "zero" and getattr(model.init_, "strategy", None) not in ("prior", "most_frequent"):
         raise NotExact(f"its init estimator, {type(model.init_).__name__}, depends on the row")
     rounds, per_round = model.estimators_.shape
     members = model.estimators_.ravel()
     start = model._raw_predict_init(np.zeros((1, model.n_features_in_), dtype=np.float32))[0]
     values = model.learning_rate * np.concatenate([member.tree_.value[:, 0] for member in members])
-    return _assemble(members, values, **boosted_scores(start, np.tile(np.arange(per_round), rounds)))
+    trees = _assemble(members, values, **boosted_scores(start, np.tile(np.arange(per_round), rounds)))
+    return Conversion(trees, log_odds=model.loss == "log_loss")
 
 
-def boosted_scores(start: Array, tree_class: Array) -> dict[str, Any]:
-    """The `base` and `first_class` of a booster, whose only score for two classes is the second's lead."""
-    lone = len(start) == 1
-    return {"base": np.r_[[0.0] * lone, start], "first_class": np.asarray(tree_class, dtype=np.int64) + lone}
+def convert_histogram_boosting(model: Any) -> Conversion:
+    """Its own preprocessor codes the categories, with NaN for unknown ones, and moves them to the front."""
+    predictors = [predictor for each_round in model._predictors for predictor in each_round]
+    nodes, sizes = np.concatenate([each.nodes for each in predictors]), [len(each.nodes) for each in predictors]
+    splits, owner = nodes["is_leaf"] == 0, np.repeat(np.arange(len(predictors)), sizes)
+    categorical = splits & (nodes["is_categorical"] > 0)
+    listed = {
+        node: codes_in_bitset(predictors[owner[node]].raw_left_cat_bitsets[nodes["bitset_idx"][node]])
+        for node in np.flatnonzero(categorical).tolist()
+    }
+    start = model._baseline_prediction.ravel()
+    trees = Trees.from_local(
+        sizes,
+        nodes["left"],
+        nodes["right"],
+        feature=np.where(splits, nodes["feature_idx"], -1),
+        threshold=np.where(categorical, np.nan, nodes["num_threshold"]),
+        gap_goes_left=nodes["missing_go_to_left"] > 0,
+        values=nodes["value"][:, None],
+        left_codes=paired(listed),
+        **boosted_scores(start, np.arange(len(predictors)) % len(start)),
+    )
+    return Conversion(trees, () if model._preprocessor is None else (Transformer(model._preprocessor),), log_odds=True)
 
 
-def _voting(members: Sequence[Any], classes: int) -> Trees:
-    return _summed(members, np.concatenate([member.tree_.value[:, 0] for member in members]), classes)
+def _tree_members(model: Any) -> list[Any]:
+    if library_class(model.estimators_[0], "sklearn") not in ("DecisionTreeClassifier", "ExtraTreeClassifier"):
+        raise NotExact(f"{type(model).__name__} is exact around trees only, not {type(model.estimators_[0]).__name__}")
+    return list(model.estimators_)
 
 
 def _summed(members: Sequence[Any], shares: Array, classes: int) -> Trees:
@@ -68,10 +114,13 @@ def _assemble(members: Sequence[Any], values: Array, **scores: Array) -> Trees:
     )
 
 
-TREE_CONVERTERS: dict[str, Callable[[Any], Form]] = {
+TREE_CONVERTERS: dict[str, Callable[[Any], Conversion]] = {
     "DecisionTreeClassifier": convert_tree,
     "ExtraTreeClassifier": convert_tree,
     "RandomForestClassifier": convert_forest,
     "ExtraTreesClassifier": convert_forest,
+    "BaggingClassifier": convert_bagging,
+    "AdaBoostClassifier": convert_adaboost,
+    "HistGradientBoostingClassifier": convert_histogram_boosting,
     "GradientBoostingClassifier": convert_gradient_boosting,
 }

@@ -1,84 +1,21 @@
-"""Every importer goes through the same checks against the source model's own predict."""
+"""scikit-learn's pipelines, thresholds and subclasses."""
 
 import pickle
 
 import numpy as np
 import pytest
-from sklearn import ensemble, linear_model, preprocessing, svm, tree
+from sklearn import ensemble, linear_model, preprocessing, tree
 from sklearn.base import clone
 from sklearn.decomposition import PCA
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import KNNImputer
-from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
-from sklearn.neural_network import MLPClassifier
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline, make_union
 from truth import assert_agrees, assert_exact, assert_tiles, beside_cuts, blobs, mixed_pipeline, penguins
+from zoo import ESTIMATORS
 
 import demarcate as dm
-
-SLANTED = {
-    "logistic": linear_model.LogisticRegression(),
-    "ridge": linear_model.RidgeClassifier(fit_intercept=False),
-    "sgd": linear_model.SGDClassifier(random_state=0),
-    "perceptron": linear_model.Perceptron(),
-    "lda": LinearDiscriminantAnalysis(),
-    "linear svc": svm.LinearSVC(),
-    "svc votes": svm.SVC(kernel="linear"),
-    "svc breaks ties": svm.SVC(kernel="linear", break_ties=True),
-    "one against rest": OneVsRestClassifier(svm.SVC(kernel="linear")),
-    "one against one": OneVsOneClassifier(linear_model.Perceptron()),
-    "mlp": MLPClassifier((12, 9, 7), max_iter=60, learning_rate_init=0.02, random_state=0),
-    "linear mlp": MLPClassifier((5,), activation="identity", max_iter=40, learning_rate_init=0.02, random_state=0),
-}
-TREES = {
-    "tree": tree.DecisionTreeClassifier(random_state=0),
-    "even forest": ensemble.RandomForestClassifier(10, random_state=0),
-    "shallow forest": ensemble.RandomForestClassifier(8, max_depth=3, random_state=0),
-    "extra trees": ensemble.ExtraTreesClassifier(6, random_state=0),
-    "gradient boosting": ensemble.GradientBoostingClassifier(n_estimators=12, random_state=0),
-}
-MODELS = SLANTED | TREES
-
-
-@pytest.mark.parametrize("classes", [2, 5])
-@pytest.mark.parametrize("name", MODELS)
-def test_agrees_with_predict(name, classes):
-    X, y = blobs(classes, columns=3, spread=4)
-    model = clone(MODELS[name]).fit(X, y)
-    for features in ([0, 1], [2, 0], [1]):
-        result = dm.regions(model, X, features=features, at=X[3])
-        assert_exact(result, model.predict)
-        if name in TREES and result.boundaries:
-            assert_agrees(result, model.predict, beside_cuts(result))
-
-
-@pytest.mark.parametrize("name", MODELS)
-def test_agrees_through_a_mixed_pipeline(name):
-    X, y = penguins()
-    model = mixed_pipeline(clone(MODELS[name])).fit(X, y.factorize()[0])
-    for features, at in [
-        (["bill_length_mm", "bill_depth_mm"], None),
-        (["flipper_length_mm", "bill_length_mm"], X.iloc[3]),  # a row with gaps
-        (["bill_length_mm", "island"], {"sex": "female"}),
-        (["sex", "island"], None),
-    ]:
-        result = dm.regions(model, X, features=features, at=at)
-        assert_exact(result, model.predict)
-        if name in TREES and result.boundaries:
-            assert_agrees(result, model.predict, beside_cuts(result))
-
-
-@pytest.mark.parametrize("name", MODELS)
-def test_crossings_match_a_dense_walk(name):
-    X, y = blobs(4, columns=3, spread=4)
-    model = clone(MODELS[name]).fit(X, y)
-    start, end = X[y == 0][0], X[y == 1][0]
-    found = dm.crossings(model, start, end)
-    t = np.linspace(0, 1, 3001)
-    assert found.exact and len(found.labels) == len(found.t) + 1
-    assert (found.labels[np.searchsorted(found.t, t)] == model.predict(start + t[:, None] * (end - start))).all()
-    np.testing.assert_allclose(found.points, start + found.t[:, None] * (end - start), atol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +81,7 @@ def test_tied_areas_of_an_even_forest_follow_predict():
 @pytest.mark.parametrize("name", ["logistic", "mlp", "even forest", "gradient boosting"])
 def test_projection_in_a_pipeline(name):
     X, y = blobs(3, columns=4, spread=5)
-    model = make_pipeline(preprocessing.StandardScaler(), PCA(3, whiten=True), clone(MODELS[name])).fit(X, y)
+    model = make_pipeline(preprocessing.StandardScaler(), PCA(3, whiten=True), clone(ESTIMATORS[name])).fit(X, y)
     assert_exact(dm.regions(model, X, features=[0, 3]), model.predict, band=1e-7)
 
 
@@ -199,7 +136,7 @@ def test_a_library_that_decides_differently_is_caught_by_the_probes(monkeypatch)
 
 def test_model_and_data_are_left_alone():
     X, y = penguins()
-    model = mixed_pipeline(clone(TREES["even forest"])).fit(X, y)
+    model = mixed_pipeline(clone(ESTIMATORS["even forest"])).fit(X, y)
     before, rows = pickle.dumps(model), X.copy()
     dm.plot(model, X, y)
     assert pickle.dumps(model) == before and X.equals(rows)
@@ -210,3 +147,30 @@ def test_model_and_data_are_left_alone():
     original = A.copy()
     assert dm.plot(in_place, A, b).regions_.exact
     assert (original == A).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        *(
+            (name, {"threshold": 0.2})
+            for name in ("logistic", "mlp", "even forest", "histogram", "xgboost", "lightgbm")
+        ),
+        ("logistic", {"threshold": 0.2, "pos_label": 0}),
+        ("linear svc", {"threshold": 0.4, "pos_label": 0}),
+        ("gradient boosting", {"threshold": -0.5, "response_method": "decision_function"}),
+    ],
+)
+def test_thresholds_and_wrappers_keep_exactness(name, settings):
+    X, y = blobs(2, spread=4)
+    inner = make_pipeline(preprocessing.StandardScaler(), clone(ESTIMATORS[name])).fit(X, y)
+    model = FixedThresholdClassifier(FrozenEstimator(inner), **settings)
+    assert_exact(dm.regions(model, X), model.predict)
+    assert dm.compare(model, inner, X).share > 0.005
+
+
+def test_searches_and_tuned_thresholds():
+    X, y = blobs(2, spread=4)
+    search = GridSearchCV(tree.DecisionTreeClassifier(), {"max_depth": [2, 4]}, cv=2)
+    for model in (search, TunedThresholdClassifierCV(linear_model.LogisticRegression(), cv=2)):
+        assert_exact(dm.regions(model.fit(X, y), X), model.predict)

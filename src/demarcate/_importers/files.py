@@ -1,0 +1,158 @@
+"""The verb `load`. Trees are checked before their library sees them, since a damaged one can crash or hang it."""
+
+import json
+import os
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from demarcate._errors import InputError, NotExact, listing, require_library
+from demarcate._forms.trees import Trees, check_links
+from demarcate._importers import lightgbm, ubjson, xgboost
+
+_PICKLES = (".pkl", ".pickle", ".joblib", ".sav", ".gz", ".z", ".xz", ".bz2")
+_TORCH = (".pt", ".pth", ".pt2")
+_TRUSTED_IN_SKOPS = re.compile(
+    r"sklearn\.(tree\._tree\.Tree|_loss\.[\w.]+|neural_network\._stochastic_optimizers\.(Adam|SGD)Optimizer"
+    r"|ensemble\._hist_gradient_boosting\.(predictor\.TreePredictor|binning\._BinMapper))"
+    r"|numpy\.dtype|demarcate\._learn\.(perceptron\.Perceptron|perceptron_run\.Scaling)"
+)
+
+
+def load(path: str | os.PathLike[str], *, trust: bool = False) -> Any:
+    """Load a model from ONNX, XGBoost's JSON or UBJSON, LightGBM's text, or skops.
+
+    Pickle, joblib and torch files can run any code when they are loaded, so they need `trust=True`.
+    """
+    file = Path(path)
+    if not file.is_file():
+        raise InputError(f"There is no model file {str(path)!r}. Check the name and the folder.")
+    kind, read = _format(file)
+    if read in (_pickle, _torch) and trust is not True:
+        raise InputError(
+            f"{file.name} is a {kind} file, which can run any code on this computer when it is loaded. If you trust "
+            "its source, pass trust=True (--trust on the command line). Or save the model with skops or as ONNX."
+        )
+    try:
+        return read(file, trust)
+    except InputError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise InputError(f"{file.name} is not a whole {kind} model: {type(error).__name__}: {cause}") from error
+
+
+def _format(file: Path) -> tuple[str, Callable[[Path, bool], Any]]:
+    with file.open("rb") as stream:
+        start, ending = stream.read(64), file.suffix.lower()
+    if ending in _TORCH:
+        return "torch", _torch
+    if ending in _PICKLES or start.startswith(b"\x80"):
+        return "pickle", _pickle
+    if ending == ".skops" or zipfile.is_zipfile(file):
+        return "skops", _skops
+    if ending == ".onnx":
+        return "ONNX", _onnx
+    if start.startswith(b"tree"):
+        return "LightGBM", _lightgbm
+    if start.lstrip().startswith(b"{"):
+        return "XGBoost", _xgboost
+    raise InputError(f"{file.name} is no model file that demarcate knows: ONNX, XGBoost, LightGBM, skops or pickle.")
+
+
+def _pickle(file: Path, trust: bool) -> Any:
+    import joblib
+
+    return joblib.load(file)
+
+
+def _torch(file: Path, trust: bool) -> Any:
+    torch = require_library("torch", "torch")
+    if file.suffix.lower() == ".pt2":
+        return torch.export.load(file).module()
+    model = torch.load(file, map_location="cpu", weights_only=False)
+    if not isinstance(model, torch.nn.Module):
+        raise InputError(f"{file.name} holds weights without their module. Save the whole module, or export ONNX.")
+    return model
+
+
+def _onnx(file: Path, trust: bool) -> Any:
+    onnx = require_library("onnx", "onnx")
+    from demarcate._importers.onnx import new_session
+    from demarcate._importers.onnx.classifiers import tree_ensemble
+
+    model = onnx.load(file, format="protobuf", load_external_data=False)
+    tensors = onnx.external_data_helper._get_all_tensors(model)
+    elsewhere = {entry.value for tensor in tensors for entry in tensor.external_data if entry.key == "location"}
+    if elsewhere - {f"{file.name}.data"} and not trust:
+        raise InputError(f"{file.name} reads the other files {listing(elsewhere)}. If you trust it, pass trust=True.")
+    onnx.load_external_data_for_model(model, str(file.parent))
+    for node in model.graph.node:
+        if node.op_type == "TreeEnsembleClassifier":
+            with suppress(NotExact):
+                tree_ensemble({each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}, None)
+    new_session(model)
+    return model
+
+
+def _xgboost(file: Path, trust: bool) -> Any:
+    library, data = require_library("xgboost", "xgboost"), file.read_bytes()
+    learner = (json.loads if data.lstrip(b"{ \t\r\n").startswith(b'"') else ubjson.loads)(data)["learner"]
+    with suppress(NotExact):
+        if isinstance(form := xgboost.form_of(learner), Trees):
+            form.check(int(learner["learner_model_param"]["num_feature"]))
+            xgboost.check_bookkeeping(learner)
+    saved_by_class = "classifier" in learner["attributes"].get("scikit_learn", "")
+    model = library.XGBClassifier(enable_categorical=True) if saved_by_class else library.Booster()
+    model.load_model(bytearray(data))
+    return model
+
+
+def _lightgbm(file: Path, trust: bool) -> Any:
+    library, text = require_library("lightgbm", "lightgbm"), file.read_text(encoding="utf-8")
+    if "\nend of trees" not in text or ("\nparameters:" in text and "\nend of parameters" not in text):
+        raise ValueError("it ends too early")
+    with suppress(NotExact):
+        lightgbm.form_of(text)
+    # With this index LightGBM parses trees on several threads, where any error aborts the process.
+    return library.Booster(model_str=re.sub(r"\ntree_sizes=.*", "", text, count=1))
+
+
+def _skops(file: Path, trust: bool) -> Any:
+    skops = require_library("skops.io", "skops")
+    unusual = skops.get_untrusted_types(file=file)
+    refused = [name for name in unusual if not _TRUSTED_IN_SKOPS.fullmatch(name)]
+    if refused and not trust:
+        raise InputError(
+            f"{file.name} holds {listing(refused)}, which could run code or crash when loaded. If you trust its "
+            "source, pass trust=True (--trust on the command line)."
+        )
+    model = skops.load(file, trusted=unusual)
+    for part, owner in _parts(model, None, set()):
+        width = getattr(owner, "n_features_in_", None)
+        if type(part).__name__ == "Tree":
+            splits = part.children_left != -1
+            children = np.column_stack([part.children_left, part.children_right])
+            check_links(children, np.where(splits, part.feature, 0), splits, np.zeros(1, int), width or part.n_features)
+        elif type(part).__name__ == "TreePredictor":
+            children = np.column_stack([part.nodes["left"], part.nodes["right"]]).astype(int)
+            check_links(children, part.nodes["feature_idx"], part.nodes["is_leaf"] == 0, np.zeros(1, int), width)
+    return model
+
+
+def _parts(value: Any, owner: Any, seen: set[int]) -> Iterator[tuple[Any, Any]]:
+    """Every object within a loaded model, with the nearest estimator around it."""
+    if id(value) in seen or isinstance(value, type):
+        return
+    seen.add(id(value))
+    yield value, owner
+    inner: Any = value if isinstance(value, list | tuple) else getattr(value, "__dict__", {}).values()
+    if isinstance(value, dict) or (isinstance(value, np.ndarray) and value.dtype == object):
+        inner = value.values() if isinstance(value, dict) else value.flat
+    for each in inner:
+        yield from _parts(each, value if hasattr(value, "get_params") else owner, seen)

@@ -1,0 +1,102 @@
+"""ONNX models, run by ONNX Runtime."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from demarcate._errors import InputError, require_library
+from demarcate._forms.classifier import Classifier
+from demarcate._forms.features import FeatureMap
+from demarcate._importers.functions import Output, from_outputs
+from demarcate._types import Array, Rows
+
+_TYPES = {"float": np.float32, "double": np.float64, "string": object}
+
+
+def import_onnx(model: Any, output: Output | None, shape: tuple[int, ...] | None) -> Classifier:
+    """`model` is a ModelProto or an InferenceSession, and `shape` one row's, if the user gave rows."""
+    onnx = require_library("onnx", "onnx")
+    from demarcate._importers.onnx.graph import read_graph
+
+    if isinstance(model, onnx.ModelProto):
+        proto, runner = model, _Runner(new_session(model))
+    else:
+        saved = model._model_bytes or Path(model._model_path)
+        proto, runner = onnx.load_from_string(saved) if isinstance(saved, bytes) else onnx.load(saved), _Runner(model)
+    shape = runner.row_shape or shape
+    if shape is None:
+        raise InputError("This ONNX model does not state its input's shape. Pass X.")
+    reading = read_graph(proto, runner.feeds, shape, runner.answer, output)
+    if runner.gives_labels:
+        classifier = Classifier(
+            "ONNX model", runner, list(reading.classes), reading.form, open_classes=not reading.classes
+        )
+        classifier.numbered_classes = bool(reading.classes) and reading.classes == list(range(len(reading.classes)))
+        classifier.scorers = {"probability": runner.shares} if runner.shares_name else {}
+    else:
+        classifier = from_outputs(
+            "ONNX model", runner, output or reading.output, reading.form, len(reading.classes) or None
+        )
+    classifier.features = FeatureMap(reading.steps)
+    if len(runner.feeds) == 1:
+        classifier.as_input = runner.as_input
+    return classifier.expecting(int(np.prod(shape)), runner.feeds if len(runner.feeds) > 1 else None)
+
+
+def new_session(proto: Any) -> Any:
+    runtime = require_library("onnxruntime", "onnx")
+    options = runtime.SessionOptions()
+    options.log_severity_level = 4  # failures arrive as exceptions
+    try:
+        return runtime.InferenceSession(proto.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    except Exception as error:
+        raise InputError(f"ONNX Runtime cannot run this model: {error}") from error
+
+
+class _Runner:
+    """A model takes one tensor of rows, or one for each named column."""
+
+    def __init__(self, session: Any) -> None:
+        self.session, self.inputs, outputs = session, session.get_inputs(), session.get_outputs()
+        if not self.inputs:
+            raise InputError("This ONNX model takes no input.")
+        self.feeds = [each.name for each in self.inputs]
+        labels = [each.name for each in outputs if each.type.startswith(("tensor(int", "tensor(string", "tensor(bool"))]
+        self.gives_labels, self.answer = bool(labels), (labels or [outputs[0].name])[0]
+        self.shares_name = next((each.name for each in outputs if "prob" in each.name.lower()), None)
+        batch, *rest = self.inputs[0].shape or [None, None]
+        self.batch = batch if isinstance(batch, int) and batch > 0 else None
+        known = tuple(rest) if all(isinstance(length, int) for length in rest) else None
+        self.row_shape = (len(self.inputs),) if len(self.inputs) > 1 else known
+
+    def __call__(self, rows: Rows) -> Array:
+        return self._run(self.answer, rows)
+
+    def shares(self, rows: Rows) -> Array:
+        found = self._run(self.shares_name, rows)
+        return np.array([list(row.values()) for row in found]) if found.dtype == object else found
+
+    def as_input(self, rows: Rows) -> Array:
+        return np.asarray(rows, _dtype(self.inputs[0])).reshape(len(rows), *(self.row_shape or rows.shape[1:]))
+
+    def _run(self, name: str | None, rows: Rows) -> Array:
+        if len(self.inputs) == 1:
+            feed = {self.feeds[0]: self.as_input(rows)}
+        else:
+            columns = zip(self.inputs, rows.columns, strict=True)
+            feed = {each.name: _column(rows[key].to_numpy(), each) for each, key in columns}
+        size = self.batch or len(rows)
+        batches = np.minimum(np.arange(-(-len(rows) // size) * size), len(rows) - 1).reshape(-1, size)
+        results = [self.session.run([name], {key: data[batch] for key, data in feed.items()})[0] for batch in batches]
+        return np.concatenate(results)[: len(rows)]
+
+
+def _dtype(tensor: Any) -> Any:
+    name = tensor.type.removeprefix("tensor(").rstrip(")")
+    return _TYPES.get(name, name)
+
+
+def _column(values: Array, tensor: Any) -> Array:
+    typed = values.astype(str).astype(object) if _dtype(tensor) is object else values.astype(_dtype(tensor))
+    return typed.reshape(-1, *[1] * (len(tensor.shape) - 1))

@@ -1,0 +1,176 @@
+"""Tensors whose entries are affine in a network's inputs and units. Running a model on them builds its form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import sparse
+
+from demarcate._errors import NotExact
+from demarcate._forms.linear import Linear
+from demarcate._forms.network import Affine, Layer, Network, require_few_units
+from demarcate._types import Array
+
+PADDING = -1
+"""In an array of positions, a place outside the tensor."""
+
+_MOST_ENTRIES = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    """One row's worth of values, with a batch dimension of one. All tensors of a network share `layers`."""
+
+    values: Affine
+    shape: tuple[int, ...]
+    layers: list[Layer] = field(default_factory=list)
+
+    @classmethod
+    def of_inputs(cls, shape: Sequence[int]) -> "Tensor":
+        size = int(np.prod(shape))
+        return cls(Affine({0: sparse.eye_array(size, format="csr")}, np.zeros(size)), (1, *shape))
+
+    @property
+    def positions(self) -> Array:
+        return np.arange(len(self.values)).reshape(self.shape)
+
+    def as_form(self) -> Linear | Network:
+        """The form of the network that has these values as its scores."""
+        if self.layers:
+            return Network(tuple(self.layers), self.values.as_class_scores())
+        weights = self.values.terms[0]
+        return Linear.from_scores(weights.toarray() if sparse.issparse(weights) else weights, self.values.bias)
+
+    def reshaped(self, shape: Sequence[int]) -> "Tensor":
+        return Tensor(self.values, tuple(shape), self.layers)
+
+    def take(self, positions: Array) -> "Tensor":
+        """Entries by flat position, with zeros for PADDING."""
+        if np.array_equal(positions.ravel(), np.arange(len(self.values))):
+            return self.reshaped(positions.shape)
+        return self.summed(positions[..., None], 1.0)
+
+    def summed(self, positions: Array, weights: Any) -> "Tensor":
+        """Weighted sums over the last axis of `positions`."""
+        positions, weights = np.broadcast_arrays(positions, weights)
+        shape, inside = positions.shape[:-1], positions != PADDING
+        if np.prod(shape) > _MOST_ENTRIES:
+            raise NotExact(f"a layer has {np.prod(shape):,} values, and exact answers stop at {_MOST_ENTRIES:,}")
+        starts = np.r_[0, inside.sum(axis=-1).cumsum()]
+        matrix = sparse.csr_array(
+            (weights[inside].astype(float), positions[inside], starts), (len(starts) - 1, len(self.values))
+        )
+        return Tensor(self.values.mapped(matrix), shape, self.layers)
+
+    def __add__(self, other: "Tensor | Array | float") -> "Tensor":
+        shape = np.broadcast_shapes(self.shape, getattr(other, "shape", ()))
+        own = self.take(np.broadcast_to(self.positions, shape))
+        if isinstance(other, Tensor):
+            return Tensor(own.values + other.take(np.broadcast_to(other.positions, shape)).values, shape, self.layers)
+        return Tensor(own.values + Affine({}, np.broadcast_to(other, shape).ravel().astype(float)), shape, self.layers)
+
+    def __mul__(self, other: "Tensor | Array | float") -> "Tensor":
+        if isinstance(other, Tensor):
+            raise NotExact("multiplying two activations makes curved boundaries")
+        return (
+            self
+            if np.all(other == 1) and not np.ndim(other)
+            else self.summed(self.positions[..., None], np.asarray(other)[..., None])
+        )
+
+    def __sub__(self, other: "Tensor | Array | float") -> "Tensor":
+        return self + other * -1.0
+
+    def __matmul__(self, matrix: "Tensor | Array") -> "Tensor":
+        if isinstance(matrix, Tensor) or matrix.ndim > 2:
+            raise NotExact("only products with a fixed matrix are linear")
+        blocks, columns = len(self.values) // len(matrix), matrix.reshape(len(matrix), -1).T.astype(float)
+        operator = columns if blocks == 1 else sparse.kron(sparse.eye_array(blocks), columns, format="csr")
+        return Tensor(self.values.mapped(operator), (*self.shape[:-1], *matrix.shape[1:]), self.layers)
+
+    def mean(self, axes: Sequence[int], keep: bool) -> "Tensor":
+        last = np.moveaxis(self.positions, list(axes), range(-len(axes), 0))
+        grouped = last.reshape(*last.shape[: -len(axes)], -1)
+        return self.summed(grouped, 1 / grouped.shape[-1]).reshaped(
+            self.positions.sum(tuple(axes), keepdims=keep).shape
+        )
+
+    def normalised(self, mean: Array, variance: Array, gain: Any, shift: Any, epsilon: float) -> "Tensor":
+        """Batch normalisation with stored statistics."""
+        per_channel = (-1,) + (1,) * (len(self.shape) - 2)
+        factor = gain / np.sqrt(variance.astype(float) + epsilon)
+        return self * factor.reshape(per_channel) + (shift - mean * factor).reshape(per_channel)
+
+    def relu(self, leak: Any = 0.0) -> "Tensor":
+        require_few_units(sum(len(layer.z) for layer in self.layers) + len(self.values))
+        self.layers.append(Layer(self.values))
+        size = len(self.values)
+        on = Tensor(
+            Affine({len(self.layers): sparse.eye_array(size, format="csr")}, np.zeros(size)), self.shape, self.layers
+        )
+        return on * (1 - leak) + self * leak if np.any(leak) else on
+
+    def clip(self, low: Any, high: Any) -> "Tensor":
+        raised = self if low is None or np.all(low < -1e38) else (self - low).relu() + low
+        return raised if high is None or np.all(high > 1e38) else (raised * -1.0 + high).relu() * -1.0 + high
+
+    def windows(
+        self, size: Sequence[int], stride: Any, before: Any, after: Any, dilation: Any = 1, ceil: bool = False
+    ) -> Array:
+        """Positions in the shape (1, channels, *places, window) for a kernel that slides over the last axes."""
+        stride, before, after, dilation = (
+            np.broadcast_to(each, len(size)) for each in (stride, before, after, dilation)
+        )
+        reach, lengths = (np.array(size) - 1) * dilation + 1, np.array(self.shape[2:])
+        if ceil:  # one more window, provided that it starts before the padding
+            count = np.minimum(-((lengths + before + after - reach) // -stride), (lengths + before - 1) // stride)
+            after = np.maximum(count * stride + reach - lengths - before, 0)
+        padded = np.pad(self.positions, [(0, 0), (0, 0), *zip(before, after, strict=True)], constant_values=PADDING)
+        every: Any = sliding_window_view(padded, reach, axis=tuple(range(2, padded.ndim)))
+        chosen = every[(..., *(slice(None, None, step) for step in (*stride, *dilation)))]
+        return chosen.reshape(*chosen.shape[: padded.ndim], -1)
+
+    def convolved(self, weights: Array, bias: Any, groups: int, *layout: Any) -> "Tensor":
+        """`layout` is the stride, the padding before and after, and the dilation."""
+        windows = self.windows(weights.shape[2:], *layout)[0]
+        places = windows.shape[1:-1]
+        grouped = np.moveaxis(windows.reshape(groups, -1, *windows.shape[1:]), 1, -2).reshape(groups, 1, *places, -1)
+        result = self.summed(grouped, weights.reshape(groups, len(weights) // groups, *[1] * len(places), -1))
+        return result.reshaped((1, len(weights), *places)) + np.reshape(bias, (-1, *[1] * len(places)))
+
+    def average_pooled(self, windows: Array, count_padding: bool) -> "Tensor":
+        return self.summed(
+            windows, 1 / (windows.shape[-1] if count_padding else (windows != PADDING).sum(-1, keepdims=True))
+        )
+
+    def max_pooled(self, windows: Array) -> "Tensor":
+        """A knockout of max(a, b) = b + relu(a - b). Padding repeats a real entry, which changes no maximum."""
+        rivals = self.take(np.where(windows == PADDING, windows.max(axis=-1, keepdims=True), windows))
+        while (count := rivals.shape[-1]) > 1:
+            half, positions = count // 2, rivals.positions
+            first, second = rivals.take(positions[..., :half]), rivals.take(positions[..., half : 2 * half])
+            winners = second + (first - second).relu()
+            rivals = joined([winners, rivals.take(positions[..., -1:])], -1) if count % 2 else winners
+        return rivals.reshaped(rivals.shape[:-1])
+
+
+def joined(parts: Sequence[Any], axis: int) -> Tensor:
+    """Tensors, and any fixed arrays among them, side by side."""
+    total: Any = np.concatenate([np.zeros(part.shape) if isinstance(part, Tensor) else part for part in parts], axis)
+    for part_index, part in enumerate(parts):
+        if isinstance(part, Tensor):
+            places = [
+                part.positions if n == part_index else np.full(each.shape, PADDING) for n, each in enumerate(parts)
+            ]
+            total = part.take(np.concatenate(places, axis)) + total
+    return total
+
+
+@dataclass(frozen=True, eq=False)
+class Squashed:
+    """Scores after a sigmoid or a softmax, which keep their order. Nothing linear can follow."""
+
+    scores: Tensor
+    operator: str
