@@ -54,14 +54,16 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
 
 
-def timed(job: Callable[[], Any], repeats: int = 7, patience: float = 3.0) -> float:
-    """The median of up to `repeats` runs. A quick job gets one run more first, which loads code and is not counted."""
+def timed(job: Callable[[], Any], repeats: int = 7, patience: float = 3.0, warm: bool = True) -> float:
+    """The median of up to `repeats` runs. With `warm`, a first run loads or compiles code and is not counted."""
+    if warm:
+        job()
     times: list[float] = []
-    while len(times) <= repeats and (sum(times) < patience or (len(times) < 2 and times[0] < patience)):
+    while len(times) < repeats and sum(times) < patience:
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)
-    return float(np.median(times[1:] or times))
+    return float(np.median(times))
 
 
 def script_time(code: str, repeats: int = 5, env: dict[str, str] | None = None) -> float:
@@ -74,4 +76,4 @@ def grid_time(predict: Callable[[Any], Any], result: Any, side: int = 1000) -> f
     """The time that `predict` alone takes on a grid over a result's window, called in chunks."""
     grid = np.stack(np.meshgrid(*(np.linspace(*ends, side) for ends in result.bounds)), axis=-1).reshape(-1, 2)
     chunks = [result.to_input(grid[start : start + GRID_CHUNK]) for start in range(0, len(grid), GRID_CHUNK)]
-    return timed(lambda: [predict(chunk) for chunk in chunks], repeats=3)
+    return timed(lambda: [predict(chunk) for chunk in chunks], repeats=3, warm=False)

@@ -49,7 +49,7 @@ def separability() -> Iterator[Line]:
             yield Line(f"`separability`, {rows:,}×{columns}", ours, peer, faster=10, note=note)
     X, y = planted(1_000_000, 50, 0)
     tracemalloc.start()
-    seconds = timed(lambda: dm.separability(X, y).margin, 0)
+    seconds = timed(lambda: dm.separability(X, y).margin, 1, warm=False)
     share = tracemalloc.get_traced_memory()[1] / X.nbytes
     tracemalloc.stop()
     yield Line("`separability` and margin, 1,000,000×50", seconds, None, note=f"extra memory {share:.0%} of the table")

@@ -13,6 +13,9 @@ GROUPS = {
     "views": "boundaries",
     "perceptron": "learning",
     "separability": "learning",
+    "trees": "distances",
+    "others": "distances",
+    "networks": "distances",
 }
 
 

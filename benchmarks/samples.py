@@ -17,6 +17,7 @@ DATA = {
     "circles": lambda: datasets.make_circles(1000, noise=0.12, factor=0.55, random_state=7),
     "3 blobs": lambda: datasets.make_blobs(1000, centers=3, cluster_std=2.0, random_state=11),
     "breast cancer": lambda: datasets.load_breast_cancer(return_X_y=True),
+    "5,000×10": lambda: datasets.make_classification(5000, 10, n_informative=6, random_state=0),
     "wine": lambda: datasets.load_wine(return_X_y=True),
     "digits": lambda: datasets.load_digits(return_X_y=True),
 }
@@ -28,6 +29,10 @@ MODELS = {
     "logistic": lambda: LogisticRegression(max_iter=1000),
     "MLP": lambda: MLPClassifier(random_state=0),
     "XGBoost": lambda: XGBClassifier(n_jobs=1),
+    "forest of depth 6": lambda: RandomForestClassifier(100, max_depth=6, random_state=0),
+    "XGBoost 100×4": lambda: XGBClassifier(n_estimators=100, max_depth=4, n_jobs=1),
+    "XGBoost 300×6": lambda: XGBClassifier(n_estimators=300, max_depth=6, n_jobs=1),
+    "32×32 network": lambda: MLPClassifier((32, 32), random_state=0),
     "LightGBM": lambda: LGBMClassifier(n_jobs=1, verbose=-1),
 }
 

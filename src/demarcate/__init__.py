@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from demarcate._api.cells import Cells, cells
     from demarcate._api.compare import Comparison, compare
     from demarcate._api.crossings import Crossings, crossings
+    from demarcate._api.nearest import Nearest, nearest
     from demarcate._api.plane import Plane
     from demarcate._api.regions import regions
     from demarcate._api.results import Regions, Surfaces
     from demarcate._draw.animate import animate
     from demarcate._draw.display import Display
+    from demarcate._draw.distances import plot_distances, plot_fragile, plot_nearest
     from demarcate._draw.player import Animation
     from demarcate._draw.plot import plot, plot_pairs
     from demarcate._draw.sheet import Picture
@@ -32,11 +34,13 @@ _HOMES = {
     "_api.cells": ("Cells", "cells"),
     "_api.compare": ("Comparison", "compare"),
     "_api.crossings": ("Crossings", "crossings"),
+    "_api.nearest": ("Nearest", "nearest"),
     "_api.plane": ("Plane",),
     "_api.regions": ("regions",),
     "_api.results": ("Regions", "Surfaces"),
     "_draw.animate": ("animate",),
     "_draw.display": ("Display",),
+    "_draw.distances": ("plot_distances", "plot_fragile", "plot_nearest"),
     "_draw.player": ("Animation",),
     "_draw.plot": ("plot", "plot_pairs"),
     "_draw.sheet": ("Picture",),
@@ -59,6 +63,7 @@ __all__ = [
     "Hyperplane",
     "InputError",
     "LimitError",
+    "Nearest",
     "Perceptron",
     "Picture",
     "Plane",
@@ -74,7 +79,11 @@ __all__ = [
     "compare",
     "crossings",
     "load",
+    "nearest",
     "plot",
+    "plot_distances",
+    "plot_fragile",
+    "plot_nearest",
     "plot_pairs",
     "plot_sweep",
     "plot_units",

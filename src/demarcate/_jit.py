@@ -29,6 +29,13 @@ class _CompileNotice(event.Listener):
 event.register("numba:compile", _CompileNotice())
 
 
+def frozen(X: Any) -> Any:
+    """A read-only view, so that writable and read-only tables share one compiled kernel."""
+    view = X.view()
+    view.flags.writeable = False
+    return view
+
+
 def helper(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call."""
     return numba.njit(**_INTERNAL)(function)

@@ -5,6 +5,8 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
+FLOAT32_EPSILON = 2.0**-23
+
 Array: TypeAlias = NDArray[Any]
 Label: TypeAlias = Any
 ColumnKey: TypeAlias = Hashable

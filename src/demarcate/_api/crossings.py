@@ -71,7 +71,7 @@ def crossings(
     return Crossings(
         t=np.abs((places - walk[0]) / (walk[1] - walk[0])),
         points=schema.widened(moving).rows(view.lift(places[:, None])),
-        labels=np.array(problem.classifier.labels)[codes[np.r_[0, changes + 1]]],
+        labels=problem.classifier.labels_of(codes[np.r_[0, changes + 1]]),
         exact=found.reason is None,
         reason=found.reason,
     )

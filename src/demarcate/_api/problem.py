@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._errors import InputError
+from demarcate._errors import InputError, listing
 from demarcate._forms.classifier import Classifier
 from demarcate._forms.view import Subject
 from demarcate._importers import import_model
 from demarcate._importers.functions import Output
 from demarcate._tables.schema import Column, Schema
-from demarcate._tables.table import Table, container_of, plain_values, read_rows, require_width
+from demarcate._tables.table import Table, as_rows, container_of, plain_values, read_rows, require_width
 from demarcate._types import Array, Label, Rows
 
 MOST_JUDGED = 5000
@@ -64,8 +64,23 @@ class Problem:
         require_width(len(table.schema), len(self.schema), name)
         return table
 
-    def with_rows(self, rows: Rows) -> "Problem":
-        return Problem(self.subject, Table(self.schema, self.read(rows).recoded(self.schema)))
+    def with_rows(self, rows: Rows, name: str = "X") -> "Problem":
+        """The same model with other rows."""
+        table = self.read(rows, name).with_categories(
+            dict.fromkeys(np.flatnonzero(self.schema.categorical).tolist(), ())
+        )
+        values = table.recoded(self.schema)
+        for position in np.flatnonzero((np.isnan(values) & ~np.isnan(table.values)).any(axis=0)):
+            column = self.schema.columns[position]
+            new = [
+                value
+                for value in table.schema.columns[position].categories or ()
+                if value not in (column.categories or ())
+            ]
+            raise InputError(
+                f"{name} has {listing(new)} in {column.name}, which the first rows lacked. Pass all at once."
+            )
+        return Problem(self.subject, Table(self.schema, values, table.index))
 
 
 def pose(
@@ -76,9 +91,15 @@ def pose(
     classes: Sequence[Label] | None = None,
     extent: Array | None = None,
     name: str = "X",
+    one_or_many: bool = False,
 ) -> Problem:
-    """Without `X`, `extent` gives a (low, high) for each column of a model that does not know its width."""
-    classifier = import_model(model, output, X)
+    """Without `X`, `extent` gives a (low, high) for each column of a model that does not know its width.
+
+    With `one_or_many`, a vector is one row rather than one column.
+    """
+    classifier = import_model(model, output, as_rows(X, None) if one_or_many else X)
+    if one_or_many:
+        X = as_rows(X, classifier.width)
     table = _no_rows(classifier, extent) if X is None else read_rows(X, classifier.keys, name)
     if classifier.width is not None:
         require_width(len(table.schema), classifier.width, name)

@@ -89,9 +89,7 @@ class Decided(Viewed):
 
     def label_at(self, xy: ArrayLike) -> Array:
         """The class at points of the view. The model itself is asked on a boundary and outside the window."""
-        codes = self._codes_at(self._points(xy))
-        labels = self._problem.classifier.labels
-        return np.array(labels, dtype=None if len(set(map(type, labels))) == 1 else object)[codes]
+        return self._problem.classifier.labels_of(self._codes_at(self._points(xy)))
 
     def _with_rows(self, X: Rows) -> Self:
         """The same geometry, with other rows to draw and to measure fidelity on."""

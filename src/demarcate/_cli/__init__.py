@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import demarcate
-from demarcate._cli import boundaries, learning
+from demarcate._cli import boundaries, distances, learning
 from demarcate._cli.options import spread
 from demarcate._cli.output import one_line
 from demarcate._errors import InputError
@@ -17,7 +17,14 @@ from demarcate._errors import InputError
 app = typer.Typer(
     add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (boundaries.demo, boundaries.plot, boundaries.regions, learning.separable, learning.perceptron):
+for command in (
+    boundaries.demo,
+    boundaries.plot,
+    boundaries.regions,
+    distances.nearest,
+    learning.separable,
+    learning.perceptron,
+):
     app.command()(command)
 
 

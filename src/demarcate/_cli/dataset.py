@@ -66,19 +66,26 @@ def read_dataset(
     report: Report,
 ) -> Dataset:
     file = TableFile(path, target, text or (), decimal)
+    return dataset_from(file.read(choose_columns(file, columns)), str(file.target), bool(columns), report)
+
+
+def choose_columns(file: TableFile, columns: Sequence[str] | None) -> list[str] | None:
+    """The columns to read, with the target last, or None for all."""
     chosen = [match_column(name, file.names) for name in columns or ()]
     if file.target in chosen:
         raise InputError(f"{file.target} is the target, so it cannot be a feature too.")
-    frame = file.read([*dict.fromkeys(chosen), str(file.target)] if chosen else None)
-    frame = _labelled(frame, str(file.target), report)
-    y = _labels(frame.pop(file.target))
+    return [*dict.fromkeys(chosen), str(file.target)] if chosen else None
+
+
+def dataset_from(frame: pd.DataFrame, target: str, keep_all: bool, report: Report) -> Dataset:
+    frame = _labelled(frame, target, report)
+    y = _labels(frame.pop(target))
+    chosen = [name for name in frame if keep_all or not _names_rows(frame[name])]
+    if len(chosen) < frame.shape[1]:
+        report.say(f"Left out {listing(n for n in frame if n not in chosen)}: nearly every row has its own value.")
     if not chosen:
-        chosen = [name for name in frame if not _names_rows(frame[name])]
-        if len(chosen) < frame.shape[1]:
-            report.say(f"Left out {listing(n for n in frame if n not in chosen)}: nearly every row has its own value.")
-    if not chosen:
-        raise InputError(f"{path.name} has no column to use but the target.")
-    return Dataset(frame[list(dict.fromkeys(chosen))], y)
+        raise InputError("The table has no column to use but the target.")
+    return Dataset(frame[chosen], y)
 
 
 class ModelColumns:
@@ -99,6 +106,13 @@ class ModelColumns:
         known = self.classifier.features.lineage(len(self.names)).categories
         self._categories = {self.names[position]: list(categories) for position, categories in known.items()}
         file.keep_as_typed(name for name, own in self._categories.items() if any(isinstance(v, str) for v in own))
+
+    def dataset(self, frame: pd.DataFrame, target: str, report: Report) -> Dataset:
+        frame = _labelled(frame, target, report)
+        spelled, y = _spellings(self.classifier.labels), _labels(frame[target])
+        if all(str(label).casefold() in spelled for label in y.unique()):
+            y = y.map({label: spelled.get(str(label), spelled[str(label).casefold()]) for label in y.unique()})
+        return Dataset(self.rows(frame), y)
 
     def rows(self, frame: pd.DataFrame) -> pd.DataFrame:
         X = frame[self.names].copy()
@@ -125,12 +139,7 @@ def read_for_model(
 ) -> Dataset:
     file = TableFile(path, target, text or (), decimal)
     wanted = ModelColumns(model, file, columns)
-    frame = file.read(list(dict.fromkeys([*wanted.names, str(file.target)])))
-    frame = _labelled(frame, str(file.target), report)
-    spelled, y = _spellings(wanted.classifier.labels), _labels(frame[file.target])
-    if all(str(label).casefold() in spelled for label in y.unique()):
-        y = y.map({label: spelled.get(str(label), spelled[str(label).casefold()]) for label in y.unique()})
-    return Dataset(wanted.rows(frame), y)
+    return wanted.dataset(file.read(list(dict.fromkeys([*wanted.names, str(file.target)]))), str(file.target), report)
 
 
 def _spellings(values: Sequence[Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ import pyarrow.csv
 
 from demarcate._errors import InputError
 
+BLOCK_BYTES = 2**22
 _SAMPLE_BYTES = 8 * 2**20
 _SAMPLE_RECORDS = 300
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
@@ -64,7 +65,7 @@ class TextFile:
             for batch in pyarrow.csv.open_csv(
                 self.path,
                 pyarrow.csv.ReadOptions(
-                    column_names=names, skip_rows=self._header_line, encoding=self.encoding, block_size=2**22
+                    column_names=names, skip_rows=self._header_line, encoding=self.encoding, block_size=BLOCK_BYTES
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.separator, newlines_in_values=True, invalid_row_handler=self._skip_if_blank

@@ -35,6 +35,7 @@ Json = Annotated[bool, Option("--json", help="Report as JSON.")]
 Picture = Annotated[Path, Option("--output", "-o", metavar="FILE", help="A PNG, SVG or PDF file to write.")]
 
 _TAKE_SEVERAL = {"--features", "-f", "--columns", "--at", "--bounds", "--text", "--levels"}
+_TAKE_SEVERAL |= {"--scale", "--fixed", "--increase", "--decrease", "--whole", "--limits"}
 
 
 def spread(arguments: Sequence[str]) -> list[str]:

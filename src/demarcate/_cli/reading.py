@@ -109,7 +109,7 @@ class TableFile:
                 columns[name] = self._numbers(name, numerals[name], done)
             if name not in self._as_typed and pa.types.is_string(columns[name].type):
                 _require_one_spelling(name, pc.unique(columns[name]).drop_null())
-        return pa.table(columns).to_pandas()
+        return pa.table(columns).select(wanted or list(columns)).to_pandas()
 
     def _settle_kinds(self, numerals: dict[str, Numerals]) -> dict[str, str]:
         """Each column's decimal mark, or TEXT. A column that leaves it open follows the others."""

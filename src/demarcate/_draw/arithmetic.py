@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from demarcate._draw.scene import format_value
+from demarcate._tables.wording import format_value
 from demarcate._types import Array
 
 

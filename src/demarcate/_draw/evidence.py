@@ -12,9 +12,9 @@ from demarcate._draw.flat import frame_axes
 from demarcate._draw.marks import MOST_SHOWN
 from demarcate._draw.palette import ACCENT, INK, MUTED, Style, marker_size, styles_for
 from demarcate._draw.rows import marker
-from demarcate._draw.scene import format_value
 from demarcate._draw.sheet import Picture
 from demarcate._learn.separability import Separability, SeparabilityTable
+from demarcate._tables.wording import format_value
 from demarcate._types import Array
 
 _MOST_PANELS = 6

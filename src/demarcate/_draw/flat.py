@@ -13,7 +13,8 @@ from demarcate._draw import layout
 from demarcate._draw.palette import ACCENT, INK
 from demarcate._draw.paths import add_path, area_path, line_path
 from demarcate._draw.rows import draw_rows
-from demarcate._draw.scene import Scene, format_value
+from demarcate._draw.scene import Scene
+from demarcate._tables.wording import format_value
 from demarcate._types import Array
 
 _MOST_CUT_LABELS = 12

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from demarcate._api.compare import Comparison
 from demarcate._api.results import Decided
 from demarcate._draw.marks import Marks, Truth, place_rows
 from demarcate._draw.palette import Style, styles_for
+from demarcate._tables.wording import format_value
 from demarcate._types import Label
 
 _MOST_HELD = 6
@@ -49,17 +48,6 @@ def compose_comparison(comparison: Comparison, truth: Truth | None, classes: lis
     share = f"The models disagree on {comparison.share:.1%} of the window."
     caption = [share, _method(rougher), *_plane(rougher), *_held(rougher), *_rows(rougher, marks)]
     return Scene(comparison.a, styles_for(classes), marks, caption, comparison)
-
-
-def format_value(value: Any, span: float | None = None) -> str:
-    """A number to four digits, or to as many as tell it apart within a `span`. Anything else as it is."""
-    if not isinstance(value, float):
-        return str(value)
-    if np.isnan(value):
-        return "missing"
-    digits = 4 if not (span and value) else max(3, 3 + int(np.ceil(np.log10(abs(value) / span))))
-    digits = max(digits, len(f"{abs(value):.0f}")) if abs(value) < 1e12 else digits
-    return f"{value:.{digits}g}".replace("-", "−")
 
 
 def _method(result: Decided) -> str:

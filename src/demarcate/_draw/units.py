@@ -12,11 +12,12 @@ from demarcate._api.regions import divide_flat
 from demarcate._draw.display import Display, Guide, Options, Panel
 from demarcate._draw.marks import classes_shown, read_truth
 from demarcate._draw.palette import colour
-from demarcate._draw.scene import compose, format_value
+from demarcate._draw.scene import compose
 from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
 from demarcate._forms.view import Slice
 from demarcate._learn.combination import Combination
+from demarcate._tables.wording import format_value
 from demarcate._types import Rows
 
 _MOST_PANELS = 12

@@ -20,13 +20,6 @@ class Pruned:
     def splits(self) -> Array:
         return np.flatnonzero(self.children[:, 0] >= 0)
 
-    def score_size(self, trees: Trees) -> float:
-        """A bound on the size of any score, which sets the scale of rounding errors."""
-        leaves = self.children[:, 0] < 0
-        largest = np.zeros(len(trees.roots))
-        np.maximum.at(largest, self.tree[leaves], np.abs(trees.values[self.nodes[leaves]]).max(axis=1))
-        return max(1.0, np.abs(trees.base).max() + np.bincount(trees.first_class, largest).max())
-
 
 def prune(trees: Trees, low: Array, high: Array) -> Pruned:
     """Skip every split that sends all inputs between `low` and `high` the same way."""

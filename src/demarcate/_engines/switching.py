@@ -11,25 +11,34 @@ _PROBES_PER_ROUND = 8192
 
 
 def switching_points(
-    transform: Callable[[Array, Array], Array], inputs: Array, thresholds: Array, ends: Array, end_inputs: Array
+    transform: Callable[[Array, Array], Array],
+    inputs: Array,
+    thresholds: Array,
+    ends: Array,
+    end_inputs: Array,
+    line: tuple[Array, Array] | None = None,
 ) -> Array:
     """For splits on monotone `inputs` of one column, the last value of the column before each switches.
 
     `transform(values, wanted)` gives the wanted inputs for values of the column. `end_inputs` are all the
-    inputs at the column's two `ends`, between which every split must switch.
+    inputs at the column's two `ends`, between which every split must switch. The first guess is on the
+    straight line between those, or between the two values and their inputs in `line`.
     """
     levels, level = np.unique(thresholds, return_inverse=True)
     distinct, position = np.unique(inputs * len(levels) + level, return_inverse=True)
     inputs, thresholds = distinct // len(levels), levels[distinct % len(levels)]
     wanted, column = np.unique(inputs, return_inverse=True)
-    (low, high), (start, end) = ends, end_inputs[:, inputs]
+    if not len(inputs):
+        return thresholds
+    start, ((one, other), line_inputs) = end_inputs[0, inputs], line or (ends, end_inputs)
 
     def has_switched(splits: Array, values: Array) -> Array:
         seen = transform(values.ravel(), wanted).reshape(*values.shape, -1)[np.arange(len(splits)), :, column[splits]]
         return (seen <= thresholds[splits, None]) != (start <= thresholds)[splits, None]
 
-    guess = low + (thresholds - start) / (end - start) * (high - low)
-    return _last_before_switch(has_switched, guess, low, high)[position]
+    with np.errstate(all="ignore"):
+        guess = one + (thresholds - line_inputs[0, inputs]) / np.diff(line_inputs[:, inputs], axis=0)[0] * (other - one)
+    return _last_before_switch(has_switched, np.clip(guess, *ends), *ends)[position]
 
 
 def _last_before_switch(has_switched: Callable[[Array, Array], Array], guess: Array, low: Array, high: Array) -> Array:

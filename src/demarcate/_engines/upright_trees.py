@@ -99,7 +99,7 @@ def _whole_scores(trees: Trees, pruned: Pruned) -> tuple[Array, Array, int]:
     if trees.precision == 0:
         values[leaves] = own
         return values, trees.base.astype(np.int64), -1
-    size = pruned.score_size(trees)
+    size = trees.score_size()
     scale = 2.0**_BITS / size
     values[leaves] = own * scale
     # Different leaves with equal sums may round differently in the library. Jitter keeps them apart.

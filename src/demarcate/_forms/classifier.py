@@ -41,7 +41,8 @@ class Classifier:
     `keys` and `width` describe the columns it was fitted on, and `takes` whether it needs an array.
     `usual_window` serves when there are no rows, and `one_class` says that no boundary exists anywhere.
     `as_input` turns an array into the model's own kind of tensor. With two classes, `lead_at` gives the
-    form's lead for the second at which that class has a given probability.
+    form's lead for the second at which that class has a given probability. `epsilon` is the
+    precision that the model computes in.
     """
 
     name: str
@@ -57,6 +58,7 @@ class Classifier:
     numbered_classes: bool = False
     usual_window: Array | None = None
     one_class: bool = False
+    epsilon: float = float(np.finfo(float).eps)
     names: list[Label] | None = None
     as_input: Callable[[Rows], Rows] | None = None
     lead_at: Callable[[float], float] | None = None
@@ -70,6 +72,12 @@ class Classifier:
     def labels(self) -> list[Label]:
         """What the user calls each class."""
         return self.classes if self.names is None else self.names
+
+    def labels_of(self, codes: Array) -> Array:
+        """The label for each code, with None for a negative one."""
+        if len(set(map(type, self.labels))) == 1 and codes.min(initial=0) >= 0:
+            return np.array(self.labels)[codes]
+        return np.array([*self.labels, None], dtype=object)[codes]
 
     def name_classes(self, names: list[Label]) -> None:
         if not self.numbered_classes:
@@ -95,12 +103,15 @@ class Classifier:
                 f"{self.name} must give one label per row, but for {len(rows)} rows it gave shape "
                 f"{labels.shape}. Pass a model with a single target."
             )
+        numbered = labels.dtype.kind in "iu" and self.classes == list(range(len(self.classes)))
+        if numbered and len(labels) and labels.min() >= 0 and labels.max() < len(self.classes):
+            return labels.ravel().astype(int, copy=False)
         distinct, position = factorize(labels.ravel())
         if (position < 0).any():
             raise InputError(f"{self.name} predicted NaN or None for some rows, which is no class.")
-        return np.array([*map(self._code, distinct)], dtype=int)[position]
+        return np.array([*map(self.code_of, distinct)], dtype=int)[position]
 
-    def _code(self, label: Label) -> int:
+    def code_of(self, label: Label) -> int:
         if label not in self.classes:
             if not self.open_classes:
                 raise InputError(f"{self.name} predicted {label!r}, not one of {listing(self.classes)}.")

@@ -22,13 +22,14 @@ class Lineage:
 
     A single row stands for any number of inputs alike. `categories` holds the values that encoders
     know for a column, and `blame` the step that made a column worse than affine. `mixes_gaps` says
-    that a gap in one column is filled from the others.
+    that a gap in one column is filled from the others, and `fillers` are words that stand in for gaps.
     """
 
     shapes: Array
     categories: Mapping[int, Sequence[Any]] = field(default_factory=dict)
     blame: Mapping[int, str] = field(default_factory=dict)
     mixes_gaps: bool = False
+    fillers: frozenset[str] = frozenset()
 
     @classmethod
     def identity(cls, width: int) -> "Lineage":
@@ -41,6 +42,7 @@ class Lineage:
             {column: known for part in parts for column, known in part.categories.items()},
             {column: step for part in parts for column, step in part.blame.items()},
             any(part.mixes_gaps for part in parts),
+            frozenset().union(*(part.fillers for part in parts)),
         )
 
     def sized(self, inputs: int) -> "Lineage":
@@ -64,7 +66,7 @@ class Lineage:
     def with_categories(self, categories: Iterable[Sequence[Any] | None]) -> "Lineage":
         """Note the categories of each input that is still one of the user's columns."""
         found = {
-            int(shapes.argmax()): known
+            int(shapes.argmax()): [value for value in known if value not in self.fillers]
             for shapes, known in zip(self.shapes, categories, strict=True)
             if known is not None and shapes.sum() == UNCHANGED
         }

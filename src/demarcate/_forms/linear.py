@@ -23,6 +23,9 @@ class Linear:
         scores = Affine({0: weights}, np.zeros(len(weights)) + bias).as_class_scores()
         return cls(scores.terms[0], scores.bias)
 
+    def scores_of(self, inputs: Array) -> Array:
+        return inputs @ self.weights.T + self.bias
+
     def cut_at(self, lead: float) -> "Linear":
         """For two classes, the form in which the second wins once it is ahead by `lead`."""
         return Linear(self.weights, self.bias - [0, lead])
@@ -43,6 +46,9 @@ class Duels:
     classes: int
     ties: Literal["first", "margin"]
 
+    def scores_of(self, inputs: Array) -> Array:
+        return self.as_network(inputs).scores_of(inputs)
+
     def as_network(self, corners: Array) -> Network:
         """A network that decides alike on all inputs within the convex hull of `corners`."""
         earlier, later = np.triu_indices(self.classes, 1)
@@ -53,4 +59,6 @@ class Duels:
             # Scaled to less than half a vote, margins break ties and do nothing else.
             margins = duels.mapped(swing)
             scores += duels.mapped(swing / (3 * np.abs(margins([corners])).max() or 1.0))
+        else:
+            scores += Affine({}, -np.arange(self.classes) / (2 * self.classes))
         return Network((Layer(duels, steps=True),), scores)

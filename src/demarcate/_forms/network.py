@@ -76,13 +76,12 @@ class Network:
         """For two classes, the form in which the second wins once it is ahead by `lead`."""
         return Network(self.layers, self.scores + Affine({}, np.array([0, -lead])))
 
-    def sources(self, inputs: Array) -> list[Array]:
-        """The inputs, then the output of each layer."""
-        values = [inputs]
+    def scores_of(self, inputs: Array) -> Array:
+        sources = [inputs]
         for layer in self.layers:
-            z = layer.z(values)
-            values.append((z > 0).astype(float) if layer.steps else np.maximum(z, 0))
-        return values
+            z = layer.z(sources)
+            sources.append((z > 0).astype(float) if layer.steps else np.maximum(z, 0))
+        return self.scores(sources)
 
     def matrices(self) -> tuple[Array, Array, Array]:
         """All units and then all scores as rows: their weights on inputs and on units, and their biases."""

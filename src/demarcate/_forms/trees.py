@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,23 @@ class Trees:
             asked = np.broadcast_to(nodes, named.shape)[named] * _CODES_PER_NODE + inputs[named].astype(int)
             left[named] = np.isin(asked, self.left_codes @ [_CODES_PER_NODE, 1])
         return np.where(gaps, self.gap_goes_left[nodes], left)
+
+    def score_size(self) -> float:
+        """A bound on the size of any score, which sets the scale of rounding errors."""
+        sizes = reduce(np.maximum, np.abs(self.values).T) * (self.feature < 0)
+        end_to_end = self.roots[0] == 0 and (np.diff(self.roots) > 0).all()
+        largest = np.maximum.reduceat(sizes, self.roots) if end_to_end else np.full(len(self.roots), sizes.max())
+        return float(max(1.0, np.abs(self.base).max() + np.bincount(self.first_class, largest).max()))
+
+    def scores_of(self, inputs: Array) -> Array:
+        nodes = np.tile(self.roots, (len(inputs), 1))
+        rows, trees = np.nonzero(self.feature[nodes] >= 0)
+        while len(rows):
+            at = nodes[rows, trees]
+            nodes[rows, trees] = at = self.children[at, 1 - self.goes_left(at, inputs[rows, self.feature[at]])]
+            rows, trees = rows[self.feature[at] >= 0], trees[self.feature[at] >= 0]
+        scored = (self.first_class[:, None] + np.arange(self.values.shape[1])).ravel()
+        return self.base + self.values[nodes].reshape(len(inputs), -1) @ np.eye(len(self.base))[scored]
 
     def cut_at(self, lead: float) -> "Trees":
         """For two classes, the form in which the second wins once it is ahead by `lead`."""

@@ -86,18 +86,24 @@ class Subject:
 
     def codes(self, values: Array) -> Array:
         """The code of the class that the model gives each row."""
-        parts = [self.classifier.codes(self.schema.rows(values[batch])) for batch in self.batches(len(values))]
-        return np.concatenate(parts) if parts else np.empty(0, dtype=int)
+        parts = [self.classifier.codes(self._rows(values[batch])) for batch in self.batches(len(values))]
+        return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype=int), *parts])
 
     def inputs(self, values: Array, wanted: Array | None = None) -> Array:
         features = self.classifier.features
-        return np.vstack([features.inputs(self.schema.rows(values[b]), wanted) for b in self.batches(len(values))])
+        return np.vstack([features.inputs(self._rows(values[b]), wanted) for b in self.batches(len(values))])
 
     def affine_inputs(self, origin: Array, directions: Array) -> Array:
         """Each input's slope along each direction, and then its value at the origin. Raises NotExact if curved."""
         view = View(self.schema, Flat(origin, directions), ())
         piece = Slice.of(self, view, np.tile([0.0, 1.0], (len(directions), 1)))
         return piece.affine_inputs()
+
+    def _rows(self, values: Array) -> Rows:
+        """A pipeline may work in place, so it gets a copy."""
+        return self.schema.rows(
+            values.copy() if self.classifier.features.steps or self.classifier.takes == "either" else values
+        )
 
     def batches(self, count: int) -> list[slice]:
         """Batches small enough to bound memory and to let Ctrl-C through."""
@@ -143,7 +149,7 @@ class Slice:
         if lineage.mixes_gaps and np.isnan(self.view.flat.origin).any():
             raise NotExact("an imputer fills the held gaps from the features in view")
         per_axis = [lineage.shapes[:, direction != 0] for direction in self.view.flat.directions]
-        return np.column_stack([shapes.max(axis=1, initial=UNUSED) for shapes in per_axis])
+        return np.array([shapes.max(axis=1, initial=UNUSED) for shapes in per_axis]).reshape(-1, len(lineage.shapes)).T
 
     def require_shape(self, worst: int, inputs: Array | slice = slice(None)) -> None:
         """Raise NotExact, naming the step, if any of these inputs behaves worse than `worst`."""
@@ -161,5 +167,5 @@ class Slice:
         """Each input as a row of its slope along each axis, per window, and then its value at the corner."""
         self.require_shape(AFFINE, inputs)
         corner, *ends = self.corner_inputs[:, inputs]
-        slopes = np.where(self.shapes[inputs] == UNUSED, 0.0, (np.array(ends) - corner).T)
+        slopes = np.where(self.shapes[inputs] == UNUSED, 0.0, (np.reshape(ends, (-1, len(corner))) - corner).T)
         return np.column_stack([slopes, corner])

@@ -37,6 +37,7 @@ def import_module(module: Any, output: Output | None, shape: tuple[int, ...] | N
     form, ending, count = _read(module, as_tensor(np.zeros((1, *shape))), output)
     classifier = from_outputs(name, partial(_forward, module, as_tensor), output or ending, form, count)
     classifier.as_input, classifier.width = as_tensor, int(np.prod(shape))
+    classifier.epsilon = torch.finfo(like.dtype).eps
     return classifier
 
 

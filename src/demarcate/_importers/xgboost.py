@@ -15,7 +15,7 @@ from demarcate._forms.trees import Trees, last_left_after_float32
 from demarcate._importers.boosting import FLOAT32_SUMS, Categories, boosted_scores, paired
 from demarcate._importers.conversion import Conversion, attempt
 from demarcate._importers.functions import Output, from_outputs
-from demarcate._types import Array, Rows
+from demarcate._types import FLOAT32_EPSILON, Array, Rows
 
 _OUTPUTS: dict[str, Output] = {
     "binary:logistic": "probability",
@@ -44,6 +44,7 @@ def import_booster(booster: Any, output: Output | None) -> Classifier:
     count = max(int(learner["learner_model_param"]["num_class"]), 2)
     classifier = from_outputs("XGBoost", predict, _OUTPUTS.get(objective, output), form, count)
     classifier.features = FeatureMap((categories,))
+    classifier.epsilon = FLOAT32_EPSILON
     return classifier.expecting(booster.num_features(), booster.feature_names)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils import assert_all_finite
 
 from demarcate._errors import InputError
+from demarcate._jit import frozen
 from demarcate._learn import perceptron_kernels as kernels
 from demarcate._progress import progress
 from demarcate._types import Array, Label
@@ -49,7 +50,7 @@ class Scaling:
         if hasattr(X, "tocsr"):
             variance = np.bincount(X.indices, X.data**2, X.shape[1]) / X.shape[0]
         else:
-            kernels.sum_columns(_frozen(X), centre, squares)
+            kernels.sum_columns(frozen(X), centre, squares)
             with np.errstate(invalid="ignore", over="ignore"):
                 centre, variance = X[0] + centre / len(X), squares / len(X) - (centre / len(X)) ** 2
         _require_finite(variance, X)
@@ -73,7 +74,7 @@ class Run:
         self.state = np.zeros(kernels.SEED + 1, dtype=np.int64)
         self.state[[kernels.FEWEST_ERRORS, kernels.SEED]] = _NEVER, seed
         sparse = hasattr(X, "tocsr")
-        table = (_frozen(X.data[None]), X.indptr, X.indices) if sparse else (_frozen(X), None, None)
+        table = (frozen(X.data[None]), X.indptr, X.indices) if sparse else (frozen(X), None, None)
         order = np.arange(X.shape[0], dtype=np.uint32)
         self._arguments = (*table, self.signs, scaling.centre, scaling.scale**-2, self.weights, order, self.state)
         self._burst = _NUMBERS_PER_BURST // (8 + (X.nnz // X.shape[0] if sparse else X.shape[1])) + 1
@@ -147,10 +148,3 @@ def _require_finite(results: Array, X: Any) -> None:
     if not np.isfinite(results).all():
         assert_all_finite(X, input_name="X")
         raise InputError("The numbers overflowed. Scale X down, or lower learning_rate.")
-
-
-def _frozen(X: Array) -> Array:
-    """A read-only view, so that writable and read-only tables share one compiled kernel."""
-    view = X.view()
-    view.flags.writeable = False
-    return view

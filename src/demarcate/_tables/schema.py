@@ -133,7 +133,7 @@ def _pandas_rows(columns: Sequence[Column], values: Array) -> Rows:
 
     keys = pd.Index([column.key for column in columns])
     if all(column.dtype is None and column.categories is None for column in columns):
-        return pd.DataFrame(values, columns=keys)
+        return pd.DataFrame(values, columns=keys, copy=False)
     typed = [_pandas_column(column, data) for column, data in zip(columns, values.T, strict=True)]
     return pd.DataFrame(dict(zip(keys, typed, strict=True)), columns=keys, copy=False)
 

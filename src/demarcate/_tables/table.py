@@ -15,10 +15,11 @@ from demarcate._types import Array, ColumnKey, Rows
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`values` may share memory with the user's array, so it is never written to."""
+    """`values` may share memory with the user's array, so it is never written to. `index` is a pandas frame's."""
 
     schema: Schema
     values: Array
+    index: Any = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -40,20 +41,31 @@ class Table:
         return np.sort(np.random.default_rng(0).choice(len(self), most, replace=False, shuffle=False))
 
     def with_categories(self, known: Mapping[int, Iterable[Any]]) -> "Table":
-        """Make columns categorical, or add to their categories, as a model's encoders require."""
+        """Make number columns categorical, with these categories and their own values."""
+        known = {position: own for position, own in known.items() if not self.schema.categorical[position]}
         if not known:
             return self
         columns, values = list(self.schema.columns), self.values.copy()
         for position, categories in known.items():
-            old, data = columns[position], values[:, position]
+            data = values[:, position]
             present = ~np.isnan(data)
-            codes, inverse = np.unique(data[present], return_inverse=True)
-            seen = [old.decode(code) for code in codes]
-            merged = dict.fromkeys([*plain_values(categories), *seen])
-            if old.categories is None:
-                columns[position] = _coded(old, ordered(merged))
-            data[present] = np.array([columns[position].encode(value) for value in seen])[inverse]
-        return Table(replace(self.schema, columns=tuple(columns)), values)
+            seen, inverse = np.unique(data[present], return_inverse=True)
+            columns[position] = _coded(columns[position], ordered({*plain_values(categories), *seen.tolist()}))
+            data[present] = np.array([*map(columns[position].encode, seen.tolist())])[inverse]
+        return Table(replace(self.schema, columns=tuple(columns)), values, self.index)
+
+    def with_more_categories(self, known: Mapping[int, Iterable[Any]]) -> "Table":
+        """Add to the categories of text columns. The new ones come last, so that all codes stay as they are."""
+        columns = list(self.schema.columns)
+        for position, categories in known.items():
+            old = columns[position]
+            new = [value for value in dict.fromkeys(plain_values(categories)) if value not in (old.categories or ())]
+            if old.categories is not None and new:
+                closed = hasattr(old.dtype, "categories") and self.schema.container == "pandas"
+                dtype = type(old.dtype)([*old.categories, *new], old.dtype.ordered) if closed else old.dtype
+                if type(dtype).__name__ != "Enum":
+                    columns[position] = Column(old.key, dtype, (*old.categories, *new))
+        return Table(replace(self.schema, columns=tuple(columns)), self.values, self.index)
 
     def recoded(self, schema: Schema, rows: Array | slice = slice(None)) -> Array:
         """Rows in the order and codes of another schema for the same columns. Unknown categories are gaps."""
@@ -81,6 +93,7 @@ def read_rows(rows: Rows, keys: Sequence[ColumnKey] | None = None, name: str = "
             table = Table(replace(table.schema, columns=tuple(named)), table.values)
     else:
         table = _read_frame(rows if rows.__class__.__name__ != "Series" else rows.to_frame(), keys, name)
+        table = replace(table, index=rows.index if container == "pandas" else None)
     if not table.values.size:
         raise InputError(f"{name} is empty: it has {len(table)} rows and {len(table.schema)} columns.")
     return table
@@ -109,7 +122,7 @@ def as_rows(rows: Any, width: int | None) -> Rows:
     if isinstance(rows, Mapping) or (container_of(rows) == "pandas" and rows.ndim == 1):
         import pandas as pd
 
-        return pd.DataFrame([dict(rows)])
+        return pd.DataFrame([dict(rows)], index=[getattr(rows, "name", None) or 0])
     if container_of(rows) != "array":
         return rows
     cells = np.asarray(as_numpy(rows), dtype=object if isinstance(rows, list | tuple) else None)
@@ -238,6 +251,8 @@ def _read_frame(frame: Rows, keys: Sequence[ColumnKey] | None, name: str) -> Tab
         raise InputError(f"{name} lacks the column {listing(missing)}. Its columns are {listing(present)}.")
     container = container_of(frame)
     read = _read_pandas if container == "pandas" else _read_polars
+    if container == "pandas" and (keys is None or list(keys) == present) and (frame.dtypes == np.float64).all():
+        return Table(Schema(tuple(map(Column, present)), container), frame.to_numpy())
     return _assemble([read(key, frame[key]) for key in (present if keys is None else keys)], container, len(frame))
 
 

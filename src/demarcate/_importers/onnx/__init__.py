@@ -9,7 +9,7 @@ from demarcate._errors import InputError, require_library
 from demarcate._forms.classifier import Classifier
 from demarcate._forms.features import FeatureMap
 from demarcate._importers.functions import Output, from_outputs
-from demarcate._types import Array, Rows
+from demarcate._types import FLOAT32_EPSILON, Array, Rows
 
 _TYPES = {"float": np.float32, "double": np.float64, "string": object}
 
@@ -20,14 +20,14 @@ def import_onnx(model: Any, output: Output | None, shape: tuple[int, ...] | None
     from demarcate._importers.onnx.graph import read_graph
 
     if isinstance(model, onnx.ModelProto):
-        proto, runner = model, _Runner(new_session(model))
+        runner = _Runner.of(model)
     else:
         saved = model._model_bytes or Path(model._model_path)
-        proto, runner = onnx.load_from_string(saved) if isinstance(saved, bytes) else onnx.load(saved), _Runner(model)
+        runner = _Runner(model, onnx.load_from_string(saved) if isinstance(saved, bytes) else onnx.load(saved))
     shape = runner.row_shape or shape
     if shape is None:
         raise InputError("This ONNX model does not state its input's shape. Pass X.")
-    reading = read_graph(proto, runner.feeds, shape, runner.answer, output)
+    reading = read_graph(runner.proto, runner.feeds, shape, runner.answer, output)
     if runner.gives_labels:
         classifier = Classifier(
             "ONNX model", runner, list(reading.classes), reading.form, open_classes=not reading.classes
@@ -39,6 +39,7 @@ def import_onnx(model: Any, output: Output | None, shape: tuple[int, ...] | None
             "ONNX model", runner, output or reading.output, reading.form, len(reading.classes) or None
         )
     classifier.features = FeatureMap(reading.steps)
+    classifier.epsilon = FLOAT32_EPSILON
     if len(runner.feeds) == 1:
         classifier.as_input = runner.as_input
     return classifier.expecting(int(np.prod(shape)), runner.feeds if len(runner.feeds) > 1 else None)
@@ -57,7 +58,8 @@ def new_session(proto: Any) -> Any:
 class _Runner:
     """A model takes one tensor of rows, or one for each named column."""
 
-    def __init__(self, session: Any) -> None:
+    def __init__(self, session: Any, proto: Any) -> None:
+        self.proto = proto
         self.session, self.inputs, outputs = session, session.get_inputs(), session.get_outputs()
         if not self.inputs:
             raise InputError("This ONNX model takes no input.")
@@ -69,6 +71,13 @@ class _Runner:
         self.batch = batch if isinstance(batch, int) and batch > 0 else None
         known = tuple(rest) if all(isinstance(length, int) for length in rest) else None
         self.row_shape = (len(self.inputs),) if len(self.inputs) > 1 else known
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Runner.of, (self.proto,)
+
+    @classmethod
+    def of(cls, proto: Any) -> "_Runner":
+        return cls(new_session(proto), proto)
 
     def __call__(self, rows: Rows) -> Array:
         return self._run(self.answer, rows)

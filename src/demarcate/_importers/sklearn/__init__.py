@@ -5,6 +5,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+import numpy as np
 from sklearn.base import is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
@@ -23,6 +24,7 @@ from demarcate._importers.sklearn.trees import TREE_CONVERTERS
 from demarcate._importers.sklearn.wrappers import THRESHOLDERS, inner_of, thresholded
 from demarcate._importers.trust import library_of
 from demarcate._tables.table import plain_values
+from demarcate._types import FLOAT32_EPSILON
 
 _BOOSTERS = ("xgboost", "lightgbm", "catboost")
 _SCORERS: dict[ScoreKind, str] = {"probability": "predict_proba", "score": "decision_function"}
@@ -48,6 +50,11 @@ def import_estimator(model: Any) -> Classifier:
         numbered_classes=library == "xgboost",
         lead_at=conversion.lead_at,
     )
+    # A model fitted on float32 rows computes in float32 when it is given such rows again.
+    if library == "xgboost" or np.float32 in [
+        getattr(w, "dtype", None) for w in (vars(core).get("coef_"), *vars(core).get("coefs_", []))
+    ]:
+        classifier.epsilon = FLOAT32_EPSILON
     if library == "catboost" and model is core:
         names = model.feature_names_
         classifier.expecting(len(names), None if names == [*map(str, range(len(names)))] else names)

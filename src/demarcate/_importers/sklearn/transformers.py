@@ -83,6 +83,8 @@ def _imputer(step: Any, lineage: Lineage) -> Lineage:
     kept = lineage.select(np.isin(names, outputs[: len(outputs) - len(flagged)]))
     flags = lineage.select(np.array(flagged, dtype=int)).bent(AFFINE, _name(step))
     filled = Lineage.side_by_side([kept, flags])
+    if getattr(step, "strategy", None) == "constant":
+        filled = replace(filled, fillers=filled.fillers | {v for v in step.statistics_ if isinstance(v, str)})
     return filled if _name(step) == "SimpleImputer" else replace(filled, mixes_gaps=True)
 
 

@@ -1,0 +1,169 @@
+"""Read the user's rules for changing a row."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from demarcate._api.problem import Problem
+from demarcate._errors import InputError, listing
+from demarcate._forms.moves import ANY_OTHER, Moves
+from demarcate._tables.schema import Column, Schema
+from demarcate._tables.table import plain_values
+from demarcate._types import Array
+
+_NORMS = {"1": 1, "l1": 1, "2": 2, "l2": 2, "inf": np.inf, "linf": np.inf, "max": np.inf}
+_DIRECTIONS = {"increase": 1, "decrease": -1}
+
+
+def read_moves(
+    problem: Problem,
+    data: Array | None,
+    norm: Any,
+    scale: Any,
+    target: Any,
+    fixed: Any,
+    limits: Any,
+    increase: Any,
+    decrease: Any,
+    whole: Any,
+) -> Moves:
+    schema, spelled = problem.schema, str(norm).lower().removesuffix(".0")
+    if spelled not in _NORMS:
+        raise InputError(f'norm must be 1, 2 or "inf", not {norm!r}.')
+    still, rising, falling, rounded = (_marked(schema, columns) for columns in (fixed, increase, decrease, whole))
+    low, high = np.full(len(schema), -np.inf), np.full(len(schema), np.inf)
+    known = problem.subject.lineage.categories
+    allowed = {
+        p: _known_codes(schema.columns[p], known.get(p, ())) for p in np.flatnonzero(schema.categorical).tolist()
+    }
+    if not isinstance(limits or {}, Mapping):
+        raise InputError(f"limits must map columns to (low, high) or to their allowed categories, not {limits!r}.")
+    for key, limit in (limits or {}).items():
+        position = schema.position(key)
+        column = schema.columns[position]
+        if column.categories is not None:
+            allowed[position], high[position] = _listed_codes(column, limit), len(column.categories)
+        elif isinstance(limit, str) and limit in _DIRECTIONS:
+            (rising if limit == "increase" else falling)[position] = True
+        else:
+            low[position], high[position] = _range(column, limit, bool(rounded[position]))
+    for problem_columns, why in (
+        (rising & falling, "cannot be both increase-only and decrease-only. Fix it instead"),
+        (
+            (rising | falling) & schema.categorical,
+            "is a category, which has no order. List its allowed values in limits",
+        ),
+    ):
+        if problem_columns.any():
+            raise InputError(f"{listing(schema.keys[p] for p in np.flatnonzero(problem_columns))} {why}.")
+    still[[position for position, codes in allowed.items() if not len(codes)]] = True
+    allowed = {position: codes for position, codes in allowed.items() if len(codes)}
+    direction, units = rising * 1.0 - falling, _scale(schema, scale, data)
+    return Moves(
+        _NORMS[spelled],
+        units,
+        low,
+        high,
+        still,
+        direction,
+        rounded & ~schema.categorical,
+        schema.categorical,
+        allowed,
+        _target(problem, target),
+    )
+
+
+def describe_units(scale: Any) -> str:
+    if isinstance(scale, str):
+        return {"std": "standard deviations", "mad": "median absolute deviations"}[scale]
+    return "the features' own units" if scale is None else "the given scales"
+
+
+def describe_measure(norm: float, units: str) -> str:
+    return f"L{'∞' if norm == np.inf else norm} distance in {units}"
+
+
+def _marked(schema: Schema, columns: Any) -> Array:
+    return np.isin(np.arange(len(schema)), schema.positions(() if columns is None else columns))
+
+
+def _known_codes(column: Column, known: Iterable[Any]) -> Array:
+    """The categories that the model knows, or all of them if it does not say."""
+    familiar = set(plain_values(known))
+    return np.flatnonzero([not familiar or category in familiar for category in column.categories or ()])
+
+
+def _listed_codes(column: Column, limit: Any) -> Array:
+    listed = [limit] if isinstance(limit, str) or not isinstance(limit, Iterable) else list(limit)
+    codes = np.unique([column.encode(_as_spelled(value, column.categories or ())) for value in listed])
+    if not len(codes) or np.isnan(codes).any():
+        raise InputError(f"The limits of {column.key!r} must list some of its categories, not {limit!r}.")
+    return codes.astype(int)
+
+
+def _as_spelled(value: Any, known: Iterable[Any]) -> Any:
+    """A command line can only give text, so "1" finds the class or category 1."""
+    return {str(each): each for each in known}.get(value, value) if isinstance(value, str) else value
+
+
+def _range(column: Column, limit: Any, whole: bool) -> tuple[float, float]:
+    try:
+        low, high = (
+            float(default if end is None else end) for end, default in zip(limit, (-np.inf, np.inf), strict=True)
+        )
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The limits of {column.key!r} must be (low, high), with None for no limit, not {limit!r}."
+        ) from None
+    if not low <= high or low == np.inf or high == -np.inf or (whole and np.ceil(low) > np.floor(high)):
+        raise InputError(
+            f"The limits of {column.key!r} contradict: no {'whole number' if whole else 'value'} lies in {limit!r}."
+        )
+    return low, high
+
+
+def _scale(schema: Schema, scale: Any, data: Array | None) -> Array:
+    units = np.ones(len(schema))
+    if isinstance(scale, str):
+        if scale not in ("std", "mad"):
+            raise InputError(f'scale must be "std", "mad", or a number for each column, not {scale!r}.')
+        if data is None:
+            raise InputError(f'scale="{scale}" is measured on data, so pass data=.')
+        for position in np.flatnonzero(~schema.categorical):
+            units[position] = _spread(data[:, position][np.isfinite(data[:, position])], scale)
+    elif hasattr(scale, "items"):
+        for key, value in scale.items():
+            units[schema.position(key)] = _number(value)
+    elif scale is not None:
+        if np.shape(scale) not in ((), units.shape):
+            raise InputError(f"scale has {np.size(scale)} entries, but there are {len(units)} columns.")
+        units[:] = [_number(value) for value in np.ravel(scale)]
+    for position in np.flatnonzero(~((units > 0) & np.isfinite(units))):
+        raise InputError(f"The scale of {schema.keys[position]!r} must be a positive number, not {units[position]:g}.")
+    return units
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise InputError(f"A scale must be a positive number, not {value!r}.") from None
+
+
+def _spread(values: Array, kind: str) -> float:
+    """A column that is mostly one value has no MAD, so it takes its deviation; a constant one takes 1."""
+    if not len(values) or values.min() == values.max():
+        return 1.0
+    return float((kind == "mad" and np.median(np.abs(values - np.median(values)))) or values.std())
+
+
+def _target(problem: Problem, target: Any) -> int:
+    classifier = problem.classifier
+    if target is None:
+        return ANY_OTHER
+    target = _as_spelled(target, classifier.labels)
+    if target not in classifier.labels:
+        seen = " seen on these rows and on data" * classifier.open_classes
+        raise InputError(f"The target {target!r} is not among the classes{seen}: {listing(classifier.labels)}.")
+    return classifier.labels.index(target)

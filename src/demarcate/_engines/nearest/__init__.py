@@ -1,0 +1,1 @@
+"""The nearest point of another class, by the best method that the model's form allows."""

@@ -1,0 +1,44 @@
+"""What every method returns for a batch of rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from demarcate._types import Array
+
+STATUSES = ("optimal", "bounded", "unreachable", "unknown")
+OPTIMAL, BOUNDED, UNREACHABLE, UNKNOWN = range(4)
+NO_CLASS = -1
+
+
+@dataclass(eq=False)
+class Answers:
+    """A row without a point has NaN there, an infinite distance and NO_CLASS."""
+
+    points: Array
+    distance: Array
+    lower: Array
+    status: Array
+    own: Array
+    codes: Array
+
+    @classmethod
+    def unfilled(cls, count: int, width: int) -> "Answers":
+        small = [np.empty(count, dtype) for dtype in (float, float, np.int8, np.int16, np.int16)]
+        return cls(np.empty((count, width)), *small)
+
+    def __getitem__(self, rows: slice) -> "Answers":
+        return Answers(*(array[rows] for array in vars(self).values()))
+
+    def __setitem__(self, rows: Array | slice, other: "Answers") -> None:
+        for array, given in zip(vars(self).values(), vars(other).values(), strict=True):
+            array[rows] = given
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """For one row: the best point found, a lower bound on the distance, and whether nothing nearer exists."""
+
+    point: Array | None = None
+    lower: float = 0.0
+    proved: bool = False

@@ -1,0 +1,23 @@
+"""Time limits that another thread can cut short."""
+
+import threading
+import time
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Clock:
+    """`seconds` is the limit for one row. Setting `stop` ends every limit at once."""
+
+    seconds: float
+    stop: threading.Event | None = None
+    since: float = field(default_factory=time.monotonic)
+
+    def started(self, rows: int = 1) -> "Clock":
+        return Clock(self.seconds * rows, self.stop)
+
+    def left(self, share: float = 1.0) -> float:
+        """The seconds that remain of this share of the limit, which are negative once it is used."""
+        if self.stop is not None and self.stop.is_set():
+            raise KeyboardInterrupt
+        return self.since + share * self.seconds - time.monotonic()

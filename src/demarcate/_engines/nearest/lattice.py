@@ -1,0 +1,127 @@
+"""A tree ensemble's splits in the user's own columns, and the cells that they cut each column into."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+
+from demarcate._engines.nearest import box_kernels as kernels
+from demarcate._engines.switching import switching_points
+from demarcate._errors import InputError, NotExact
+from demarcate._forms.features import AFFINE, MONOTONE, UNCHANGED
+from demarcate._forms.moves import Moves
+from demarcate._forms.trees import Trees
+from demarcate._forms.view import Subject
+from demarcate._types import Array
+
+_FAR = 1e30
+_LOWEST_VALUES = (-_FAR, np.nextafter(-1, 0), 0.0, 1e-300)
+"""Where the domain of a transform may begin."""
+
+
+class Lattice:
+    """Raises NotExact unless every input that a moving column feeds depends on that column alone.
+
+    Cell i holds the values from `lows[i]` to `highs[i]` of one of `columns`, whose cells begin at `starts`.
+    A categorical column's cells are its allowed categories, `orders`.
+    """
+
+    def __init__(self, subject: Subject, moves: Moves, trees: Trees, example: Array) -> None:
+        if trees.gap_band is not None:
+            raise NotExact("the model takes one value for a gap")
+        self.subject, self.moves, self.example = subject, moves, example
+        self.trees = replace(trees, values=np.ascontiguousarray(trees.values, dtype=float))
+        self.columns = np.flatnonzero(~moves.fixed)
+        shapes = subject.lineage.sized(subject.inputs(example[None]).shape[1]).shapes
+        splits = np.flatnonzero(trees.feature >= 0)
+        moved = shapes[:, self.columns].any(axis=1)
+        if ((np.count_nonzero(shapes, axis=1) > 1) & moved)[trees.feature[splits]].any():
+            raise NotExact(
+                f"{next(iter(subject.lineage.blame.values()), 'a step of the pipeline')} mixes columns before the trees"
+            )
+        source = np.where(moved, shapes.argmax(axis=1), -1)[trees.feature[splits]]
+        order = np.argsort(source, kind="stable")
+        ends = np.searchsorted(source[order], np.arange(-1, len(example) + 1))
+        self.still_splits, *self.splits_on = (splits[order[a:b]] for a, b in itertools.pairwise(ends))
+
+        self.nodes = np.full((len(trees.feature), kernels.SET + 1), -1, dtype=np.int32)
+        self.nodes[splits, :2] = trees.children[splits]
+        self.route = np.full(len(trees.feature), -1, dtype=np.int8)
+        self.orders: dict[int, Array] = {}
+        self._sets: list[Array] = []
+        cells, self.starts = [np.empty((2, 0))], np.zeros(len(self.columns) + 1, dtype=np.int32)
+        for place, position in enumerate(self.columns.tolist()):
+            own, first = self.splits_on[position], int(self.starts[place])
+            self.nodes[own, kernels.COLUMN] = place
+            shape = shapes[trees.feature[own], position].max(initial=UNCHANGED)
+            cells.append(
+                self._categories(position, own, first)
+                if moves.categorical[position]
+                else self._numbers(position, own, first, shape)
+            )
+            self.starts[place + 1] = first + cells[-1].shape[1]
+        self.lows, self.highs = np.hstack(cells)
+        self.rounding = float(trees.precision * trees.score_size())
+        # Marks are found at SET plus a cell's number, so the padding keeps every SET positive.
+        self.sets = np.concatenate([np.zeros(len(self.lows), dtype=bool), *self._sets])
+        self.nodes[self.nodes[:, kernels.CUT] == -2, kernels.SET] += len(self.lows)
+
+    def _transform(self, position: int, values: Array, wanted: Array | None = None) -> Array:
+        parts = []
+        for batch in self.subject.batches(len(values)):
+            rows = np.tile(self.example, (len(values[batch]), 1))
+            rows[:, position] = values[batch]
+            with np.errstate(all="ignore"):  # extreme values are tried on purpose
+                parts.append(self.subject.inputs(rows, wanted))
+        return np.vstack(parts)
+
+    def _categories(self, position: int, splits: Array, first: int) -> Array:
+        """Categories that are not allowed can only be left, so they all share one last cell."""
+        allowed = self.orders[position] = self.moves.allowed[position]
+        inputs = self._transform(position, allowed)[:, self.trees.feature[splits]].T
+        marks = np.pad(self.trees.goes_left(splits[:, None], inputs), [(0, 0), (0, 1)])
+        self.nodes[splits, kernels.CUT] = -2
+        self.nodes[splits, kernels.SET] = sum(map(len, self._sets)) + marks.shape[1] * np.arange(len(splits)) - first
+        self._sets.append(marks.ravel())
+        return np.tile(np.arange(len(allowed) + 1.0), (2, 1))
+
+    def _numbers(self, position: int, splits: Array, first: int, shape: int) -> Array:
+        if shape > MONOTONE:
+            name = self.subject.schema.columns[position].name
+            raise NotExact(f"{self.subject.lineage.blame[position]} reshapes {name}")
+        inputs, switches, ends = self.trees.feature[splits], self.trees.threshold[splits], np.array([-_FAR, _FAR])
+        if shape == UNCHANGED:
+            starts_left, ends_left = switches >= -_FAR, switches >= _FAR
+        else:
+            ends, end_inputs = self._domain(position, inputs)
+            starts_left, ends_left = end_inputs[:, inputs] <= switches
+            turning, near = starts_left != ends_left, ends
+            if shape == AFFINE:  # a guess from far away would be poor
+                near = np.nan_to_num(self.example[position]) * np.array([1, 2]) + [0, self.moves.scale[position]]
+            switches[turning] = switching_points(
+                lambda values, wanted: self._transform(position, values, wanted),
+                inputs[turning],
+                switches[turning],
+                ends,
+                end_inputs,
+                (near, self._transform(position, near)),
+            )
+        constant = starts_left == ends_left
+        self.route[splits[constant]] = ~starts_left[constant]
+        falling = splits[~constant & ends_left]
+        self.nodes[falling, :2] = self.nodes[falling, 1::-1]
+        whole = self.moves.whole[position]
+        cuts, rank = np.unique(np.floor(switches[~constant]) if whole else switches[~constant], return_inverse=True)
+        self.nodes[splits[~constant], kernels.CUT] = first + rank
+        return np.array([np.r_[ends[0], cuts + 1 if whole else np.nextafter(cuts, np.inf)], np.r_[cuts, ends[1]]])
+
+    def _domain(self, position: int, wanted: Array) -> tuple[Array, Array]:
+        for lowest in _LOWEST_VALUES:
+            ends = np.array([lowest, _FAR])
+            try:
+                inputs = self._transform(position, ends)
+            except (InputError, ValueError):
+                continue
+            if (inputs[:, wanted] > -np.inf).all():
+                return ends, inputs
+        raise NotExact(f"the pipeline refuses extreme values of {self.subject.schema.columns[position].name}")

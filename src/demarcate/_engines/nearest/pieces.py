@@ -1,0 +1,195 @@
+"""Nearest points for linear models and networks: descend to a point, then raise the lower bound to meet it."""
+
+import numpy as np
+
+from demarcate._engines.nearest.answers import Outcome
+from demarcate._engines.nearest.clock import Clock
+from demarcate._engines.nearest.halfspace import shortest_moves
+from demarcate._engines.nearest.local import Local
+from demarcate._engines.nearest.programmes import TOLERANCE, across_pieces, shortest_in_polytope
+from demarcate._forms.view import Subject
+from demarcate._types import Array
+
+OPTIMAL_GAP = 1e-4
+FARTHEST = 1e6
+"""Without a point or limits, the proof stops at this many times the first estimate of the distance."""
+
+_STARTS, _DESCENT_STEPS, _POLISHED = 96, 24, 4
+_FEW_UNSTABLE = 20
+
+
+class PieceSearch:
+    """One row's search. `best` is always a point that the user's model has confirmed."""
+
+    def __init__(self, subject: Subject, local: Local, own: int, clock: Clock) -> None:
+        self.subject, self.local, self.own, self.clock = subject, local, own, clock
+        self.variables, self.moves = local.variables, local.variables.moves
+        self.contests = [local.leads(each) for each in self.moves.contests(own, len(local.bias) - local.units)]
+        self.best: Array | None = None
+        self.distance = self.relaxed_distance = np.inf
+        self.touched: list[Array] = []
+        self.visited: set[bytes] = set()
+        self.generator = np.random.default_rng(0)
+
+    def run(self, known: Array | None, examples: Array) -> Outcome:
+        """`known` is a confirmed point, if there is one, and `examples` rows of the goal's class."""
+        if not len(self.variables.low):
+            return Outcome(None, np.inf, True)
+        if known is not None:
+            self.best, self.distance = known, float(self.moves.distance(known, self.variables.row))
+            self._polish_at(self.variables.of(known))
+        if not self.local.units:
+            return self._prove(0.0)
+        self._descend(self.variables.of(examples))
+        lower = self._propagated_bound()
+        for _ in range(3):
+            if self.clock.left(0.5) > 0 and (self.best is None or self._unstable(self.distance) > _FEW_UNSTABLE):
+                self._descend(np.empty((0, len(self.variables.low))))
+        return self._prove(lower)
+
+    def _estimate(self) -> float:
+        """The distance if the model were as linear as it is at the row."""
+        if self.best is not None:
+            return self.distance
+        leads = np.vstack(self.contests)
+        z = self.local.forward(np.zeros((len(leads), len(self.variables.low))))
+        rates = np.linalg.norm(self.local.gradients(z, leads), axis=1)
+        estimates = -(z * leads).sum(axis=1)[rates > 0] / rates[rates > 0]
+        return float(estimates[estimates > 0].min()) if (estimates > 0).any() else 1.0
+
+    def _descend(self, examples: Array) -> None:
+        """From many starts at once, step towards the row's projection on to the local linear boundary."""
+        local, own, random = self.local, self.variables, self.generator
+        v = random.normal(size=(_STARTS, len(own.low)))
+        v *= (
+            self._estimate()
+            * np.geomspace(0.2, 4, _STARTS)[:, None]
+            / np.linalg.norm(v, local.norm, axis=1, keepdims=True)
+        )
+        centre = own.of(self.moves.legal(own.row, own.row) if self.best is None else self.best)
+        v[::3] = centre + 0.3 * v[::3]
+        v = np.vstack([0 * centre, np.nan_to_num(examples), v])
+        low, high = (np.where(own.step > 0, centre, end) for end in (own.low, own.high))
+        v, contests, starts = np.clip(v, low, high), np.array(self.contests), np.arange(len(v))
+        forced = np.clip(0, low, high)
+        kept, merit = v.copy(), np.full(len(v), np.inf)
+        for step in range(_DESCENT_STEPS):
+            z = local.forward(v)
+            leads = np.einsum("cjr,sr->scj", contests, z)
+            # Some starts chase a class of their own, and the others whichever is closest to winning.
+            chosen = np.where(starts % 2, starts // 2 % len(contests), leads.min(axis=2).argmax(axis=1))
+            weakest = leads[starts, chosen].argmin(axis=1)
+            lead, slopes = leads[starts, chosen, weakest], local.gradients(z, contests[chosen, weakest])
+            repair = shortest_moves(slopes, -lead, low - v, high - v, local.norm)
+            short = lead + (slopes * repair).sum(axis=1) < -1e-9 * np.abs(lead)
+            reach = np.where(short, np.inf, np.linalg.norm(v + 1.5 * repair, local.norm, axis=1))
+            kept[reach < merit], merit = (v + repair)[reach < merit], np.minimum(reach, merit)
+            need = (slopes * (v - forced)).sum(axis=1) - lead
+            target = forced + shortest_moves(slopes, need, low - forced, high - forced, local.norm)
+            pull = 0.6 * 0.87**step
+            v = (1 - pull) * (v + 1.02 * repair).clip(low, high) + pull * target
+        polished = 0
+        for start in np.argsort(merit)[: np.isfinite(merit).sum()]:
+            if polished == _POLISHED or (self.best is not None and self.clock.left() < 0):
+                break
+            polished += self._polish_at(kept[start])
+
+    def _polish_at(self, v: Array) -> bool:
+        z = self.local.forward(v[None])[0]
+        return self._polish(v, z[: self.local.units] > 0, max(self.contests, key=lambda leads: (leads @ z).min()))
+
+    def _polish(self, v: Array, on: Array, leads: Array) -> bool:
+        """Solve exactly within a linear piece, then cross the walls that bind for as long as that helps."""
+        reached, fresh = np.inf, False
+        while (key := on.tobytes() + leads.tobytes() + v[self.variables.step > 0].tobytes()) not in self.visited:
+            self.visited.add(key)
+            fresh, found = True, self._in_piece(v, on, leads, 0.0)
+            if isinstance(found, bool) or (length := np.linalg.norm(found[0], self.local.norm)) > reached * (1 - 1e-9):
+                break
+            reached = float(length)
+            self.touched.append(found[0])
+            if reached < self.relaxed_distance:
+                self._confirm(v, on, leads, reached)
+            if self.clock.left() < 0:
+                break
+            on = on ^ ((found[1][: len(on)] > 1e-6) & ~self.local.steps)
+        return fresh
+
+    def _in_piece(self, v: Array, on: Array, leads: Array, margin: float) -> tuple[Array, Array] | bool:
+        local, own = self.local, self.variables
+        maps = local.on_pattern(on)
+        rows = np.vstack([maps[: local.units] * np.where(on, 1, -1)[:, None], leads @ maps])
+        rows[:, -1] -= margin * np.r_[local.steps, np.ones(len(leads))] * rows[:, :-1].any(axis=1)
+        low, high = (np.where(own.step > 0, v, end) for end in (own.low, own.high))
+        return shortest_in_polytope(rows, low, high, local.norm)
+
+    def _confirm(self, v: Array, on: Array, leads: Array, reached: float) -> None:
+        """Step past the boundary by ever more, until the model itself agrees on this row alone."""
+        slope = np.abs(self.local.on_pattern(on)[:, :-1]).max()
+        for margin in (self.local.margin + 1e-9 * reached * slope) * 30.0 ** np.arange(4):
+            if isinstance(found := self._in_piece(v, on, leads, margin), bool):
+                return
+            point = self.variables.point(found[0])
+            if self.moves.reached(self.subject.codes(point[None]), np.array(self.own))[0]:
+                if (distance := float(self.moves.distance(point, self.variables.row))) < self.distance:
+                    self.best, self.distance, self.relaxed_distance = point, distance, reached
+                return
+
+    def _open(self, radius: float) -> list[Array]:
+        """The contests that bound propagation cannot rule out within the radius."""
+        if not self.local.units:
+            return self.contests
+        greatest = self.local.bounds(radius, np.vstack(self.contests))[2].reshape(len(self.contests), -1).min(axis=1)
+        return [self.contests[n] for n in np.argsort(-greatest) if greatest[n] >= -self.local.margin]
+
+    def _unstable(self, radius: float) -> int:
+        least, most, _ = self.local.bounds(radius, self.contests[0])
+        return int(((least < 0) & (most > 0)).sum())
+
+    def _propagated_bound(self) -> float:
+        low, high = 0.0, self._estimate()
+        for attempt in range(40):
+            radius = (low + high) / 2 if low else high / 2 ** (1 + attempt // 4)
+            low, high = (low, radius) if self._open(radius) else (radius, high)
+            if low and (high < 1.01 * low or self.clock.left() < 0):
+                break
+        return low
+
+    def _prove(self, lower: float) -> Outcome:
+        """Solve ever larger balls exactly. Each that is finished raises the lower bound."""
+        own, first = self.variables, self._estimate()
+        extent = float(np.linalg.norm(np.maximum(-own.low, own.high), self.local.norm))
+        while not self._closed(lower) and self.clock.left() > 0 and lower < FARTHEST * first:
+            radius = min(self.distance, extent) * (1 + 10 * TOLERANCE)
+            if self.local.units and (np.isinf(radius) or self._unstable(radius) > _FEW_UNSTABLE):
+                radius = min(radius, max(lower, first / 100) * (1.3 if self.best is not None else 3))
+            bound = min([self._solve(leads, radius, first) for leads in self._open(radius)], default=np.inf)
+            if np.isinf(bound) and radius >= extent and self.best is None:
+                return Outcome(None, np.inf, True)
+            stalled, lower = (
+                min(bound, radius) <= lower * (1 + 1e-7) and self.local.norm != 2,
+                max(lower, min(bound, radius)),
+            )
+            if stalled or (bound < radius and len(self.touched) > 200):
+                break
+        # The model's own rounding blurs its boundary, by about as much as the point had to step past it.
+        blur = self.distance - self.relaxed_distance if np.isfinite(self.relaxed_distance) else 0.0
+        return Outcome(self.best, max(min(lower, self.distance) - max(blur, 0), lower / 2), self._closed(lower))
+
+    def _closed(self, lower: float) -> bool:
+        return lower >= min(self.distance, self.relaxed_distance) * (1 - OPTIMAL_GAP)
+
+    def _solve(self, leads: Array, radius: float, first: float) -> float:
+        own = self.variables
+        if not (self.local.units or own.step.any()):  # one convex problem
+            v, on = np.zeros(len(own.low)), np.empty(0, dtype=bool)
+            if isinstance(found := self._in_piece(v, on, leads, 0.0), bool):
+                return np.inf if found else 0.0
+            self._polish(v, on, leads)
+            return float(np.linalg.norm(found[0], self.local.norm)) * (1 - TOLERANCE)
+        unit = radius if np.isfinite(radius) and (self.local.units or self.best is not None) else first
+        relaxed = across_pieces(self.local, leads, radius, unit, self.touched[-40:], self.clock.left())
+        if relaxed.v is not None and relaxed.on is not None:
+            self.touched.append(relaxed.v)
+            self._polish(relaxed.v, relaxed.on, leads)
+        return relaxed.lower

@@ -1,0 +1,92 @@
+"""The changes that may be made to a row, and what they cost."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from demarcate._types import Array
+
+ANY_OTHER = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Moves:
+    """Each array has an entry for each column. A change costs its size over `scale`, or for a category 1/scale.
+
+    `direction` is +1 for increase only and -1 for decrease only. `allowed` holds the codes that each
+    categorical column may end on. `target` is a class code, or ANY_OTHER.
+    """
+
+    norm: float
+    scale: Array
+    low: Array
+    high: Array
+    fixed: Array
+    direction: Array
+    whole: Array
+    categorical: Array
+    allowed: Mapping[int, Array]
+    target: int
+
+    @cached_property
+    def numbers(self) -> Array:
+        """The positions of the number columns that may move."""
+        return np.flatnonzero(~self.fixed & ~self.categorical)
+
+    @cached_property
+    def words(self) -> Array:
+        """The positions of the categorical columns that may move."""
+        return np.flatnonzero(~self.fixed & self.categorical)
+
+    @cached_property
+    def limited(self) -> bool:
+        return bool(np.isfinite([self.low, self.high]).any() or self.direction.any())
+
+    @cached_property
+    def continuous(self) -> bool:
+        return not (len(self.words) or self.whole[self.numbers].any())
+
+    def box(self, values: Array) -> tuple[Array, Array]:
+        """The least and greatest value that each entry may take. Both are NaN for a gap, which stays one."""
+        still = self.fixed | ~np.isfinite(values)
+        low = np.maximum(self.low, np.where(still | (self.direction > 0), values, -np.inf))
+        high = np.minimum(self.high, np.where(still | (self.direction < 0), values, np.inf))
+        rounded = self.whole & ~self.fixed
+        return np.where(rounded, np.ceil(low), low), np.where(rounded, np.floor(high), high)
+
+    def legal(self, points: Array, values: Array) -> Array:
+        """The closest points that the rows `values` may become. The two broadcast against each other."""
+        low, high = self.box(values)
+        result = np.clip(np.where(self.whole, np.rint(points), points), low, high)
+        for position, codes in self.allowed.items():
+            own, wanted = values[..., position], points[..., position]
+            fallback = np.where(np.isin(own, codes) | np.isnan(own) | self.fixed[position], own, codes[0])
+            usable = np.isin(wanted, codes) & ~np.isnan(own) & ~self.fixed[position]
+            result[..., position] = np.where(usable, wanted, fallback)
+        return result
+
+    def possible(self, values: Array) -> Array:
+        """Whether each row can meet the limits at all."""
+        low, high = self.box(values)
+        possible = np.asarray(~(low > high).any(axis=1))
+        for position, codes in self.allowed.items():
+            if self.fixed[position] and np.isfinite(self.high[position]):
+                possible &= np.isin(values[:, position], codes) | np.isnan(values[:, position])
+        return possible
+
+    def distance(self, points: Array, values: Array) -> Array:
+        with np.errstate(invalid="ignore"):
+            steps = np.nan_to_num(np.abs(points - values), posinf=np.inf)
+        return np.linalg.norm(np.where(self.categorical, steps > 0, steps) / self.scale, self.norm, axis=-1)
+
+    def reached(self, codes: Array, own: Array) -> Array:
+        """Whether these classes are the goal of rows whose class is `own`."""
+        return codes != own if self.target == ANY_OTHER else codes == self.target
+
+    def contests(self, own: int, classes: int) -> list[list[tuple[int, int]]]:
+        """The ways to reach the goal, each a list of (winner, loser) that must all hold."""
+        if self.target == ANY_OTHER:
+            return [[(rival, own)] for rival in range(classes) if rival != own]
+        return [[(self.target, other) for other in range(classes) if other != self.target]]
