@@ -16,6 +16,7 @@ GROUPS = {
     "trees": "distances",
     "others": "distances",
     "networks": "distances",
+    "pages": "pages",
 }
 
 

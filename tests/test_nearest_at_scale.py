@@ -46,7 +46,7 @@ def test_an_interrupted_run_keeps_its_rows_and_resumes(tmp_path, monkeypatch, ca
 
 
 def test_a_streamed_table_matches_the_library(tmp_path, monkeypatch):
-    monkeypatch.setattr("demarcate._cli.delimited.BLOCK_BYTES", 2000)
+    monkeypatch.setattr("demarcate._files.delimited.BLOCK_BYTES", 2000)
     monkeypatch.setattr("demarcate._cli.streaming.SAMPLE_ROWS", 40)
     X, y = penguins()
     model = mixed_pipeline(RandomForestClassifier(5, random_state=0)).fit(X, y)

@@ -9,7 +9,7 @@ from truth import PENGUINS
 
 import demarcate as dm
 from demarcate._cli import main
-from demarcate._cli.reading import TableFile
+from demarcate._files.reading import TableFile
 
 CLEAN = PENGUINS.read_text()
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from demarcate._draw.plot import plot, plot_pairs
     from demarcate._draw.sheet import Picture
     from demarcate._draw.units import plot_sweep, plot_units
+    from demarcate._explore.verbs import explore
     from demarcate._geometry.hyperplane import Hyperplane
     from demarcate._importers.files import load
     from demarcate._learn.combination import Combination, combine, xor
@@ -45,6 +46,7 @@ _HOMES = {
     "_draw.plot": ("plot", "plot_pairs"),
     "_draw.sheet": ("Picture",),
     "_draw.units": ("plot_sweep", "plot_units"),
+    "_explore.verbs": ("explore",),
     "_geometry.hyperplane": ("Hyperplane",),
     "_importers.files": ("load",),
     "_learn.combination": ("Combination", "combine", "xor"),
@@ -78,6 +80,7 @@ __all__ = [
     "combine",
     "compare",
     "crossings",
+    "explore",
     "load",
     "nearest",
     "plot",

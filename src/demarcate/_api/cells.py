@@ -51,6 +51,11 @@ class Cells(Viewed):
     def __repr__(self) -> str:
         return f"<Cells: {len(self):,} linear pieces on {', '.join(self.features)}>"
 
+    def _outlines(self) -> tuple[Array, Array]:
+        """All the cells' rings, and where each starts."""
+        xy, starts = self._tiling.outlines()
+        return xy, starts[:-1]
+
     @cached_property
     def patterns(self) -> Array:
         return np.unpackbits(self._packed, axis=1, count=sum(self.layer_sizes), bitorder="little").view(bool)

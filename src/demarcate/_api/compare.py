@@ -13,6 +13,7 @@ from demarcate._api.plane import Plane
 from demarcate._api.problem import Problem, pose
 from demarcate._api.regions import TOLERANCE, divide_flat
 from demarcate._api.results import Regions, Viewed
+from demarcate._api.threshold import with_threshold
 from demarcate._errors import InputError
 from demarcate._forms.view import Slice, View
 from demarcate._importers.functions import Output
@@ -59,9 +60,10 @@ def compare(
     plane: Plane | None = None,
     output: Output | None = None,
     classes: Sequence[Label] | None = None,
+    threshold: float | None = None,
     tolerance: float = TOLERANCE,
 ) -> Comparison:
-    """Find where two models give different classes. The view is chosen for the first, as in `regions`.
+    """Find where two models give different classes. The view and `threshold` are for the first, as in `regions`.
 
     >>> import demarcate as dm
     >>> dm.compare(dm.Hyperplane([1, 0], -1), dm.Hyperplane([1, 0], -2), bounds=((0, 4), (0, 1))).share
@@ -73,6 +75,7 @@ def compare(
             own.name_classes(list(classes))
         elif own.numbered_classes and len(own.labels) == len(other.labels) and set(own.labels) != set(other.labels):
             own.name_classes(list(ordered(other.labels)))
+    a = with_threshold(a, threshold)
     piece = frame(a, features, at, bounds, plane)
     return Comparison(divide_flat(a, piece, tolerance), divide_flat(b, same_slice(piece, b), tolerance))
 

@@ -25,7 +25,7 @@ def rank_pairs(
     Pairs race on more and more rows, and drop out when they are clearly behind.
     """
     rows, codes = _shuffled(problem)
-    columns = _showable(problem, allowed)
+    columns = showable(problem, allowed)
     if len(columns) > _MOST_COLUMNS:
         columns = _most_telling(problem, held, columns, rows, codes)
     pairs = np.array(list(combinations(columns, min(2, len(columns)))))
@@ -53,7 +53,7 @@ def _shuffled(problem: Problem) -> tuple[Array, Array]:
     return problem.sample[chosen], problem.sample_codes[chosen]
 
 
-def _showable(problem: Problem, allowed: list[int]) -> list[int]:
+def showable(problem: Problem, allowed: list[int]) -> list[int]:
     """The columns that vary, numbers first so that they win ties."""
     varies = np.fmin.reduce(problem.sample) < np.fmax.reduce(problem.sample)
     columns = [p for p in allowed if varies[p] and len(problem.schema.columns[p].categories or ()) <= MOST_BANDS]

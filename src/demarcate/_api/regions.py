@@ -7,6 +7,7 @@ from demarcate._api.framing import Bounds, Features, frame, read_bounds
 from demarcate._api.plane import Plane
 from demarcate._api.problem import Problem, pose
 from demarcate._api.results import Regions, Surfaces
+from demarcate._api.threshold import with_threshold
 from demarcate._engines.partition import partition
 from demarcate._engines.surfaces import GRID, exact_faces, traced_faces
 from demarcate._errors import InputError, NotExact
@@ -28,6 +29,7 @@ def regions(
     plane: Plane | None = None,
     output: Output | None = None,
     classes: Sequence[Label] | None = None,
+    threshold: float | None = None,
     tolerance: float = TOLERANCE,
     exact: bool = True,
 ) -> Regions | Surfaces:
@@ -43,6 +45,7 @@ def regions(
     plane : a Plane to show instead of features
     output : whether a function's single column is a "label", a "probability" or a "logit"
     classes : names for the classes of a model that only numbers them
+    threshold : for two classes, the probability, or else the score, from which the second is given
     tolerance : the largest step, as a share of the window, when the model has to be traced
     exact : False traces the model even if it has an exact form
 
@@ -57,7 +60,7 @@ def regions(
     >>> dm.regions(dm.Hyperplane([0, 0], 1)).boundaries
     {}
     """
-    problem = pose(model, X, output=output, classes=classes, extent=read_bounds(bounds))
+    problem = with_threshold(pose(model, X, output=output, classes=classes, extent=read_bounds(bounds)), threshold)
     return divide(problem, frame(problem, features, at, bounds, plane), tolerance, exact)
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import demarcate
-from demarcate._cli import boundaries, distances, learning
+from demarcate._cli import boundaries, distances, learning, pages
 from demarcate._cli.options import spread
 from demarcate._cli.output import one_line
 from demarcate._errors import InputError
@@ -24,6 +24,8 @@ for command in (
     distances.nearest,
     learning.separable,
     learning.perceptron,
+    pages.explore,
+    pages.learn,
 ):
     app.command()(command)
 

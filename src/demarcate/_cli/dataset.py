@@ -10,8 +10,8 @@ import pandas as pd
 
 from demarcate._api.plane import Plane
 from demarcate._cli.output import Report
-from demarcate._cli.reading import TableFile, match_column
 from demarcate._errors import InputError, listing, require_choice
+from demarcate._files.reading import TableFile, match_column
 from demarcate._importers import import_model
 
 _MOST_CLASSES = 100

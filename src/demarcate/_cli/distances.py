@@ -52,9 +52,9 @@ def nearest(
     from demarcate._api.nearest import NearestJob
     from demarcate._cli.dataset import ModelColumns, choose_columns, dataset_from
     from demarcate._cli.models import fit_built_in
-    from demarcate._cli.reading import TableFile, match_column
     from demarcate._cli.resuming import Parts
     from demarcate._cli.streaming import stream, survey
+    from demarcate._files.reading import TableFile, match_column
 
     report, file = Report(as_json), TableFile(table, target, text or (), decimal)
     loaded = load_unless_built_in(model, trust)

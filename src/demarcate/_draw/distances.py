@@ -150,6 +150,7 @@ def _holding_both(problem: Problem, ends: Array, scale: Array) -> Slice:
     changed = np.flatnonzero((row != point) & ~np.isnan(point))
     numbers = np.flatnonzero(~schema.categorical & np.isfinite(row))
     step = np.where(np.isin(np.arange(len(row)), numbers), np.nan_to_num(point - row) / scale, 0)
+    numbers = numbers[np.argsort(-np.abs(step[numbers]), kind="stable")]
     reach = 1.6 * (np.linalg.norm(step) or 1.0)
     if len(changed) <= 2 or np.count_nonzero(step) < 2:
         changed = changed[np.argsort(schema.categorical[changed], kind="stable")][:2]

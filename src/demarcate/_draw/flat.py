@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from demarcate._draw import layout
+from demarcate._draw.outlines import line_weight
 from demarcate._draw.palette import ACCENT, INK
 from demarcate._draw.paths import add_path, area_path, line_path
 from demarcate._draw.rows import draw_rows
@@ -31,7 +32,7 @@ def draw_flat(ax: Axes, scene: Scene) -> dict[str, Any]:
         for label, area in result.polygons.items()
     }
     path = line_path(result.boundaries.values())
-    weight = 1.1 if len(result.bounds) == 1 else _line_weight(result)
+    weight = line_weight(result)
     boundary = add_path(ax, path, fill=False, edgecolor=INK, linewidth=weight, joinstyle="round", zorder=4)
     if scene.comparison is not None:
         add_path(ax, area_path(scene.comparison.disagreement), zorder=1, **_DISAGREEMENT)
@@ -80,13 +81,6 @@ def frame_axes(ax: Any, bounds: Any, names: Any, bands: dict[int, list[str]]) ->
 def slants(bands: dict[int, list[str]], axis: int = 0) -> bool:
     """Whether the names of the bands are too long to stand side by side."""
     return axis == 0 and 0 in bands and layout.text_width(bands[0]) * len(bands[0]) > 4.2
-
-
-def _line_weight(result: Any) -> float:
-    """A long, intricate boundary is drawn finer, so that it does not ink over its own patches."""
-    sides = np.ptp(result.bounds, axis=1)
-    length = shapely.length(shapely.transform(list(result.boundaries.values()), lambda xy: xy / sides)).sum()
-    return float(np.clip(2.0 / np.sqrt(max(length, 1.0)), 0.3, 1.2))
 
 
 def _lanes(scene: Scene) -> Array:

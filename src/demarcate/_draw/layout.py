@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -84,24 +85,23 @@ def caption_height(lines: int) -> float:
     return _BELOW_AXES + _LINE * lines + 0.08
 
 
-def new_figure(width: float, height: float) -> Figure:
-    """A figure that `plt.show` and notebooks know of."""
-    import matplotlib.pyplot as plt
-
-    return plt.figure(figsize=(width, height), layout="none")
+def new_figure(width: float, height: float, detached: bool) -> Figure:
+    """Unless `detached`, a figure that `plt.show` and notebooks know of."""
+    options: dict[str, Any] = {"figsize": (width, height), "layout": "none"}
+    return Figure(**options) if detached else import_module("matplotlib.pyplot").figure(**options)
 
 
 def panels_across(count: int) -> int:
     return 2 if count == 4 else min(count, 3)
 
 
-def grid_of_axes(count: int, size: tuple[float, float], margins: Margins, solid: bool = False) -> list[Axes]:
+def grid_of_axes(count: int, size: tuple[float, float], margins: Margins, solid: bool, detached: bool) -> list[Axes]:
     """A new figure with up to three panels a row. Only the last column has the right margin."""
     columns = panels_across(count)
     rows = -(-count // columns)
     step_x, step_y = size[0] + margins.left, size[1] + margins.below + _ABOVE_AXES
     width, height = columns * step_x + margins.right, rows * step_y
-    figure = new_figure(width, height)
+    figure = new_figure(width, height, detached)
     corners = [
         (margins.left + n % columns * step_x, margins.below + (rows - 1 - n // columns) * step_y) for n in range(count)
     ]

@@ -35,6 +35,14 @@ class Style:
         return _hex([1 - strength * (1 - channel / 255) for channel in bytes.fromhex(self.colour[1:])])
 
 
+NO_CLASS = Style("no label", MUTED, ".")
+
+
+def unit_colour(position: int) -> str:
+    """The first two colours belong to the classes."""
+    return colour(position + 2)
+
+
 def styles_for(labels: Sequence[Label]) -> dict[Label, Style]:
     """A class's style depends on its position alone, so it is the same in every view of a model."""
     return {label: Style(str(label), colour(n), _MARKERS[n % len(_MARKERS)]) for n, label in enumerate(labels)}

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import shapely
 from matplotlib.axes import Axes
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
+from demarcate._draw.outlines import area_runs, line_runs
 from demarcate._types import Array
 
 
@@ -19,26 +19,11 @@ def runs_path(xy: Array, starts: Array) -> Path:
 
 
 def area_path(area: Any) -> Path:
-    """From a MultiPolygon, or from intervals, which become strips of height one."""
-    if isinstance(area, list):
-        low, high = np.reshape(area, (-1, 2)).T
-        area = shapely.multipolygons(shapely.box(low, 0, high, 1))
-    if area is None or area.is_empty:
-        return Path(np.empty((0, 2)))
-    _, xy, (starts, *_) = shapely.to_ragged_array([shapely.orient_polygons(area)])
-    return runs_path(xy, starts[:-1])
+    return runs_path(*area_runs(area))
 
 
 def line_path(boundaries: Iterable[Any]) -> Path:
-    """From MultiLineStrings, or from lists of positions, which become upright lines."""
-    lines = [
-        shapely.multilinestrings([[(x, 0), (x, 1)] for x in own]) if isinstance(own, list) else own
-        for own in boundaries
-    ]
-    if not lines:
-        return Path(np.empty((0, 2)))
-    _, xy, (starts, _) = shapely.to_ragged_array(lines)
-    return runs_path(xy, starts[:-1])
+    return runs_path(*line_runs(boundaries))
 
 
 def add_path(ax: Axes, path: Path, **style: Any) -> PathPatch:

@@ -10,6 +10,7 @@ from demarcate._api.plane import Plane
 from demarcate._api.problem import pose
 from demarcate._api.regions import TOLERANCE, divide
 from demarcate._api.results import Decided
+from demarcate._api.threshold import with_threshold
 from demarcate._draw.display import Display, Options, Panel
 from demarcate._draw.marks import classes_shown, read_truth
 from demarcate._draw.scene import compose, compose_comparison
@@ -42,6 +43,7 @@ def plot(
     caption: bool = True,
     output: Output | None = None,
     classes: Sequence[Label] | None = None,
+    threshold: float | None = None,
     tolerance: float = TOLERANCE,
     exact: bool = True,
 ) -> Any:
@@ -74,8 +76,8 @@ def plot(
         return draw_evidence(model, ax, title)
     options = Options(shading, levels, normal, cells, legend, caption)
     if isinstance(model, Decided | Comparison):
-        if any(argument is not None for argument in (features, at, bounds, plane)):
-            raise InputError("A result already has its view, so leave out features, at and bounds.")
+        if any(argument is not None for argument in (features, at, bounds, plane, threshold)):
+            raise InputError("A result already has its view, so leave out features, at, bounds, plane and threshold.")
         return Display([_panel_of_result(model, X, y, highlight, title or "", options)], several=False).plot(ax)
 
     several = isinstance(model, Mapping | list | tuple)
@@ -83,6 +85,7 @@ def plot(
     if not models:
         raise InputError("There is no model to draw.")
     problems = [pose(each, X, output=output, classes=classes, extent=read_bounds(bounds)) for each in models]
+    problems = [with_threshold(problem, threshold) for problem in problems]
     truths = [read_truth(problem, y) for problem in problems]
     piece = frame(problems[0], features, at, bounds, plane)
     slices = [piece, *(same_slice(piece, problem) for problem in problems[1:])]

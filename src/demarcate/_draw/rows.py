@@ -8,11 +8,10 @@ from matplotlib.patches import Patch
 
 from demarcate._draw.layout import shortened
 from demarcate._draw.marks import UNLABELLED
-from demarcate._draw.palette import ACCENT, INK, MUTED, Style, marker_size
+from demarcate._draw.palette import ACCENT, INK, MUTED, NO_CLASS, marker_size
 from demarcate._draw.scene import Scene
 from demarcate._types import Array
 
-_NO_CLASS = Style("no label", MUTED, ".")
 _MOST_NUMBERED = 12
 
 
@@ -25,7 +24,7 @@ def draw_rows(ax: Any, scene: Scene, places: Array) -> dict[str, Any]:
         return ax.scatter(*places[chosen].T, s=diameter**2, **style, **flat) if chosen.any() else None
 
     drawn = {}
-    styles = [*enumerate(scene.styles.items()), (UNLABELLED, (None, _NO_CLASS))]
+    styles = [*enumerate(scene.styles.items()), (UNLABELLED, (None, NO_CLASS))]
     for code, (label, style) in sorted(styles, key=lambda item: -(marks.classes == item[0]).sum()):
         own, shape = marks.classes == code, {"marker": style.marker, "zorder": 3}
         diameter = size * (0.88 if style.marker in "sD" else 1.0 if style.marker == "o" else 1.15)

@@ -22,6 +22,7 @@ class Picture:
     ax_: Any
     legend_: Any
     caption_: Any
+    _detached = False  # whether a new figure stays unknown to pyplot, as one made on a thread must
 
     def save(self, path: Any, dpi: float = 150) -> None:
         """Save the figure. The format follows the file's ending, and SVG and PDF stay vector."""
@@ -51,7 +52,7 @@ class Picture:
         wrapped = [layout.wrap(sentences, reach) for sentences in captions]
         margins = layout.Margins(left, box.width, layout.caption_height(max(map(len, wrapped))) + drop + box.height)
         if axes is None:
-            axes = layout.grid_of_axes(len(captions), size, margins, solid)
+            axes = layout.grid_of_axes(len(captions), size, margins, solid, self._detached)
         elif names or any(wrapped):
             for each in axes:
                 layout.make_room(each, margins if each is axes[-1] else layout.Margins(left, 0, margins.below))

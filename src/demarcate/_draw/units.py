@@ -11,7 +11,7 @@ from demarcate._api.problem import pose
 from demarcate._api.regions import divide_flat
 from demarcate._draw.display import Display, Guide, Options, Panel
 from demarcate._draw.marks import classes_shown, read_truth
-from demarcate._draw.palette import colour
+from demarcate._draw.palette import unit_colour
 from demarcate._draw.scene import compose
 from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
@@ -66,11 +66,6 @@ def plot_sweep(
         for value, each in zip(values, nets, strict=True)
     ]
     return Display(panels, several=True).plot(ax)
-
-
-def unit_colour(position: int) -> str:
-    """The first two colours belong to the classes."""
-    return colour(position + 2)
 
 
 def _framed(net: Any, X: Rows | None, features: Features, at: Any, bounds: Bounds) -> Slice:

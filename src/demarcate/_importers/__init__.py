@@ -15,6 +15,8 @@ from demarcate._types import Rows
 
 def import_model(model: Any, output: Output | None = None, rows: Rows | None = None) -> Classifier:
     """`rows` give the shape of a row to the models that do not state it."""
+    if isinstance(model, Classifier):
+        return model
     if isinstance(model, type):
         raise InputError(f"{model.__name__} is a class. Make an instance and fit it first.")
     if isinstance(model, Hyperplane):

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from demarcate._errors import InputError, require_choice
-from demarcate._forms.classifier import BlackBox, Classifier, Form
+from demarcate._forms.classifier import BlackBox, Classifier, Form, log_odds_of
 from demarcate._importers.trust import library_of
 from demarcate._tables.table import as_numpy, plain_values
 from demarcate._types import Array, Rows
@@ -75,6 +75,7 @@ class _OutputReader:
         classifier.names = list(classifier.classes) if len(classifier.classes) == count else None
         classifier.classes[:] = range(count)
         classifier.open_classes, classifier.numbered_classes = False, True
+        classifier.lead_at = log_odds_of if self.output == "probability" else None
         if self.output != "label":
             classifier.scorers = {"probability" if self.output == "probability" else "score": self.values}
 

@@ -11,9 +11,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from demarcate._cli.cells import TEXT, Numerals, tidy, words
-from demarcate._cli.delimited import Sheet, TextFile, spelling
 from demarcate._errors import InputError, listing, require_choice
+from demarcate._files.cells import TEXT, Numerals, tidy, words
+from demarcate._files.delimited import Sheet, TextFile, spelling
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")

@@ -1,0 +1,51 @@
+"""A two-class model with its threshold moved."""
+
+from dataclasses import replace
+from functools import partial
+from numbers import Real
+
+import numpy as np
+
+from demarcate._api.problem import Problem
+from demarcate._errors import InputError
+from demarcate._forms.classifier import BlackBox, Classifier, Form, ScoreKind
+from demarcate._forms.linear import Duels
+from demarcate._forms.trees import Trees
+from demarcate._types import Array, Rows
+
+
+def threshold_kind(classifier: Classifier) -> ScoreKind | None:
+    """What a threshold applies to: the second class's probability if there is one, else its score."""
+    return min(classifier.scorers) if len(classifier.classes) == 2 and classifier.scorers else None
+
+
+def with_threshold(problem: Problem, threshold: float | None) -> Problem:
+    if threshold is None:
+        return problem
+    classifier = problem.classifier
+    if (kind := threshold_kind(classifier)) is None:
+        raise InputError(f"A threshold needs two classes and a probability or a score, unlike {classifier.name}.")
+    if not (
+        isinstance(threshold, Real) and (0 < float(threshold) < 1 if kind == "probability" else np.isfinite(threshold))
+    ):
+        raise InputError(
+            f"threshold must be a {'probability between 0 and 1' if kind == 'probability' else 'finite score'}, "
+            f"not {threshold!r}."
+        )
+    form: Form = BlackBox(f"this threshold on {classifier.name} has no exact form")
+    if isinstance(classifier.form, BlackBox | Duels):
+        form = classifier.form
+    elif kind == "probability" and classifier.lead_at is not None:
+        form = classifier.form.cut_at(classifier.lead_at(threshold))
+    elif kind == "score" and not isinstance(classifier.form, Trees):
+        form = classifier.form.cut_at(threshold)
+    moved = replace(
+        classifier, predict=partial(_reaches, classifier, kind, threshold), form=form, lead_at=None, one_class=False
+    )
+    return Problem(replace(problem.subject, classifier=moved), problem.table)
+
+
+def _reaches(classifier: Classifier, kind: ScoreKind, threshold: float, rows: Rows) -> Array:
+    scores = np.asarray(classifier.scorers[kind](rows)).reshape(len(rows), -1)
+    second = scores[:, -1] - (scores[:, 0] if kind == "score" and scores.shape[1] == 2 else 0)
+    return np.array(classifier.classes)[(second >= threshold).astype(int)]

@@ -1,0 +1,63 @@
+"""The commands `explore` and `learn`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import demarcate as dm
+from demarcate._cli import options as o
+from demarcate._cli.output import Report, check_destination, replacing
+from demarcate._cli.preparing import prepare
+from demarcate._errors import require_library
+
+Port = Annotated[
+    int, Option(min=0, max=65535, metavar="N", help="The port; by default a free one.", show_default=False)
+]
+Browser = Annotated[bool, Option(help="Open the page in a browser.")]
+
+
+def explore(
+    table: o.Table,
+    target: o.Target,
+    model: Annotated[
+        list[str] | None, Option("--model", "-m", metavar="NAME|FILE", help="As for plot; repeat it to compare.")
+    ] = None,
+    features: o.Features = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write an offline HTML file instead.")
+    ] = None,
+    columns: o.Columns = None,
+    port: Port = 0,
+    browser: Browser = True,
+    trust: o.Trust = False,
+    text: o.Text = None,
+    decimal: o.Decimal = None,
+    as_json: o.Json = False,
+) -> None:
+    """Explore models in the browser."""
+    check_destination(output, (".html",), table)
+    require_library("bokeh", "explore")
+    report = Report(as_json)
+    prepared = {
+        name: prepare(table, target, name, trust, columns, text, decimal, report) for name in model or ["logistic"]
+    }
+    data, models = next(iter(prepared.values()))[0], {name: fitted for name, (_, fitted) in prepared.items()}
+    if output is None:
+        report.close()
+        dm.explore(models, data.X, data.y, features=data.columns(features), block=True, browser=browser, port=port)
+        return
+    with replacing(output) as scratch:
+        dm.explore(models, data.X, data.y, features=data.columns(features), save=scratch)
+    report.wrote(output)
+    report.say(
+        "The file contains the rows that it shows, so share it only with those who may see them.", contains_rows=True
+    )
+    report.close()
+
+
+def learn(port: Port = 0, browser: Browser = True) -> None:
+    """Open a playground with five short lessons."""
+    from demarcate._explore.verbs import learn_page
+
+    learn_page(port).wait(browser)

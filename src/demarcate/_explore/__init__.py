@@ -1,0 +1,1 @@
+"""Bokeh pages over the same engines and drawing decisions as `plot`."""

@@ -1,0 +1,84 @@
+"""The explorer's card for one row and its nearest point of another class."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from bokeh import models
+
+from demarcate._api.nearest import Nearest
+from demarcate._explore import look
+from demarcate._explore.latest import Latest
+from demarcate._explore.study import Settings, Sight, Study
+from demarcate._tables.table import Table
+from demarcate._tables.wording import format_change, format_value
+from demarcate._types import Array
+
+_INVITATION = look.paragraph(
+    "Click a row, or type its number, to slice through it and see what would change its class.", "quiet"
+)
+_MOST_LOCKS = 200
+_PROOF = {"optimal": "Proved nearest.", "bounded": "The nearest found."}
+
+
+class Inspector:
+    def __init__(
+        self, study: Study, document: Any, on_row: Callable[[int | None], None], on_answer: Callable[[], None]
+    ) -> None:
+        self.study, self._on_answer = study, on_answer
+        self._settings = study.start
+        self._asked: tuple[Any, ...] = ()
+        self._found: Nearest | None = None
+        self.row = models.NumericInput(
+            title="Row", low=0, high=len(study.table) - 1, sizing_mode="stretch_width", margin=0
+        )
+        names = [look.plain(column.name) for column in study.schema.columns[:_MOST_LOCKS]]
+        self._locks = models.CheckboxGroup(labels=names, margin=0, styles={"max-height": "170px", "overflow-y": "auto"})
+        self._locking = look.stack(look.text("<h2>Lock</h2>"), self._locks, visible=False)
+        self._answer = look.text(_INVITATION, name="answer")
+        self._search = Latest(document, lambda: None, lambda why: self._answer.update(text=look.paragraph(why, "bad")))
+        self.row.on_change("value", lambda attribute, old, new: on_row(new))
+        self._locks.on_change("active", lambda attribute, old, new: self.follow(self._settings))
+        clear = look.button("Clear", lambda: self.row.update(value=None))
+        clear.update(align="end")
+        self.card = look.card("Nearest other class", look.side_by_side(self.row, clear), self._answer, self._locking)
+
+    def follow(self, settings: Settings) -> None:
+        asked = (settings.model, settings.threshold, self.row.value, tuple(self._locks.active))
+        self._settings = settings
+        if asked == self._asked:
+            return
+        self._asked, self._found, self._locking.visible = asked, None, self.row.value is not None
+        self._on_answer()
+        if self.row.value is None:
+            self._search.cancel()
+            self._answer.text = _INVITATION
+        else:
+            self._answer.text = look.paragraph("Searching…", "quiet")
+            self._search.submit(partial(self.study.nearest, settings, self.row.value, asked[3]), self._show)
+
+    def ends(self, sight: Sight) -> Array | None:
+        """The row's place in the view and its nearest point's, or the row's twice if there is none."""
+        if self._found is None:
+            return None
+        problem, view = self._found._problem, sight.scene.result._slice.view
+        row = problem.table.values[0]
+        both = np.array([row, self._found._answers.points[0] if self._found.changes() else row])
+        places = np.column_stack([view.project(Table(problem.schema, both).recoded(view.schema)), [0.5, 0.5]])[:, :2]
+        return places if np.isfinite(places).all() else None
+
+    def _show(self, found: Nearest) -> None:
+        self._found, schema = found, found._problem.schema
+        if changes := found.changes():
+            rows = [(schema.columns[schema.position(key)].name, format_change(*pair)) for key, pair in changes.items()]
+            size = f"{found.measure}: {format_value(float(found.distance[0]))}. {_PROOF[found.status[0]]}"
+            note = f"{size} The arrow shows the part of the change that lies in this view."
+            self._answer.text = (
+                look.paragraph(f"This turns {found.original[0]} into {found.labels[0]}:")
+                + look.table(rows)
+                + look.paragraph(note, "quiet")
+            )
+        else:
+            self._answer.text = look.paragraph(f"{found.describe()}.")
+        self._on_answer()

@@ -1,0 +1,62 @@
+"""Slow work, kept off the page's thread."""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from demarcate._errors import InputError
+
+_MILLISECONDS_BEFORE_NOTICE = 200
+
+
+class Latest:
+    """Runs one job at a time in the background. Only the newest request is run, and only its answer is shown.
+
+    `on_wait` is called once an answer is overdue, and `on_error` with the message of a job that failed.
+    """
+
+    def __init__(self, document: Any, on_wait: Callable[[], None], on_error: Callable[[str], None]) -> None:
+        self._document, self._on_wait, self._on_error = document, on_wait, on_error
+        self._request: tuple[Callable[[], Any], Callable[[Any], None]] | None = None
+        self._running = False
+
+    def submit(self, job: Callable[[], Any], show: Callable[[Any], None]) -> None:
+        if self._request is None:
+            self._document.add_timeout_callback(self._notice, _MILLISECONDS_BEFORE_NOTICE)
+        self._request = (job, show)
+        self._start()
+
+    def cancel(self) -> None:
+        self._request = None
+
+    @property
+    def busy(self) -> bool:
+        return self._request is not None
+
+    def _notice(self) -> None:
+        if self.busy:
+            self._on_wait()
+
+    def _start(self) -> None:
+        if self._request is not None and not self._running:
+            self._running = True
+            threading.Thread(target=self._work, args=(self._request,), daemon=True).start()
+
+    def _work(self, request: tuple[Callable[[], Any], Callable[[Any], None]]) -> None:
+        job, show = request
+        try:
+            outcome = partial(show, job())
+        except Exception as error:  # the page must go on working, whatever the model does
+            outcome = partial(
+                self._on_error, str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            )
+        if self._document.session_context is not None:
+            self._document.add_next_tick_callback(lambda: self._finish(request, outcome))
+
+    def _finish(self, request: object, outcome: Callable[[], None]) -> None:
+        self._running = False
+        if request is self._request:
+            self._request = None
+            outcome()
+        self._start()

@@ -1,0 +1,131 @@
+"""The explorer's probe: a point on a path across the view, with the scores along that path."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from bokeh import events, models
+from bokeh.plotting import figure
+
+from demarcate._draw.palette import ACCENT, FAINT
+from demarcate._explore import look
+from demarcate._explore.latest import Latest
+from demarcate._explore.study import Sight, Study
+from demarcate._geometry.window import from_shares, to_shares
+from demarcate._tables.wording import format_value
+from demarcate._types import Array
+
+_STEPS = 200
+
+
+class Probe:
+    """The path's ends are kept as shares of the window, so that they stay in sight."""
+
+    def __init__(self, study: Study, document: Any, picture: Any, pan: Any, on_move: Callable[[], None]) -> None:
+        self.study, self._picture, self._pan, self._on_move = study, picture, pan, on_move
+        self._sight: Sight | None = None
+        self._profile: tuple[Array, list[str], Array] | None = None
+        self._ends, self._grabbed = np.array([[0.15, 0.3], [0.85, 0.7]]), 2
+        self._path = models.ColumnDataSource({"x": [], "y": []})
+        picture.line("x", "y", source=self._path, color=ACCENT, line_width=1.5, line_dash="dotted")
+        picture.on_event(events.PanStart, self._grab)
+        picture.on_event(events.Pan, self._drag)
+
+        self._switch = models.Checkbox(label="Probe along a path", margin=0)
+        self._switch.on_change("active", lambda attribute, old, new: self._toggled(new))
+        self._position = look.slider("Position on the path", 0, 1, 0.5, lambda value: self._read(), 1 / _STEPS)
+        self._readout = look.text(name="readout")
+        self._curves = models.ColumnDataSource({"xs": [[0]], "ys": [[0]], "colour": [FAINT]})
+        self._chart: Any = figure(
+            height=130, sizing_mode="stretch_width", x_range=(0, 1), toolbar_location=None, tools="", margin=0
+        )
+        self._chart.multi_line("xs", "ys", line_color="colour", line_width=2, source=self._curves)
+        self._chart.xaxis.visible, self._chart.xgrid.visible, self._chart.outline_line_color = False, False, FAINT
+        self._chart.yaxis[0].update(minor_tick_line_color=None, axis_line_color=None, major_tick_line_color=FAINT)
+        self._cursor = models.Span(dimension="height", location=0.5, line_color=ACCENT, line_width=1.5)
+        self._chart.add_layout(self._cursor)
+        self._details = look.stack(self._readout, self._chart, self._position, visible=False)
+        self._work = Latest(
+            document, lambda: self._say("Following the path…", "quiet"), lambda why: self._say(why, "bad")
+        )
+        self.card = look.card(None, self._switch, self._details)
+
+    def follow(self, sight: Sight | None) -> None:
+        self._sight = sight
+        if self._switch.active and sight is not None:
+            self._profile = None
+            self._path.data = dict(zip("xy", self._places(np.array([0, 1])).T.tolist(), strict=True))
+            self._work.submit(partial(self._measure, sight, self._places(np.linspace(0, 1, _STEPS + 1))), self._show)
+
+    def handles(self) -> list[tuple[Array, str, int]]:
+        if not self._switch.active or self._sight is None:
+            return []
+        start, end, probe = self._places(np.array([0, 1, self._position.value]))
+        return [(start, "white", 12), (end, "white", 12), (probe, ACCENT, 16)]
+
+    def _window(self) -> Array:
+        assert self._sight is not None
+        return np.array([*self._sight.scene.result.bounds, (0, 1)][:2])
+
+    def _places(self, positions: Array) -> Array:
+        return from_shares(self._window(), self._ends[0] + positions[:, None] * (self._ends[1] - self._ends[0]))
+
+    def _toggled(self, on: bool) -> None:
+        self._details.visible, self._picture.toolbar.active_drag = on, None if on else self._pan
+        self._path.data = {"x": [], "y": []}
+        self.follow(self._sight)
+        self._on_move()
+
+    def _grab(self, event: Any) -> None:
+        if self.handles():
+            places = to_shares(
+                self._window(), np.array([(event.x, event.y), *(place for place, _, _ in self.handles())])
+            )
+            self._grabbed = int(np.linalg.norm(places[1:] - places[0], axis=1).argmin())
+
+    def _drag(self, event: Any) -> None:
+        if not self.handles() or event.x is None or event.y is None:
+            return
+        share, along = (
+            np.clip(to_shares(self._window(), np.array([event.x, event.y])), 0, 1),
+            self._ends[1] - self._ends[0],
+        )
+        if self._grabbed == 2:
+            self._position.value = float(np.clip((share - self._ends[0]) @ along / max(along @ along, 1e-12), 0, 1))
+        else:
+            self._ends[self._grabbed] = share
+            self.follow(self._sight)
+            self._on_move()
+
+    def _measure(self, sight: Sight, places: Array) -> tuple[Array, list[str], Array]:
+        result = sight.scene.result
+        places = places[:, : len(result.bounds)]
+        return result.label_at(places), *self.study.scores(result._slice.subject, result._slice.view.lift(places))
+
+    def _show(self, profile: tuple[Array, list[str], Array]) -> None:
+        assert self._sight is not None
+        self._profile, (_, names, scores) = profile, profile
+        labels = self._sight.problem.classifier.labels[len(self._sight.problem.classifier.labels) - len(names) :]
+        colours = [self._sight.scene.styles[label].colour for label in labels]
+        self._curves.data = {
+            "xs": [np.linspace(0, 1, _STEPS + 1)] * len(names),
+            "ys": list(scores.T.copy()),
+            "colour": colours,
+        }
+        self._chart.visible = bool(names)
+        self._read()
+
+    def _read(self) -> None:
+        self._cursor.location = self._position.value
+        self._on_move()
+        if self._profile is not None:
+            labels, names, scores = self._profile
+            step = round(self._position.value * _STEPS)
+            best = [
+                f"{names[k]} {format_value(round(float(scores[step, k]), 3))}" for k in np.argsort(-scores[step])[:3]
+            ]
+            self._say(" · ".join([f"Class {labels[step]}", *best]))
+
+    def _say(self, words: str, kind: str = "") -> None:
+        self._readout.text = look.paragraph(words, kind)

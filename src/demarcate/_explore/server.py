@@ -1,0 +1,107 @@
+"""Serve a page on loopback, to whoever has its token."""
+
+import asyncio
+import html
+import secrets
+import threading
+import webbrowser
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
+
+from bokeh.server.auth_provider import AuthProvider
+from bokeh.server.server import Server
+from tornado.web import HTTPError
+from tornado.websocket import WebSocketHandler
+
+HOST = "127.0.0.1"
+MOST_MESSAGE_BYTES = 16 * 2**20
+
+
+class _TokenAuth(AuthProvider):
+    """Pages need the token. A websocket needs a signed session, which only such a page is given."""
+
+    def __init__(self, token: str) -> None:
+        self._token = token.encode()
+        super().__init__()
+
+    @property
+    def get_user(self) -> Any:
+        return self._check
+
+    @property
+    def login_url(self) -> str:
+        return "/"
+
+    def _check(self, handler: Any) -> str:
+        given = handler.get_query_argument("token", "").encode()
+        if not isinstance(handler, WebSocketHandler) and not secrets.compare_digest(given, self._token):
+            raise HTTPError(403, reason="Open the whole address that demarcate printed")
+        return "owner"
+
+
+class Page:
+    """A page that is being served from a background thread. A notebook shows it inline.
+
+    Attributes
+    ----------
+    url : its address, with the token
+    """
+
+    def __init__(self, build: Callable[[Any], Any], port: int = 0) -> None:
+        token, started = secrets.token_urlsafe(24), Future[int]()
+        self._thread = threading.Thread(
+            target=lambda: asyncio.run(self._serve(build, token, port, started)), daemon=True
+        )
+        self._thread.start()
+        self.url = f"http://{HOST}:{started.result()}/?token={token}"
+
+    def wait(self, browser: bool = True) -> None:
+        """Print the address, open it, and serve until Ctrl-C."""
+        try:
+            print(f"Serving {self.url}\nPress Ctrl-C to stop.", flush=True)
+            if browser:
+                threading.Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()
+            while self._thread.is_alive():
+                self._thread.join(0.3)
+        except KeyboardInterrupt:
+            print("Stopped.")
+        finally:
+            self.stop()
+
+    def stop(self) -> None:
+        if self._thread.is_alive():
+            self._loop.call_soon_threadsafe(self._stopping.set)
+            self._thread.join(5)
+
+    def __enter__(self) -> "Page":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def _repr_html_(self) -> str:
+        look = 'title="demarcate" width="100%" height="860" style="border:0" allow="clipboard-write"'
+        return f'<iframe src="{html.escape(self.url)}" {look}></iframe>'
+
+    async def _serve(self, build: Callable[[Any], Any], token: str, port: int, started: Future[int]) -> None:
+        self._loop, self._stopping = asyncio.get_running_loop(), asyncio.Event()
+        try:
+            server = Server(
+                {"/": build},
+                address=HOST,
+                port=port,
+                auth_provider=_TokenAuth(token),
+                sign_sessions=True,
+                secret_key=secrets.token_bytes(32),
+                websocket_max_message_size=MOST_MESSAGE_BYTES,
+            )
+            server._tornado._websocket_origins = {f"{name}:{server.port}" for name in (HOST, "localhost")}
+            server.start()
+        except BaseException as error:  # Bokeh exits when a port is taken
+            started.set_exception(OSError(f"Cannot serve on port {port}: {error}. Choose another, or leave it out."))
+            return
+        started.set_result(server.port or port)
+        await self._stopping.wait()
+        server.unlisten()
+        await server._http.close_all_connections()

@@ -1,0 +1,219 @@
+"""What the explorer computes, apart from any widget. A Study is shared by all tabs and never changes."""
+
+import io
+import json
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from demarcate._api.cells import Cells
+from demarcate._api.compare import Comparison, same_slice
+from demarcate._api.framing import along, frame, held_row
+from demarcate._api.nearest import Nearest, nearest
+from demarcate._api.pairs import rank_pairs, showable
+from demarcate._api.plane import Plane, fitted_plane, principal_plane
+from demarcate._api.problem import Problem, pose
+from demarcate._api.regions import divide_flat
+from demarcate._api.threshold import threshold_kind, with_threshold
+from demarcate._draw.display import Display, Options, Panel
+from demarcate._draw.marks import classes_shown, read_truth
+from demarcate._draw.scene import Scene, compose, compose_comparison
+from demarcate._errors import InputError
+from demarcate._forms.network import Network
+from demarcate._forms.view import Slice, Subject
+from demarcate._tables.wording import format_value
+from demarcate._types import Array, Rows
+
+VIEWS = ("Two features", "Fitted plane", "Principal components")
+FEATURES, FITTED, PRINCIPAL = range(3)
+_MOST_IN_TIP = 8
+_MATPLOTLIB = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What one tab looks at. `held` has a value for every column, and `bounds` is set once it has zoomed."""
+
+    axes: tuple[int, ...]
+    held: tuple[float, ...]
+    view: int = FEATURES
+    model: int = 0
+    rival: int | None = None
+    threshold: float | None = None
+    cells: bool = False
+    bounds: tuple[tuple[float, float], ...] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    settings: Settings
+    problem: Problem
+    scene: Scene
+    cells: Cells | None
+
+
+class Study:
+    def __init__(self, models: Any, X: Rows, y: Any, features: Any, **reading: Any) -> None:
+        several = isinstance(models, Mapping | list | tuple)
+        listed = list(models.values() if isinstance(models, Mapping) else models) if several else [models]
+        if X is None or not listed:
+            raise InputError("explore needs a model and the rows X.")
+        self.problems = [pose(model, X, **reading) for model in listed]
+        self.names = [*map(str, models)] if isinstance(models, Mapping) else [p.classifier.name for p in self.problems]
+        self._keys = list(models) if isinstance(models, Mapping) else list(range(len(listed))) if several else None
+        self.truth = next(read_truth(problem, y) for problem in self.problems)
+        first = self.problems[0]
+        self.schema, self.table = first.schema, first.table
+        held, everything = held_row(first, {}, []), list(range(len(self.schema)))
+        self.columns = sorted(showable(first, everything))
+        axes = (
+            rank_pairs(first, held, everything)[0][0]
+            if features is None
+            else frame(first, features, None, None).view.axes
+        )
+        if len(axes or ()) > 2:
+            raise InputError("The explorer shows one or two features, not three.")
+        self.columns = sorted({*self.columns, *(axes or ())})
+        self.start = Settings(tuple(axes or ()), tuple(held.tolist()))
+        self.ranges = np.column_stack(
+            [f.reduce(np.where(np.isfinite(first.sample), first.sample, np.nan)) for f in (np.fmin, np.fmax)]
+        )
+        self.has_planes = bool((~self.schema.categorical[self.columns]).sum() > 2)
+        self._fitted: dict[int, Plane] = {}
+
+    def threshold_range(self, model: int) -> tuple[str, float, float, float] | None:
+        """The kind of score that a two-class model can be cut on, its usual cut, and a range for that."""
+        problem = self.problems[model]
+        if (kind := threshold_kind(problem.classifier)) != "score":
+            return None if kind is None else (kind, 0.5, 0.01, 0.99)
+        scores = self.scores(problem.subject, problem.sample[problem.sample_codes >= 0][:500])[1]
+        reach = float(np.ceil(np.abs(scores[:, -1] - scores[:, :-1].sum(axis=1)).max())) or 1.0
+        return "score", 0.0, -reach, reach
+
+    def slider_steps(self, position: int) -> tuple[float, int]:
+        """A round step that crosses a column's range in 100 or more, or 1 for whole numbers; and its decimals."""
+        exponent = int(np.floor(np.log10(np.ptp(self.ranges[position]) or 1))) - 2
+        if not (np.nan_to_num(self.problems[0].sample[:, position], posinf=0, neginf=0) % 1).any():
+            exponent = max(exponent, 0)
+        return 10.0**exponent, max(-exponent, 0)
+
+    def is_network(self, model: int) -> bool:
+        return isinstance(self.problems[model].classifier.form, Network)
+
+    def sight(self, settings: Settings) -> Sight:
+        problem = with_threshold(self.problems[settings.model], settings.threshold)
+        piece = same_slice(self._slice(settings), problem)
+        result = divide_flat(problem, piece)
+        if settings.rival is None:
+            scene = compose(result, self.truth, classes_shown([result], self.truth))
+        else:
+            other = self.problems[settings.rival]
+            both = Comparison(result, divide_flat(other, same_slice(piece, other)))
+            scene = compose_comparison(both, self.truth, classes_shown([both.a, both.b], self.truth), None)
+        return Sight(
+            settings, problem, scene, Cells(problem, piece) if settings.cells and not piece.view.bands else None
+        )
+
+    def scores(self, subject: Subject, values: Array) -> tuple[list[str], Array]:
+        """The names of a model's scores, and a column of each. Probabilities are preferred."""
+        classifier = subject.classifier
+        if not classifier.scorers or not len(values):
+            return [], np.empty((len(values), 0))
+        kind, scorer = min(classifier.scorers.items())
+        rows = subject.schema.rows(values.copy())
+        scores = np.asarray(scorer(rows), dtype=float).reshape(len(values), -1)
+        if scores.shape[1] > len(classifier.labels):
+            return [], scores[:, :0]
+        return [f"{kind} of {label}" for label in classifier.labels[-scores.shape[1] :]], scores
+
+    def tips(self, sight: Sight) -> list[str]:
+        marks, problem = sight.scene.marks, sight.problem
+        values, labels = problem.table.values[marks.rows], [*sight.scene.styles, "unknown"]
+        names, found = self.scores(problem.subject, values[marks.predicted >= 0])
+        scores = np.full((len(values), len(names)), np.nan)
+        scores[marks.predicted >= 0] = found
+        moving = sight.scene.result._slice.view.axes or ()
+        columns = [(p, problem.schema.columns[p]) for p in dict.fromkeys([*moving, *range(len(self.schema))])][
+            :_MOST_IN_TIP
+        ]
+        best = np.argsort(-scores, axis=1)[:, :3].tolist()
+        return [
+            "\n".join(
+                [
+                    f"Row {row}: {f'{labels[own]}, ' if self.truth else ''}predicted {labels[predicted]}",
+                    *(f"{column.name} = {format_value(column.decode(cells[p]))}" for p, column in columns),
+                    *(f"{names[k]} = {own_scores[k]:.3g}" for k in top),
+                ]
+            )
+            for row, own, predicted, cells, own_scores, top in zip(
+                marks.rows, marks.classes, marks.predicted, values.tolist(), scores.tolist(), best, strict=True
+            )
+        ]
+
+    def nearest(self, settings: Settings, row: int, locked: Sequence[int]) -> Nearest:
+        problem = with_threshold(self.problems[settings.model], settings.threshold)
+        rows, data = (problem.schema.rows(values.copy()) for values in (problem.table.values[[row]], problem.sample))
+        fixed = [problem.schema.keys[problem.schema.order_for(self.schema)[position]] for position in locked]
+        return nearest(problem.classifier, rows, data=data, norm=1, scale="std", fixed=fixed, time_limit=2)
+
+    def export(self, sight: Sight, ending: str) -> bytes:
+        if ending == "geojson":
+            return json.dumps(sight.scene.result.to_geojson()).encode()
+        with _MATPLOTLIB:
+            display = Display([Panel(sight.scene, "", Options(cells=sight.cells is not None))], several=False)
+            display._detached = True
+            display.plot().figure_.savefig(file := io.BytesIO(), format=ending, dpi=200)
+        return file.getvalue()
+
+    def python(self, sight: Sight) -> str:
+        """Code that draws the same view, given the same `model` or `models`, `X` and `y`."""
+        settings, result = sight.settings, sight.scene.result
+        first, second = (
+            ("model" if self._keys is None else f"models[{self._keys[n or 0]!r}]")
+            for n in (settings.model, settings.rival)
+        )
+        view = {
+            FEATURES: f"features={[self.schema.keys[axis] for axis in settings.axes]!r}",
+            FITTED: f"plane=dm.Plane.fit({first}, X)",
+            PRINCIPAL: "plane=dm.Plane.pca(X)",
+        }[settings.view]
+        held = ", ".join(f"{key!r}: {value if value == value else None!r}" for key, value in result.held.items())
+        options = [view, *[f"at={{{held}}}"] * bool(held), f"bounds={result.bounds!r}"]
+        options += [f"threshold={settings.threshold!r}"] * (settings.threshold is not None)
+        rows, cells = "X, y" if self.truth else "X", ", cells=True" * (sight.cells is not None)
+        arguments = "".join(f"\n    {option}," for option in options)
+        made = f"dm.regions(\n    {first}, X," if settings.rival is None else f"dm.compare(\n    {first}, {second}, X,"
+        return f"import demarcate as dm\n\nresult = {made}{arguments}\n)\ndm.plot(result, {rows}{cells})"
+
+    @cached_property
+    def _principal(self) -> Plane:
+        return principal_plane(self.table)
+
+    def _slice(self, settings: Settings) -> Slice:
+        first, held = self.problems[0], np.array(settings.held)
+        if settings.view == FEATURES:
+            bounds = None if settings.bounds is None else np.array(settings.bounds)[: len(settings.axes)]
+            for axis, position in enumerate(settings.axes if bounds is not None else ()):
+                if self.schema.categorical[position] and bounds is not None:
+                    bounds[axis] = np.nan  # there is nothing beyond the bands
+            return along(first, settings.axes, held, bounds)
+        if settings.view == FITTED and settings.model not in self._fitted:
+            own = self.problems[settings.model]
+            self._fitted[settings.model] = fitted_plane(own, held_row(own, {}, []), range(len(held)))[0]
+        piece = frame(
+            first,
+            None,
+            None,
+            settings.bounds,
+            self._fitted[settings.model] if settings.view == FITTED else self._principal,
+        )
+        still = ~piece.view.flat.directions.any(axis=0)
+        piece.view.flat.origin[still] = held[still]
+        return piece
+
+    def holding(self, settings: Settings, position: int, value: float) -> Settings:
+        return replace(settings, held=(*settings.held[:position], float(value), *settings.held[position + 1 :]))

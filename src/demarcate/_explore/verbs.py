@@ -1,0 +1,61 @@
+"""The verb `explore`, which works without Bokeh as far as saying how to install it."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from demarcate._errors import require_library
+from demarcate._importers.functions import Output
+from demarcate._types import Label, Rows
+
+
+def explore(
+    model: Any,
+    X: Rows,
+    y: Any = None,
+    *,
+    features: Any = None,
+    save: str | os.PathLike[str] | None = None,
+    block: bool | None = None,
+    browser: bool = True,
+    port: int = 0,
+    output: Output | None = None,
+    classes: Sequence[Label] | None = None,
+) -> Any:
+    """Explore a model, or a list or dict of models, in the browser or inline in a notebook.
+
+    Returns the page, which has a `url` and can `stop()`.
+
+    Parameters
+    ----------
+    features : the one or two columns to start with
+    save : write this HTML file instead; it works offline, and contains the rows
+    block : whether to serve until Ctrl-C; by default yes, except in a notebook
+    browser : whether to open the page when blocking
+    port : by default a free one
+    """
+    require_library("bokeh", "explore")
+    from demarcate._explore.explorer import Explorer
+    from demarcate._explore.offline import offline_page
+    from demarcate._explore.server import Page
+    from demarcate._explore.study import Study
+
+    study = Study(model, X, y, features, output=output, classes=classes)
+    if save is not None:
+        Path(save).write_text(offline_page(study), encoding="utf-8")
+        return None
+    study.sight(study.start)  # so that bad input fails here, and kernels compile before the page opens
+    page = Page(lambda document: Explorer(study, document), port)
+    if "ipykernel" not in sys.modules if block is None else block:
+        page.wait(browser)
+    return page
+
+
+def learn_page(port: int = 0) -> Any:
+    require_library("bokeh", "explore")
+    from demarcate._explore.learn.playground import Playground
+    from demarcate._explore.server import Page
+
+    return Page(Playground, port)
