@@ -27,13 +27,13 @@ def against_grid(work: str, model: Any, X: Any, target: float | None, predict: A
 
 def regions() -> Iterator[Line]:
     for name in ("moons", "circles", "3 blobs"):
-        for model in MODELS:
-            yield against_grid(f"`regions`, {model}, {name}", fitted(model, name), data(name)[0], 25)
+        for model in (*MODELS, "XGBoost", "4×128 network"):
+            yield against_grid(f"`regions`, {model}, {name}", fitted(model, name), data(name)[0], 50)
 
 
 def saved(draw: Any, *arguments: Any, **options: Any) -> None:
     draw(*arguments, **options)
-    plt.savefig(io.BytesIO(), format="png", dpi=100)
+    plt.gcf().savefig(io.BytesIO(), format="png", dpi=100)
     plt.close("all")
 
 
@@ -85,8 +85,7 @@ def libraries() -> Iterator[Line]:
         ]
 
     for name in ("moons", "3 blobs"):
-        for model in ("XGBoost", "LightGBM"):
-            yield against_grid(f"`regions`, {model}, {name}", fitted(model, name), data(name)[0], 25)
+        yield against_grid(f"`regions`, LightGBM, {name}", fitted("LightGBM", name), data(name)[0], 25)
         module, predict = torch_module(mlp, *data(name))
         yield against_grid(f"`regions`, torch 3×64, {name}", module, data(name)[0], 25, predict)
     X = data("breast cancer")[0]

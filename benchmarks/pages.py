@@ -18,7 +18,8 @@ from demarcate._explore.server import Page
 
 _PRESS = """async (key) => {
     const views = [...Bokeh.index.all_views()];
-    const handle = views.map((view) => view.shadow_el?.querySelector("[role=slider]")).findLast((found) => found?.offsetWidth);
+    const handles = views.map((view) => view.shadow_el?.querySelector("[role=slider]"));
+    const handle = handles.findLast((found) => found?.offsetWidth);
     const changed = Bokeh.documents[0].get_model_by_name("shapes").properties.data.change;
     const start = performance.now();
     await new Promise((resolve) => {

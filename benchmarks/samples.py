@@ -25,6 +25,7 @@ MODELS = {
     "forest": lambda: RandomForestClassifier(100, random_state=0),
     "3×64 network": lambda: MLPClassifier((64, 64, 64), random_state=0),
     "4×128 network": lambda: MLPClassifier((128,) * 4, random_state=0),
+    "4×256 network": lambda: MLPClassifier((256,) * 4, random_state=0),
     "RBF SVC": SVC,
     "logistic": lambda: LogisticRegression(max_iter=1000),
     "MLP": lambda: MLPClassifier(random_state=0),

@@ -56,6 +56,8 @@ def check_fitted(seed):
         linear_model.Perceptron(random_state=seed),
     ][kind]
     model = (core if kind < 3 and rng.random() < 0.5 else make_pipeline(StandardScaler(), core)).fit(X, y)
+    if width > 2 and shift.max() == 0 and rng.random() < 0.5:
+        return _check_plane(model, X, kind, rng)
     features = rng.permutation(width)[: 2 if rng.random() < 0.85 else 1].tolist()
     result = dm.regions(model, X, features=features, at=X[rng.integers(rows)])
     if result.boundaries and len(features) == 2 and rng.random() < 0.3:
@@ -72,6 +74,21 @@ def check_fitted(seed):
     if kind < 3 and result.boundaries:
         assert result.exact, result.reason
         assert_agrees(result, model.predict, beside_cuts(result))
+    return result.exact
+
+
+def _check_plane(model, X, kind, rng):
+    """On a lattice, a plane through three rows meets many splits in one point or along one line."""
+    try:
+        plane = dm.Plane.through(*X[rng.permutation(len(X))[:3]], scale=np.ptp(X, axis=0))
+    except dm.InputError:
+        plane = dm.Plane.pca(X)
+    result = dm.regions(model, X, plane=plane)
+    assert_tiles(result)
+    points = random_points(result, 300)
+    points = points if kind < 3 else points[_clear_of_noise(model, result, points)]
+    if len(points):
+        assert_agrees(result, model.predict, points, 1e-7 + 1.5 * result.tolerance)
     return result.exact
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from truth import assert_exact, mlp_with, random_points
 
 import demarcate as dm
+from demarcate._geometry.seams import in_order
 
 seeds = st.integers(0, 2**31)
 
@@ -67,3 +68,15 @@ def test_lines_in_general_position_make_the_known_number_of_cells():
     model = mlp_with([[np.cos(angles), np.sin(angles)], np.ones((7, 1))], [np.sqrt(np.arange(2, 9)), [0]])
     cells = dm.cells(model, bounds=((-99, 99), (-99, 99)))
     assert len(cells) == len(np.unique(cells.patterns, axis=0)) == 1 + 7 + 7 * 6 // 2
+
+
+@settings(max_examples=300)
+@given(seeds, st.integers(1, 60))
+def test_chains_and_loops_are_put_in_order(seed, count):
+    rng = np.random.default_rng(seed)
+    previous = np.where(rng.random(count) < rng.choice([0, 0.1, 0.5]), np.arange(count), rng.permutation(count))
+    order, begins = in_order(previous)
+    assert sorted(order) == list(range(count)) and begins[0]
+    assert (previous[order[1:]] == order[:-1])[~begins[1:]].all()
+    for chain in np.split(order, np.flatnonzero(begins)[1:]):
+        assert previous[chain[0]] in (chain[0], chain[-1])

@@ -1,8 +1,6 @@
 """`python -m demarcate`."""
 
-import sys
-
-from demarcate._cli import main
+from demarcate._cli import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

@@ -80,10 +80,11 @@ def cells(
     bounds: Bounds = None,
     plane: Plane | None = None,
     output: Output | None = None,
+    n_jobs: int | None = None,
 ) -> Cells:
     """Find the linear pieces of a piecewise-linear network. The arguments are those of `regions`."""
     problem = pose(network, X, output=output, extent=read_bounds(bounds))
-    return Cells(problem, frame(problem, features, at, bounds, plane, bands=False))
+    return Cells(problem, frame(problem, features, at, bounds, plane, bands=False).on_threads(n_jobs))
 
 
 def _network(problem: Problem, piece: Slice) -> Network:

@@ -32,6 +32,7 @@ def regions(
     threshold: float | None = None,
     tolerance: float = TOLERANCE,
     exact: bool = True,
+    n_jobs: int | None = None,
 ) -> Regions | Surfaces:
     """Divide a window among a model's classes.
 
@@ -48,6 +49,7 @@ def regions(
     threshold : for two classes, the probability, or else the score, from which the second is given
     tolerance : the largest step, as a share of the window, when the model has to be traced
     exact : False traces the model even if it has an exact form
+    n_jobs : threads, up to 8, for networks and for trees on a plane; -1 is all cores
 
     Examples
     --------
@@ -61,7 +63,7 @@ def regions(
     {}
     """
     problem = with_threshold(pose(model, X, output=output, classes=classes, extent=read_bounds(bounds)), threshold)
-    return divide(problem, frame(problem, features, at, bounds, plane), tolerance, exact)
+    return divide(problem, frame(problem, features, at, bounds, plane).on_threads(n_jobs), tolerance, exact)
 
 
 def divide(problem: Problem, piece: Slice, tolerance: float = TOLERANCE, exact: bool = True) -> Regions | Surfaces:

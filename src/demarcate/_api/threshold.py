@@ -34,7 +34,7 @@ def with_threshold(problem: Problem, threshold: float | None) -> Problem:
         )
     form: Form = BlackBox(f"this threshold on {classifier.name} has no exact form")
     if isinstance(classifier.form, BlackBox | Duels):
-        form = classifier.form
+        form = BlackBox(classifier.form.reason) if isinstance(classifier.form, BlackBox) else form
     elif kind == "probability" and classifier.lead_at is not None:
         form = classifier.form.cut_at(classifier.lead_at(threshold))
     elif kind == "score" and not isinstance(classifier.form, Trees):

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 
 from demarcate._api.cells import Cells
 from demarcate._draw import layout, overlays
-from demarcate._draw.flat import comparison_entries, draw_flat, slants
+from demarcate._draw.flat import comparison_entries, draw_flat, slants, tick_texts
 from demarcate._draw.paths import add_path, line_path
 from demarcate._draw.rows import legend_entries
 from demarcate._draw.scene import Scene
@@ -142,5 +142,9 @@ class Display(Picture):
 def _left_margin(scenes: list[Scene]) -> float:
     if len(scenes[0].result.bounds) != 2:
         return 0.4
-    names = [layout.shortened(name) for scene in scenes for name in scene.band_names.get(1, [])]
-    return max(0.42 + layout.text_width(names), layout.LEFT)
+    names = [
+        layout.shortened(name)
+        for scene in scenes
+        for name in scene.band_names.get(1) or tick_texts(*scene.result.bounds[1])
+    ]
+    return 0.44 + layout.text_width(names)

@@ -7,7 +7,7 @@ import shapely
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from demarcate._draw import layout
 from demarcate._draw.outlines import line_weight
@@ -18,6 +18,7 @@ from demarcate._draw.scene import Scene
 from demarcate._tables.wording import format_value
 from demarcate._types import Array
 
+_PLAIN_POWERS = (-3, 6)
 _MOST_CUT_LABELS = 12
 _CLASSES_TOLD_BY_COLOUR = 7
 _DISAGREEMENT: dict[str, Any] = {"facecolor": "#f6d5e2", "edgecolor": ACCENT, "hatch": "////", "linewidth": 0}
@@ -70,12 +71,25 @@ def frame_axes(ax: Any, bounds: Any, names: Any, bands: dict[int, list[str]]) ->
                 range(len(bands[position])), [*map(layout.shortened, bands[position])], **slant, **layout.LITERAL
             )
         else:
-            axis.set_major_locator(MaxNLocator(7 if len(bounds) < 3 else 5, steps=[1, 2, 5, 10]))
-            axis.get_major_formatter().set_powerlimits((-3, 6))
+            axis.set_major_locator(_locator(7 if len(bounds) < 3 else 5))
+            axis.get_major_formatter().set_powerlimits(_PLAIN_POWERS)
             axis.get_offset_text().set_fontsize(layout.SMALL)
         getattr(ax, f"set_{letter}lim")(limits)
     if len(bounds) == 1:
         ax.set(ylim=(0, 1), yticks=[])
+
+
+def tick_texts(low: float, high: float) -> list[str]:
+    """The labels that a number axis with these limits will get."""
+    formatter, ticks = ScalarFormatter(useMathText=False, usetex=False), _locator(7).tick_values(low, high)
+    formatter.create_dummy_axis()
+    formatter.axis.set_view_interval(low, high)  # type: ignore[union-attr]
+    formatter.set_powerlimits(_PLAIN_POWERS)
+    return formatter.format_ticks([tick for tick in ticks if low <= tick <= high])
+
+
+def _locator(bins: int) -> MaxNLocator:
+    return MaxNLocator(bins, steps=[1, 2, 5, 10])
 
 
 def slants(bands: dict[int, list[str]], axis: int = 0) -> bool:

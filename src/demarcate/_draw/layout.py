@@ -138,6 +138,14 @@ def name_axis(axis: Any, name: str) -> None:
     axis.set_label_text(name, fontsize=size, color=INK, **LITERAL)
 
 
+def pin_names(ax: Any, left: float, drop: float) -> None:
+    """Put the axes' names where the margins leave room, which spares Matplotlib measuring every tick for them."""
+    inches = ax.figure.dpi_scale_trans
+    ax.xaxis.set_label_coords(0.5, 0, ax.transAxes + ScaledTranslation(0, -0.29 - drop, inches))
+    ax.yaxis.set_label_coords(0, 0.5, ax.transAxes + ScaledTranslation(0.27 - left, 0, inches))
+    ax.set_title(ax.get_title(), y=1.0)
+
+
 def add_title(ax: Axes, title: str) -> None:
     ax.set_title(title, fontsize=TEXT + 1.5, color=INK, y=1.0, pad=12, **LITERAL)
 

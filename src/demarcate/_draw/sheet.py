@@ -53,6 +53,8 @@ class Picture:
         margins = layout.Margins(left, box.width, layout.caption_height(max(map(len, wrapped))) + drop + box.height)
         if axes is None:
             axes = layout.grid_of_axes(len(captions), size, margins, solid, self._detached)
+            for each in [] if solid else axes:
+                layout.pin_names(each, left, drop)
         elif names or any(wrapped):
             for each in axes:
                 layout.make_room(each, margins if each is axes[-1] else layout.Margins(left, 0, margins.below))

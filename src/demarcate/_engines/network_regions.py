@@ -59,4 +59,4 @@ def _tile(network: Network, piece: Slice, words: int) -> Tiling:
     payload = np.r_[network.units, classes, np.zeros(words), np.hstack([rows, on_units])[filled]]
     steps = np.array([layer.steps for layer in network.layers], dtype=bool).repeat(network.sizes)
     details = words + kernels.WEIGHTS * classes if words else 0
-    return subdivide(kernels.cut_by_units, (steps, words), payload, piece.window, details)
+    return subdivide(kernels.cut_by_units, (steps, words), payload, piece, details)

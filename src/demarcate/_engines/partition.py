@@ -1,12 +1,13 @@
 """Divide a slice among the classes: exactly where the form allows it and `predict` agrees, else by tracing."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from demarcate._engines.tracing import COARSE, trace_line, trace_plane
+from demarcate._engines.tracing import COARSE, Ask, trace_line, trace_plane
 from demarcate._errors import NotExact
 from demarcate._forms.classifier import BlackBox
 from demarcate._forms.trees import Trees
@@ -83,10 +84,31 @@ def _joined(found: Seams | Intervals, piece: Slice) -> Mosaic | Intervals:
     return stitch(found, piece.window, piece.codes) if isinstance(found, Seams) else found
 
 
-def _traced(piece: Slice, seeds: Array, size: int) -> Seams | Intervals:
-    def ask(shares: Array) -> Array:
+def asking(piece: Slice) -> Ask:
+    """Class codes at shares of the window: by the form's shortcut if that agrees with `predict`, else by `predict`."""
+
+    def slowly(shares: Array) -> Array:
         return piece.codes(piece.from_unit(shares))
 
+    def quickly(shares: Array) -> Array:
+        codes = np.concatenate(
+            [shortcut(piece.inputs(piece.from_unit(shares[b]))) for b in piece.subject.batches(len(shares))]
+        )
+        codes[codes < 0] = slowly(shares[codes < 0])
+        return codes
+
+    shortcut: Any = getattr(piece.subject.classifier.form, "shortcut", None)
+    if shortcut is None:
+        return slowly
+    probes = np.random.default_rng(0).random((4 * _PROBES, piece.view.dim))
+    expected = slowly(probes)
+    with suppress(AttributeError, TypeError, ValueError):  # a release with other internals
+        return quickly if (quickly(probes) == expected).all() else slowly
+    return slowly
+
+
+def _traced(piece: Slice, seeds: Array, size: int) -> Seams | Intervals:
+    ask = asking(piece)
     seeds = to_shares(piece.window, seeds[:: len(seeds) // MOST_SEEDS + 1])
     seeds = seeds[((seeds >= 0) & (seeds <= 1)).all(axis=1)]
     if piece.view.dim == 1:

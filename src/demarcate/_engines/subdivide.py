@@ -1,64 +1,107 @@
-"""Run a subdividing kernel in short bursts until the window is tiled."""
+"""Run a subdividing kernel in short bursts, on one thread or several, until the window is tiled."""
 
 from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from demarcate._engines.limits import check_size
-from demarcate._geometry.clipping import CELLS, ROOM_PER_FRAME, SPARE, TOP, VERTICES, WORK
+from demarcate._forms.view import Slice
+from demarcate._geometry.clipping import CELLS, ROOM_PER_FRAME, SERIAL, SPARE, STRIDE, TOP, VERTICES, WORK
 from demarcate._geometry.tiling import Tiling
 from demarcate._progress import progress
 from demarcate._types import Array
 
-_CELLS_PER_BURST = 32_768
-_WORK_PER_BURST = 30_000_000
+_CELLS_PER_BURST = 16_384
+_WORK_PER_BURST = 20_000_000
+
+
+@dataclass(eq=False)
+class _Pile:
+    """A stack of frames, in the layout that `clipping` describes."""
+
+    stack: Array
+    top: int
+
+    def frame_starts(self) -> list[int]:
+        starts = [self.top]
+        while end := starts[-1]:
+            starts.append(end - 2 - 3 * int(self.stack[end - 2]) - int(self.stack[end - 1]))
+        return starts
+
+    def area(self) -> float:
+        total = 0.0
+        for end in self.frame_starts()[:-1]:
+            cell = self.stack[end - 2 - 3 * int(self.stack[end - 2]) : end - 2]
+            u, v = cell[0::3], cell[1::3]
+            total += (u[:-1] @ v[1:] - u[1:] @ v[:-1] + u[-1] * v[0] - u[0] * v[-1]) / 2
+        return total
+
+    def halves(self) -> list["_Pile"]:
+        """The bottom frame, which is about as much work as all above it, and the rest."""
+        cut = self.frame_starts()[-2]
+        return (
+            [self]
+            if cut == self.top
+            else [_Pile(self.stack, cut), _Pile(self.stack[cut : self.top].copy(), self.top - cut)]
+        )
+
+    def make_room(self) -> None:
+        size = int(self.stack[self.top - 1] + 3 * self.stack[self.top - 2]) + 2
+        needed = self.top + (ROOM_PER_FRAME + 4) * (size + SPARE) + 2**16
+        if needed > len(self.stack):
+            self.stack, old = np.empty(needed), self.stack
+            self.stack[: self.top] = old[: self.top]
 
 
 def subdivide(
-    kernel: Callable[..., None],
-    arguments: tuple[Any, ...],
-    payload: Array,
-    window: Array,
-    details: int = 0,
+    kernel: Callable[..., None], arguments: tuple[Any, ...], payload: Array, piece: Slice, details: int = 0
 ) -> Tiling:
     """`payload` is the whole window's, and `details` how many numbers the kernel records for each cell."""
     stack = np.r_[payload, 0, 0, -1, 1, 0, -1, 1, 1, -1, 0, 1, -1, 4, len(payload)]
-    state = np.zeros(WORK + 1, dtype=np.int64)
-    state[TOP] = len(stack)
-    found_vertices, found_cells, count = [], [], 0
-    with progress("Cutting the window") as report:
-        while state[TOP]:
-            stack = _with_room(stack, state[TOP])
-            vertices, cells = np.empty((5 * _CELLS_PER_BURST, 3)), np.empty((_CELLS_PER_BURST, 2 + details))
-            state[[VERTICES, CELLS, WORK]] = 0, 0, _WORK_PER_BURST
-            kernel(stack, stack.view(np.int64), state, vertices, cells, *arguments)
-            found_vertices.append(vertices[: state[VERTICES]])
-            found_cells.append(cells[: state[CELLS]])
-            count += state[CELLS]
-            check_size(count, "cells")
-            report(1 - _pending_area(stack, state[TOP]))
-    cells = np.concatenate(found_cells)
+    waiting, bursts = [_Pile(stack, len(stack))], []
+    serials = list(range(piece.threads))  # each thread numbers its cuts in steps of the number of threads
+    running: dict[Future[Any], tuple[_Pile, float]] = {}
+    with progress("Cutting the window") as report, ThreadPoolExecutor(piece.threads) as pool:
+        while waiting or running:
+            while waiting and len(running) < piece.threads:
+                pile = waiting.pop()
+                if not waiting and len(running) + 1 < piece.threads:
+                    pile, *waiting = pile.halves()
+                area, burst = (
+                    pile.area(),
+                    partial(_burst, kernel, arguments, pile, serials.pop(), piece.threads, details),
+                )
+                running[pool.submit(burst) if piece.threads > 1 else _finished(burst())] = pile, area
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                (pile, _), (vertices, cells, serial) = running.pop(future), future.result()
+                serials.append(serial)
+                bursts.append((vertices, cells))
+                waiting += [pile] * bool(pile.top)
+            check_size(sum(len(cells) for _, cells in bursts), "cells")
+            report(1 - sum(pile.area() for pile in waiting) - sum(area for _, area in running.values()))
+    vertices, cells = map(np.concatenate, zip(*bursts, strict=True))
     corners, labels = cells[:, :2].T.astype(np.int64, order="C")
-    square = np.vstack([window, [0.0, 1.0]])[:2]  # a line is handled as a strip of height one
-    return Tiling(np.concatenate(found_vertices), corners, labels, cells[:, 2:], square)
+    square = np.vstack([piece.window, [0.0, 1.0]])[:2]  # a line is handled as a strip of height one
+    return Tiling(vertices, corners, labels, cells[:, 2:], square)
 
 
-def _with_room(stack: Array, top: int) -> Array:
-    size = int(stack[top - 1] + 3 * stack[top - 2]) + 2
-    needed = top + (ROOM_PER_FRAME + 4) * (size + SPARE) + 2**16
-    if needed <= len(stack):
-        return stack
-    larger = np.empty(needed)
-    larger[:top] = stack[:top]
-    return larger
+def _burst(
+    kernel: Callable[..., None], arguments: tuple[Any, ...], pile: _Pile, serial: int, stride: int, details: int
+) -> tuple[Array, Array, int]:
+    pile.make_room()
+    vertices, cells = np.empty((5 * _CELLS_PER_BURST, 3)), np.empty((_CELLS_PER_BURST, 2 + details))
+    state = np.zeros(WORK + 1, dtype=np.int64)
+    state[[TOP, SERIAL, STRIDE, WORK]] = pile.top, serial, stride, _WORK_PER_BURST
+    kernel(pile.stack, pile.stack.view(np.int64), state, vertices, cells, *arguments)
+    pile.top = int(state[TOP])
+    return vertices[: state[VERTICES]], cells[: state[CELLS]], int(state[SERIAL])
 
 
-def _pending_area(stack: Array, top: int) -> float:
-    area = 0.0
-    while top:
-        cell = top - 2 - 3 * int(stack[top - 2])
-        u, v = stack[cell : top - 2 : 3], stack[cell + 1 : top - 2 : 3]
-        area += (u[:-1] @ v[1:] - u[1:] @ v[:-1] + u[-1] * v[0] - u[0] * v[-1]) / 2
-        top = cell - int(stack[top - 1])
-    return area
+def _finished(result: Any) -> Future[Any]:
+    future: Future[Any] = Future()
+    future.set_result(result)
+    return future

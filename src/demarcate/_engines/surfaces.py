@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import shapely
 
+from demarcate._engines.partition import asking
 from demarcate._errors import NotExact
 from demarcate._forms.linear import Linear
 from demarcate._forms.view import PROBE_OFFSET, Slice
@@ -58,8 +59,10 @@ def _face(plane: Array, limits: Array) -> Array:
 def traced_faces(piece: Slice) -> Faces:
     """A surface net: a vertex in each grid cell that a boundary crosses, a quad across each crossed edge."""
 
+    at_shares = asking(piece)
+
     def ask(positions: Array) -> Array:
-        return piece.codes(piece.from_unit(positions / GRID))
+        return at_shares(positions / GRID) if len(positions) else np.empty(0, dtype=int)
 
     labels = ask(np.indices((GRID + 1,) * 3).reshape(3, -1).T).reshape((GRID + 1,) * 3)
     crossed = [np.argwhere(np.diff(labels, axis=axis)) for axis in range(3)]

@@ -23,9 +23,13 @@ def log_odds_of(probability: float) -> float:
 
 @dataclass(frozen=True)
 class BlackBox:
-    """A model that can only be asked. `reason` says why."""
+    """A model that can only be asked. `reason` says why.
+
+    `shortcut` gives class codes from inputs faster than `predict`, with -1 where it is in doubt.
+    """
 
     reason: str
+    shortcut: Callable[[Array], Array] | None = None
 
 
 Form: TypeAlias = Linear | Duels | Trees | Network | BlackBox

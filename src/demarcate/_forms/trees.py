@@ -107,6 +107,11 @@ class Trees:
         check_links(self.children, self.feature, self.feature != -1, self.roots, width)
 
 
+def split_features(features: Array, leaves: Array) -> Array:
+    """The `feature` of a Trees form. A split that claims -1 must not pass for a leaf, so `check` gets to see it."""
+    return np.where(leaves, -1, np.where(features == -1, -2, features))
+
+
 def check_links(children: Array, feature: Array, splits: Array, roots: Array, width: int | None) -> None:
     """If no node is reached twice and no root is a child, every path ends at a leaf."""
     reached, used = np.r_[roots, children[splits].ravel()], feature[splits]

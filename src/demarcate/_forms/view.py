@@ -1,12 +1,13 @@
 """The part of the feature space that is looked at, and a model seen through it."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from demarcate._errors import NotExact
+from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import Classifier
 from demarcate._forms.features import AFFINE, OPAQUE, UNUSED, Lineage
 from demarcate._geometry.flat import Flat
@@ -17,6 +18,7 @@ from demarcate._types import Array, Rows
 PROBE_OFFSET = 1e-4
 """How far from a boundary, as a share of the window, an exact result is checked against `predict`."""
 
+MOST_THREADS = 8
 CELLS_PER_BATCH = 4_000_000
 ROWS_PER_BATCH = 20_000
 
@@ -118,10 +120,17 @@ class Slice:
     subject: Subject
     view: View
     window: Array
+    threads: int = 1
 
     @classmethod
     def of(cls, subject: Subject, view: View, window: Array) -> "Slice":
         return cls(subject.widened(view.flat.moving), view, window)
+
+    def on_threads(self, n_jobs: int | None) -> "Slice":
+        """`n_jobs` is a number of threads, or -1 for all cores. The limit keeps the numbers of cuts small."""
+        if n_jobs is not None and not (isinstance(n_jobs, int | np.integer) and (n_jobs > 0 or n_jobs == -1)):
+            raise InputError(f"n_jobs must be a number of threads, or -1 for all cores, not {n_jobs!r}.")
+        return replace(self, threads=min(os.cpu_count() or 1 if n_jobs == -1 else int(n_jobs or 1), MOST_THREADS))
 
     def rows(self, coordinates: Array) -> Rows:
         return self.subject.schema.rows(self.view.lift(coordinates))

@@ -14,7 +14,7 @@ import numpy as np
 from demarcate._jit import helper, inlined
 from demarcate._types import Array
 
-TOP, SERIAL, VERTICES, CELLS, WORK = range(5)
+TOP, SERIAL, STRIDE, VERTICES, CELLS, WORK = range(6)
 """Positions in `state`."""
 
 UNDECIDED = -1
@@ -72,7 +72,7 @@ def push_halves(stack: Array, state: Array, payload: Array, cell: Array, a: floa
     along_v = abs(a) > abs(b)
     backwards = a > 0 if along_v else b < 0
     tag = 4 * state[SERIAL] + 2 * along_v
-    state[SERIAL] += 1
+    state[SERIAL] += state[STRIDE]
     for half in range(2):
         start = state[TOP] + len(payload)
         copy(payload, stack[state[TOP] : start])

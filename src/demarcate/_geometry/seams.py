@@ -65,7 +65,7 @@ def link(seams: Seams, window: Array) -> Chains:
     passes &= ~on_frame(points, window)
     arriving = np.zeros(len(points), dtype=int)
     arriving[head] = np.arange(len(head))
-    order, begins = _order(np.where(passes[tail], arriving[tail], np.arange(len(tail))))
+    order, begins = in_order(np.where(passes[tail], arriving[tail], np.arange(len(tail))))
 
     tail, head = tail[order], head[order]
     step = points[head] - points[tail]
@@ -83,19 +83,25 @@ def _distinct(xy: Array) -> tuple[Array, Array]:
     return xs[keys // len(ys)] + 1j * ys[keys % len(ys)], position
 
 
-def _order(previous: Array) -> tuple[Array, Array]:
+def in_order(previous: Array) -> tuple[Array, Array]:
     """Sort items along their chains by pointer doubling, and mark where each chain begins.
 
     An item that begins a chain is its own `previous`. A loop begins at its lowest item.
     """
     items = np.arange(len(previous))
-    ancestor, lowest = previous, items
-    for _ in range(len(items).bit_length()):
-        lowest, ancestor = np.minimum(lowest, lowest[ancestor]), ancestor[ancestor]
-    in_loop = previous[ancestor] != ancestor
-    ancestor = np.where(in_loop & (lowest == items), items, previous)
+    # Each item looks twice as far back in every round, until it sees a beginning or the same lowest item again.
+    mark, ancestor, active = np.where(previous == items, items - len(items), items), previous.copy(), items
+    while len(active):
+        earlier = ancestor[active]
+        own, other = mark[active], mark[earlier]
+        mark[active], ancestor[active] = np.minimum(own, other), ancestor[earlier]
+        active = active[(own != other) & (other >= 0)]
+    ancestor = np.where(mark == items, items, previous)
     rank = (ancestor != items).astype(int)
-    while (step := rank[ancestor]).any():
-        rank, ancestor = rank + step, ancestor[ancestor]
+    active = np.flatnonzero(rank[ancestor])
+    while len(active):
+        earlier = ancestor[active]
+        rank[active], ancestor[active] = rank[active] + rank[earlier], ancestor[earlier]
+        active = active[rank[ancestor[active]] > 0]
     order = np.argsort(ancestor * len(items) + rank)
     return order, rank[order] == 0

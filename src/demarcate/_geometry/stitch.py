@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
+from demarcate._geometry.faces import walk_faces
 from demarcate._geometry.seams import Chains, Seams, as_complex, as_pairs, link, on_frame
 from demarcate._geometry.window import from_shares
 from demarcate._types import Array
@@ -40,12 +41,18 @@ def stitch(seams: Seams, window: Array, label_points: Callable[[Array], Array]) 
     seams that cross by rounding have been cut at their crossings.
     """
     chains = link(seams, window)
-    lines, frame = _lines(chains), _frame(chains, window)
-    if not seams.noded and not shapely.is_simple(shapely.multilinestrings(np.r_[_opened(chains), frame])):
-        chains = link(_renode(np.r_[lines, frame], window, label_points), window)
-        lines, frame = _lines(chains), _frame(chains, window)
-    faces = _faces(np.r_[lines, frame])
-    labels = _face_labels(faces, chains) if len(lines) else label_points(from_shares(window, _ORDINARY_POINT))
+    if not seams.noded and not shapely.is_simple(
+        shapely.multilinestrings(np.r_[_opened(chains), _frame(chains, window)])
+    ):
+        chains = link(_renode(np.r_[_lines(chains), _frame(chains, window)], window, label_points), window)
+    lines = _lines(chains)
+    if not len(lines):
+        faces, labels = shapely.box(*window.T.reshape(4, 1)), label_points(from_shares(window, _ORDINARY_POINT))
+    elif seams.noded:
+        faces, labels = walk_faces(chains, _outline(chains, window))
+    else:  # slanted lines may meet at angles that only GEOS's exact tests can order
+        faces = _faces(np.r_[lines, _frame(chains, window)])
+        labels = _face_labels(faces, chains)
     areas = {int(label): shapely.multipolygons(faces[labels == label]) for label in np.unique(labels)}
     pairs, pair_of = np.unique(chains.left + 1j * chains.right, return_inverse=True)
     order = np.argsort(pair_of, kind="stable")
@@ -71,14 +78,20 @@ def _opened(chains: Chains) -> Array:
     return shapely.linestrings(coordinates, indices=np.cumsum(np.insert(breaks, seconds + 1, 1)) - 1)
 
 
-def _frame(chains: Chains, window: Array) -> Array:
-    """The window's outline, as segments that end wherever a chain does."""
+def _outline(chains: Chains, window: Array) -> Array:
+    """The window's corners, and the points where chains end on it, anticlockwise."""
     (x0, x1), (y0, y1) = window
-    corners = [complex(x, y) for x in (x0, x1) for y in (y0, y1)]
     used = chains.points[chains.path]
-    stops = np.unique(np.r_[used[on_frame(used, window)], corners])
-    sides = [stops[side] for side in (stops.real == x0, stops.real == x1, stops.imag == y0, stops.imag == y1)]
-    return shapely.linestrings(as_pairs(np.vstack([np.column_stack([s[:-1], s[1:]]) for s in sides])))
+    stops = np.unique(np.r_[used[on_frame(used, window)], [complex(x, y) for x in (x0, x1) for y in (y0, y1)]])
+    bottom, right, top, left = (
+        stops[side] for side in (stops.imag == y0, stops.real == x1, stops.imag == y1, stops.real == x0)
+    )
+    return np.r_[bottom[:-1], right[:-1], top[:0:-1], left[:0:-1]]
+
+
+def _frame(chains: Chains, window: Array) -> Array:
+    outline = _outline(chains, window)
+    return shapely.linestrings(as_pairs(np.column_stack([outline, np.roll(outline, -1)])))
 
 
 def _faces(lines: Array) -> Array:

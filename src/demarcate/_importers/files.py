@@ -14,6 +14,7 @@ import numpy as np
 from demarcate._errors import InputError, NotExact, listing, require_library
 from demarcate._forms.trees import Trees, check_links
 from demarcate._importers import lightgbm, ubjson, xgboost
+from demarcate._importers.audits import audit_lightgbm, audit_xgboost
 
 _PICKLES = (".pkl", ".pickle", ".joblib", ".sav", ".gz", ".z", ".xz", ".bz2")
 _TORCH = (".pt", ".pth", ".pt2")
@@ -103,10 +104,10 @@ def _onnx(file: Path, trust: bool) -> Any:
 def _xgboost(file: Path, trust: bool) -> Any:
     library, data = require_library("xgboost", "xgboost"), file.read_bytes()
     learner = (json.loads if data.lstrip(b"{ \t\r\n").startswith(b'"') else ubjson.loads)(data)["learner"]
+    audit_xgboost(learner)
     with suppress(NotExact):
         if isinstance(form := xgboost.form_of(learner), Trees):
             form.check(int(learner["learner_model_param"]["num_feature"]))
-            xgboost.check_bookkeeping(learner)
     saved_by_class = "classifier" in learner["attributes"].get("scikit_learn", "")
     model = library.XGBClassifier(enable_categorical=True) if saved_by_class else library.Booster()
     model.load_model(bytearray(data))
@@ -115,8 +116,7 @@ def _xgboost(file: Path, trust: bool) -> Any:
 
 def _lightgbm(file: Path, trust: bool) -> Any:
     library, text = require_library("lightgbm", "lightgbm"), file.read_text(encoding="utf-8")
-    if "\nend of trees" not in text or ("\nparameters:" in text and "\nend of parameters" not in text):
-        raise ValueError("it ends too early")
+    audit_lightgbm(text)
     with suppress(NotExact):
         lightgbm.form_of(text)
     # With this index LightGBM parses trees on several threads, where any error aborts the process.

@@ -8,7 +8,7 @@ import numpy as np
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import Classifier
 from demarcate._forms.features import FeatureMap
-from demarcate._forms.trees import Trees
+from demarcate._forms.trees import Trees, split_features
 from demarcate._importers.boosting import Categories, boosted_scores, codes_in_bitset, paired
 from demarcate._importers.conversion import Conversion, attempt
 from demarcate._importers.functions import Output, from_outputs
@@ -89,7 +89,7 @@ def form_of(text: str) -> Trees:
         2 * splits + 1,
         on_nodes(left, -1),
         on_nodes(right, -1),
-        feature=on_nodes(joined("split_feature", np.int64), -1),
+        feature=split_features(on_nodes(joined("split_feature", np.int64), 0), ~is_split),
         threshold=on_nodes(np.where(categorical, np.nan, thresholds), 0),
         gap_goes_left=on_nodes(gap_goes_left, False),
         values=on_nodes(0.0 * kinds, joined("leaf_value", float))[:, None],

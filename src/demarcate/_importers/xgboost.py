@@ -11,7 +11,7 @@ from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import Classifier
 from demarcate._forms.features import FeatureMap
 from demarcate._forms.linear import Linear
-from demarcate._forms.trees import Trees, last_left_after_float32
+from demarcate._forms.trees import Trees, last_left_after_float32, split_features
 from demarcate._importers.boosting import FLOAT32_SUMS, Categories, boosted_scores, paired
 from demarcate._importers.conversion import Conversion, attempt
 from demarcate._importers.functions import Output, from_outputs
@@ -109,7 +109,7 @@ def _trees(trees: list[dict[str, Any]], tree_weights: Any, scores: dict[str, Any
         sizes,
         np.where(swapped, right, left),
         np.where(swapped, left, right),
-        feature=np.where(leaves, -1, joined("split_indices", np.int64)),
+        feature=split_features(joined("split_indices", np.int64), leaves),
         threshold=np.where(swapped, np.nan, last_left_after_float32(conditions, strict=True)),
         gap_goes_left=joined("default_left", bool) ^ swapped,
         values=values,
@@ -136,22 +136,3 @@ def _categories(learner: dict[str, Any]) -> Categories:
             named[position] = names["values"]
     coded: dict[int, list[int]] = {n: [] for n, kind in enumerate(learner.get("feature_types", [])) if kind == "c"}
     return Categories(int(learner["learner_model_param"]["num_feature"]), named, coded, garbled)
-
-
-def check_bookkeeping(learner: dict[str, Any]) -> None:
-    """XGBoost indexes by these fields of a file without checking them, and the form does not use them."""
-    booster = learner["gradient_booster"]
-    model = booster.get("gbtree", booster)["model"]
-    trees, rounds = model["trees"], np.array(model.get("iteration_indptr", [0, len(model["trees"])]))
-    sound = [tree["id"] for tree in trees] == list(range(len(trees))) and len(model["tree_info"]) == len(trees)
-    sound &= rounds[0] == 0 and rounds[-1] == len(trees) and bool((np.diff(rounds) >= 0).all())
-    for tree in trees:
-        size, left = len(tree["left_children"]), np.array(tree["left_children"])
-        parents = np.array(tree["parents"][1:], dtype=np.int64) & 0x7FFFFFFF
-        children = np.r_[left[left != -1], np.array(tree["right_children"])[left != -1]]
-        sound &= bool((parents < size).all() and ((children > 0) & (children < size)).all())
-        sound &= min(tree["split_indices"]) >= 0 and min(tree["categories"], default=0) >= 0
-        ends = np.add(tree["categories_segments"], tree["categories_sizes"])
-        sound &= bool((ends <= len(tree["categories"])).all()) and min(tree["categories_segments"], default=0) >= 0
-    if not sound:
-        raise InputError("The model is damaged: a tree refers to a node or a tree that is out of range.")

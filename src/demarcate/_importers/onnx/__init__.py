@@ -48,6 +48,7 @@ def import_onnx(model: Any, output: Output | None, shape: tuple[int, ...] | None
 def new_session(proto: Any) -> Any:
     runtime = require_library("onnxruntime", "onnx")
     options = runtime.SessionOptions()
+    options.intra_op_num_threads = 1  # a pool of threads would hang a forked child
     options.log_severity_level = 4  # failures arrive as exceptions
     try:
         return runtime.InferenceSession(proto.SerializeToString(), options, providers=["CPUExecutionProvider"])

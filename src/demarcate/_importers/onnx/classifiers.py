@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,9 @@ from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import Form
 from demarcate._forms.features import AFFINE, OPAQUE, Lineage
 from demarcate._forms.linear import Duels, Linear
-from demarcate._forms.trees import Trees, last_left_after_float32
+from demarcate._forms.trees import Trees, last_left_after_float32, split_features
 from demarcate._importers.boosting import FLOAT32_SUMS
+from demarcate._importers.svm import duel_weights
 from demarcate._importers.tensors import Tensor
 from demarcate._types import Array, Label
 
@@ -61,10 +61,7 @@ def _svm(settings: Settings, x: Tensor) -> Form:
         raise NotExact(f"the {settings['kernel_type'].decode()} kernel of SVMClassifier makes curved boundaries")
     vectors = np.reshape(settings["support_vectors"], (-1, x.shape[-1]))
     duals, count = np.reshape(settings["coefficients"], (-1, len(vectors))), len(settings["vectors_per_class"])
-    owner = np.repeat(np.arange(count), settings["vectors_per_class"])
-    weights = [
-        (duals[b - 1] * (owner == a) + duals[a] * (owner == b)) @ vectors for a, b in combinations(range(count), 2)
-    ]
+    weights = duel_weights(duals, settings["vectors_per_class"]) @ vectors
     form = (x @ -np.transpose(weights) - np.array(settings["rho"])).as_form()
     if count == 2:
         return form
@@ -98,7 +95,7 @@ def tree_ensemble(settings: Settings, x: Tensor | None) -> Trees:
     thresholds, roots = np.array(settings["nodes_values"]), np.unique(tree, return_index=True)[1]
     strict = np.isin(modes, (b"BRANCH_LT", b"BRANCH_GTE"))
     form = Trees(
-        feature=np.where(leaves, -1, settings["nodes_featureids"]),
+        feature=split_features(np.array(settings["nodes_featureids"]), leaves),
         threshold=np.where(
             strict, last_left_after_float32(thresholds, strict=True), last_left_after_float32(thresholds)
         ),

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from demarcate._errors import NotExact
-from demarcate._forms.classifier import Form
+from demarcate._forms.classifier import BlackBox, Form
 from demarcate._forms.linear import Duels, Linear
+from demarcate._importers.svm import RadialVote
 from demarcate._importers.trust import library_class
 from demarcate._types import Array
 
@@ -28,9 +29,11 @@ def convert_linear(model: Any) -> Linear:
     return Linear.from_scores(_dense(model.coef_), model.intercept_)
 
 
-def convert_svc(model: Any) -> Linear | Duels:
+def convert_svc(model: Any) -> Form:
     if model.kernel != "linear":
-        raise NotExact(f"the {getattr(model.kernel, '__name__', model.kernel)} kernel makes curved boundaries")
+        quick = model.kernel == "rbf" and not model.break_ties and not model._sparse
+        reason = f"the {getattr(model.kernel, '__name__', model.kernel)} kernel makes curved boundaries"
+        return BlackBox(reason, RadialVote(model) if quick else None)
     if len(model.classes_) == 2:
         return convert_linear(model)
     # With more than two classes libsvm's scores are positive for the earlier class.

@@ -102,11 +102,12 @@ def _assemble(members: Sequence[Any], values: Array, **scores: Array) -> Trees:
     def joined(field: str) -> Array:
         return np.concatenate([each[field] for each in nodes])
 
+    left = joined("left_child")
     return Trees.from_local(
         [tree.node_count for tree in trees],
-        joined("left_child"),
+        left,
         joined("right_child"),
-        feature=np.maximum(joined("feature"), -1),
+        feature=np.where(left == -1, -1, joined("feature")),
         threshold=last_left_after_float32(joined("threshold")),
         gap_goes_left=joined("missing_go_to_left").astype(bool),
         values=values,

@@ -29,7 +29,9 @@ def inner_of(model: Any) -> Any:
 
 
 def thresholded(model: Any, inner: Conversion, core: Any) -> Conversion:
-    if isinstance(inner.form, BlackBox | Duels):
+    if isinstance(inner.form, BlackBox):
+        return replace(inner, form=BlackBox(inner.form.reason))
+    if isinstance(inner.form, Duels):
         return inner
     methods = ("predict_proba", "decision_function") if model.response_method == "auto" else (model.response_method,)
     on_probability = next(method for method in methods if hasattr(core, method)) == "predict_proba"

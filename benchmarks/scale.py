@@ -1,0 +1,172 @@
+"""Exact answers at the price of a coarse grid: large inputs, whole scripts, the first run, and threads."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from importlib.resources import files
+from typing import Any
+
+from boundaries import against_grid, saved
+from harness import Line, grid_time, script_time, timed
+from samples import MODELS, data, fitted
+from sklearn.datasets import make_blobs, make_classification, make_moons
+from sklearn.inspection import DecisionBoundaryDisplay
+from sklearn.neural_network import MLPClassifier
+
+import demarcate as dm
+
+_FIT = """
+from sklearn.datasets import make_moons
+from sklearn.ensemble import RandomForestClassifier
+X, y = make_moons(1000, noise=0.25, random_state=0)
+model = RandomForestClassifier(random_state=0).fit(X, y)
+"""
+_OURS = _FIT + "import demarcate as dm, io\ndm.plot(model, X, y).figure_.savefig(io.BytesIO())"
+_DISPLAY = """
+import io, numpy
+from sklearn.inspection import DecisionBoundaryDisplay
+display = DecisionBoundaryDisplay.from_estimator(model, X)
+display.ax_.scatter(*numpy.asarray(X).T, c=y)
+display.figure_.savefig(io.BytesIO())
+"""
+_PENGUINS = files("demarcate") / "_data" / "penguins.csv"
+_SHOWN = ["bill_length_mm", "bill_depth_mm"]
+_FROM_TABLE = f"""
+import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import train_test_split
+table = pd.read_csv({str(_PENGUINS)!r}).dropna(subset={_SHOWN})
+X, y = table[{_SHOWN}], table["species"].factorize()[0]
+train, test, y_train, y_test = train_test_split(X, y, random_state=0)
+model = RandomForestClassifier(random_state=0).fit(train, y_train)
+print(model.score(test, y_test))
+"""
+_NOISY_FOREST = (
+    "X, y = make_moons(20_000, noise=0.35, random_state=0)\nmodel = RandomForestClassifier(random_state=0).fit(X, y)"
+)
+
+
+def peak_megabytes(code: str) -> float:
+    """The peak memory of a whole process that runs this code."""
+    report = "\nprint(next(line.split()[1] for line in open('/proc/self/status') if line.startswith('VmHWM')))"
+    return (
+        int(subprocess.run([sys.executable, "-c", code + report], capture_output=True, check=True).stdout.split()[-1])
+        / 1024
+    )
+
+
+def noisy_forest() -> tuple[Any, Any]:
+    exec(_FIT + _NOISY_FOREST, names := {})
+    return names["model"], names["X"]
+
+
+def large() -> Iterator[Line]:
+    model, X = noisy_forest()
+    line = against_grid("`regions`, forest on 20,000 noisy rows", model, X, 2)
+    memory = peak_megabytes(f"{_FIT}{_NOISY_FOREST}\nimport demarcate as dm\ndm.regions(model, X)")
+    yield Line(line.work, line.ours, line.peer, faster=2, note=f"{line.note}; whole process {memory:.0f} MB")
+    network, X = fitted("4×128 network", "moons"), data("moons")[0]
+    cells = dm.cells(network, X)
+    peer = grid_time(network.predict, cells, side=100)
+    yield Line(
+        "`cells`, 4×128 network",
+        timed(lambda: dm.cells(network, X).polygons),
+        peer,
+        slower=15,
+        note=f"{len(cells):,} cells; 100×100 grid",
+    )
+    wide = "import demarcate as dm\nfrom sklearn.neural_network import MLPClassifier\n"
+    wide += "model = MLPClassifier((580,) * 4, max_iter=30, random_state=0).fit(X, y)\n"
+    exec(_FIT + wide, names := {})
+    count = len(dm.cells(names["model"], X))
+    note = f"{count:,} cells; whole process {peak_megabytes(_FIT + wide + 'dm.cells(model, X).polygons'):.0f} MB"
+    seconds = timed(lambda: dm.cells(names["model"], X).polygons, 1, warm=False)
+    yield Line("`cells`, 4×580 network", seconds, None, note=note)
+
+
+def variety() -> Iterator[Line]:
+    """Inputs that nothing was tuned on."""
+    for classes in (10, 30):
+        X, y = make_blobs(2000, centers=classes, cluster_std=0.9, center_box=(-15, 15), random_state=5)
+        for name in ("forest", "XGBoost", "3×64 network"):
+            yield against_grid(f"`regions`, {name}, {classes} classes", MODELS[name]().fit(X, y), X, None)
+    X, y = make_classification(2000, 500, n_informative=12, random_state=5)
+    for name in ("logistic", "forest", "3×64 network"):
+        model = MODELS[name]().fit(X, y)
+        note = f"fidelity {dm.regions(model, X).fidelity:.2f}"
+        yield Line(
+            f"`plot` and save, {name}, 500 features", timed(partial(saved, dm.plot, model, X, y), 3), None, note=note
+        )
+
+
+def coarse_display(model: Any, X: Any, y: Any) -> None:
+    DecisionBoundaryDisplay.from_estimator(model, X).ax_.scatter(*X.T, c=y)
+
+
+def displays() -> Iterator[Line]:
+    for name in ("forest", "XGBoost", "3×64 network", "RBF SVC"):
+        model, (X, y) = fitted(name, "moons"), data("moons")
+        ours, peer = (timed(partial(saved, draw, model, X, y), 15) for draw in (dm.plot, coarse_display))
+        yield Line(f"`plot` and save, {name}, 1,000 rows", ours, peer, slower=1, note="scikit-learn's display")
+    model, many = fitted("forest", "moons"), make_moons(1_000_000, noise=0.25, random_state=1)
+    ours, peer = (timed(partial(saved, dm.plot, model, *rows)) for rows in (many, data("moons")))
+    yield Line("`plot` and save, forest, 1,000,000 rows", ours, peer, slower=10, note="1,000 rows")
+
+
+def scripts() -> Iterator[Line]:
+    peer = script_time(_FIT + _DISPLAY)
+    yield Line("a whole script, forest", script_time(_OURS), peer, slower=1.5, note="scikit-learn script")
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = [
+            "plot",
+            str(_PENGUINS),
+            "-t",
+            "species",
+            "-m",
+            "forest",
+            "--columns",
+            *_SHOWN,
+            "-o",
+            f"{folder}/a.png",
+        ]
+        ours = script_time(f"import sys\nfrom demarcate._cli import run\nsys.argv[1:] = {arguments}\nrun()")
+        yield Line(
+            "`demarcate plot`, forest",
+            ours,
+            script_time(_FROM_TABLE + _DISPLAY),
+            slower=1.5,
+            note="scikit-learn script",
+        )
+    network = _OURS.replace("RandomForestClassifier", "MLPClassifier").replace("ensemble", "neural_network")
+    for name, code in (("forest", _OURS), ("network", network)):
+        with tempfile.TemporaryDirectory() as folder:
+            run = partial(
+                subprocess.run,
+                [sys.executable, "-c", code],
+                check=True,
+                capture_output=True,
+                env=os.environ | {"NUMBA_CACHE_DIR": folder},
+            )
+            yield Line(
+                f"the first run ever, {name}", timed(run, 1, warm=False), peer, slower=5, note="scikit-learn script"
+            )
+
+
+def threads() -> Iterator[Line]:
+    network, X = MODELS["4×256 network"]().fit(*data("moons")), data("moons")[0]
+    deep = MODELS["forest"]().fit(*data("5,000×10"))
+    blobs, classes = make_blobs(1000, centers=10, random_state=2)
+    wide = MLPClassifier((512,) * 4, max_iter=20, random_state=0).fit(blobs, classes)
+    jobs = {
+        "`cells`, 4×256 network": partial(dm.cells, network, X),
+        "`regions`, oblique forest": partial(
+            dm.regions, deep, data("5,000×10")[0], plane=dm.Plane.pca(data("5,000×10")[0])
+        ),
+        "`regions`, 4×512 network, 10 classes": partial(dm.regions, wide, blobs),
+    }
+    for work, job in jobs.items():
+        one, two = (timed(partial(job, n_jobs=count), 5, 8) for count in (1, 2))
+        yield Line(f"two threads, {work}", two, one, faster=1.6, note="one thread")
