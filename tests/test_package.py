@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -62,3 +63,11 @@ def test_examples_in_the_docs(page, tmp_path, monkeypatch):
             runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
             assert not runner.run(example, clear_globs=False).failed
             names = example.globs
+
+
+def test_the_reference_is_current_and_every_link_leads_somewhere():
+    made = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))
+    assert made["reference"]() == made["PAGE"].read_text("utf-8")
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)

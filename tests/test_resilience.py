@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 import shapely
 from fuzzing import FILES, damaged_copies, saved_model
+from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 from truth import assert_exact, blobs, mlp_with
@@ -67,7 +68,17 @@ def test_limits():
         dm.regions(lambda rows: (rows[:, 0] * 1e6).astype(int), bounds=((0, 1), (0, 1)))
     with pytest.raises(dm.LimitError, match="100"):
         dm.separability(np.arange(202)[:, None], np.arange(202) // 2)
+    with pytest.raises(dm.LimitError, match="sparse"):
+        dm.regions(lambda rows: rows[:, 0] > 0, sparse.eye(100_000, format="csr"))
+    with pytest.raises(dm.LimitError, match="5,000"):
+        dm.nearest(dm.Hyperplane(np.ones(5001), 1), np.zeros(5001))
     assert "6,000 units" in dm.regions(wide_network(6001, 1), bounds=((0, 1), (0, 1)), tolerance=0.02).reason
+
+
+def test_very_wide_rows_need_no_square_matrix():
+    rows = np.random.default_rng(0).normal(size=(30, 200_000))
+    result = dm.regions(dm.Hyperplane(rows[0], 0), rows, plane=dm.Plane.through(*rows[:3]))
+    assert result.exact and len(result.polygons) == 2
 
 
 LONG_JOBS = {
@@ -77,6 +88,10 @@ LONG_JOBS = {
     "nearest on threads": (
         "A, b = np.random.rand(600, 30), np.arange(600) % 2; m = RandomForestClassifier(60).fit(A, b); "
     )("run = lambda small: dm.nearest(m, A[: 1 if small else 600], time_limit=0.01 if small else 99, n_jobs=2)"),
+    "a network's proof": "A = np.random.rand(300, 30); m = MLPClassifier((64, 64)).fit(A, np.arange(300) % 2); "
+    "run = lambda small: dm.nearest(m, A[0] + 1, norm=1, time_limit=0.01 if small else 999)",
+    "separability": "A = np.random.rand(4000, 1200); "
+    "run = lambda small: dm.separability(A[: 9 if small else None], np.arange(9 if small else 4000) % 2)",
     "perceptron": "A = np.random.rand(9999, 9); "
     "run = lambda small: dm.Perceptron(max_epochs=1 if small else 10**9).fit(A, np.arange(9999) % 2)",
 }
@@ -86,6 +101,7 @@ LONG_JOBS = {
 @pytest.mark.parametrize("name", LONG_JOBS)
 def test_ctrl_c_stops_a_long_job(name):
     start = "import signal; signal.signal(2, signal.default_int_handler); from test_resilience import *; "
+    start += "from sklearn.neural_network import MLPClassifier; "
     code = f"{start}{LONG_JOBS[name]}; run(True); print(flush=True); run(False)"
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "cwd": os.path.dirname(__file__)}
     with subprocess.Popen([sys.executable, "-c", code], **options) as process:

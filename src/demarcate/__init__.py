@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from demarcate._api.cells import Cells, cells
     from demarcate._api.compare import Comparison, compare
     from demarcate._api.crossings import Crossings, crossings
-    from demarcate._api.nearest import Nearest, nearest
+    from demarcate._api.nearest import nearest
+    from demarcate._api.nearest_result import Nearest
     from demarcate._api.plane import Plane
     from demarcate._api.regions import regions
     from demarcate._api.results import Regions, Surfaces
@@ -35,7 +36,8 @@ _HOMES = {
     "_api.cells": ("Cells", "cells"),
     "_api.compare": ("Comparison", "compare"),
     "_api.crossings": ("Crossings", "crossings"),
-    "_api.nearest": ("Nearest", "nearest"),
+    "_api.nearest": ("nearest",),
+    "_api.nearest_result": ("Nearest",),
     "_api.plane": ("Plane",),
     "_api.regions": ("regions",),
     "_api.results": ("Regions", "Surfaces"),

@@ -3,6 +3,8 @@
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,9 +60,16 @@ def kernel(function: Callable[..., Any]) -> Any:
     files = sorted({value.py_func.__code__.co_filename for value in called})
     function.__qualname__ += f"_{zlib.crc32(b''.join(Path(file).read_bytes() for file in files)):x}"
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # neither the install nor the user's cache folder is writable
         return numba.njit(**_OPTIONS)(function)
+    compiled._cache.save_overload = partial(_save_if_room, compiled._cache.save_overload)
+    return compiled
+
+
+def _save_if_room(save: Callable[..., None], *compiled: Any) -> None:
+    with suppress(OSError):  # a full disk costs the cache, not the answer
+        save(*compiled)
 
 
 def _prefetch(typing_context: Any, address: Any) -> Any:

@@ -17,7 +17,7 @@ from demarcate._api.threshold import with_threshold
 from demarcate._errors import InputError
 from demarcate._forms.view import Slice, View
 from demarcate._importers.functions import Output
-from demarcate._tables.table import ordered
+from demarcate._tables.labels import ordered
 from demarcate._types import Label, Rows
 
 

@@ -14,7 +14,7 @@ from demarcate._forms.view import Slice, View
 from demarcate._geometry.flat import Flat
 from demarcate._geometry.intervals import Intervals
 from demarcate._importers.functions import Output
-from demarcate._tables.table import stack_rows
+from demarcate._tables.reading import stack_rows
 from demarcate._types import Array, Label, Rows
 
 

@@ -12,7 +12,7 @@ from demarcate._api.problem import Problem
 from demarcate._errors import InputError, LimitError, listing
 from demarcate._forms.classifier import BlackBox
 from demarcate._forms.view import Slice, View
-from demarcate._tables.table import read_row
+from demarcate._tables.reading import read_row
 from demarcate._types import Array, ColumnKey
 
 Features: TypeAlias = Sequence[ColumnKey] | ColumnKey | None

@@ -14,11 +14,13 @@ from demarcate._forms.view import View
 from demarcate._geometry.flat import Flat
 from demarcate._geometry.hyperplane import weighted_sum
 from demarcate._importers.functions import Output
+from demarcate._tables.reading import as_rows, read_rows, stack_rows
 from demarcate._tables.schema import Schema
-from demarcate._tables.table import Table, as_rows, read_rows, stack_rows
+from demarcate._tables.table import Table
 from demarcate._types import Array, Rows
 
 _MOST_FITTED, _MOST_FOR_SPREAD = 2000, 20_000
+_MOST_PROBED = 3000
 _LONGEST_NAME = 56
 
 
@@ -144,8 +146,14 @@ def _linear_scores(problem: Problem, cloud: _Cloud, held: Array) -> Array | None
     form = problem.classifier.form
     if not isinstance(form, Linear):
         return None
-    origin, directions = held.copy(), np.zeros((len(cloud.columns), len(held)))
-    origin[cloud.columns], directions[range(len(cloud.columns)), cloud.columns] = cloud.centre, cloud.scale
+    origin = held.copy()
+    origin[cloud.columns] = cloud.centre
+    if not problem.classifier.features.steps:
+        return np.column_stack([form.weights[:, cloud.columns] * cloud.scale, form.scores_of(origin)])
+    if len(cloud.columns) > _MOST_PROBED:
+        return None
+    directions = np.zeros((len(cloud.columns), len(held)))
+    directions[range(len(cloud.columns)), cloud.columns] = cloud.scale
     try:
         scores = form.weights @ problem.subject.affine_inputs(origin, directions)
     except NotExact:

@@ -12,8 +12,11 @@ from demarcate._forms.classifier import Classifier
 from demarcate._forms.view import Subject
 from demarcate._importers import import_model
 from demarcate._importers.functions import Output
+from demarcate._tables.containers import container_of
+from demarcate._tables.labels import plain_values
+from demarcate._tables.reading import as_rows, read_rows, require_width
 from demarcate._tables.schema import Column, Schema
-from demarcate._tables.table import Table, as_rows, container_of, plain_values, read_rows, require_width
+from demarcate._tables.table import Table
 from demarcate._types import Array, Label, Rows
 
 MOST_JUDGED = 5000

@@ -16,7 +16,8 @@ from demarcate._forms.linear import Linear
 from demarcate._forms.view import Slice
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._geometry.intervals import Intervals
-from demarcate._tables.table import Table, ordered
+from demarcate._tables.labels import ordered
+from demarcate._tables.table import Table
 from demarcate._types import Array, Label, Rows
 
 
@@ -135,6 +136,7 @@ class Decided(Viewed):
 
     @property
     def classes_in_view(self) -> list[Label]:
+        """The classes that have a part of the window."""
         return [label for label in self.classes if label in self._present]
 
     def __repr__(self) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 from demarcate._api.problem import Problem
 from demarcate._errors import InputError, listing
 from demarcate._forms.moves import ANY_OTHER, Moves
+from demarcate._tables.labels import plain_values
 from demarcate._tables.schema import Column, Schema
-from demarcate._tables.table import plain_values
 from demarcate._types import Array
 
 _NORMS = {"1": 1, "l1": 1, "2": 2, "l2": 2, "inf": np.inf, "linf": np.inf, "max": np.inf}

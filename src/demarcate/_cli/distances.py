@@ -50,7 +50,8 @@ def nearest(
     """Find the smallest change to each row that flips its class. Run it again to resume after an interruption."""
     check_destination(output, (".csv", ".parquet"), table, Path(model))
     from demarcate._api.nearest import NearestJob
-    from demarcate._cli.dataset import ModelColumns, choose_columns, dataset_from
+    from demarcate._cli.dataset import choose_columns, dataset_from
+    from demarcate._cli.model_columns import ModelColumns
     from demarcate._cli.models import fit_built_in
     from demarcate._cli.resuming import Parts
     from demarcate._cli.streaming import stream, survey

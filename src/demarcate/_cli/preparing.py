@@ -22,7 +22,8 @@ def prepare(
     report: Report,
 ) -> tuple["Dataset", Any]:
     # Imported here so that --help and mistakes in the arguments need no wait.
-    from demarcate._cli.dataset import read_dataset, read_for_model
+    from demarcate._cli.dataset import read_dataset
+    from demarcate._cli.model_columns import read_for_model
     from demarcate._cli.models import fit_built_in
 
     if (loaded := load_unless_built_in(model, trust)) is not None:

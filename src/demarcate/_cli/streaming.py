@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from demarcate._api.nearest import Nearest, NearestJob
+from demarcate._api.nearest import NearestJob
+from demarcate._api.nearest_result import Nearest
 from demarcate._cli.resuming import Parts
 from demarcate._errors import InputError
 from demarcate._progress import progress

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.patches import Patch
 
 from demarcate._api.framing import along
-from demarcate._api.nearest import Nearest
+from demarcate._api.nearest_result import Nearest
 from demarcate._api.plane import Plane
 from demarcate._api.problem import Problem
 from demarcate._api.regions import divide_flat
@@ -19,7 +19,8 @@ from demarcate._draw.scene import compose
 from demarcate._draw.sheet import Picture
 from demarcate._errors import InputError
 from demarcate._forms.view import Slice
-from demarcate._tables.table import Table, ordered
+from demarcate._tables.labels import ordered
+from demarcate._tables.table import Table
 from demarcate._tables.wording import format_value
 from demarcate._types import Array, Label, Rows
 

@@ -8,7 +8,7 @@ import numpy as np
 from demarcate._api.problem import MOST_JUDGED, UNJUDGED, Problem
 from demarcate._api.results import Decided
 from demarcate._errors import InputError, listing
-from demarcate._tables.table import factorize, ordered, read_labels
+from demarcate._tables.labels import factorize, ordered, read_labels
 from demarcate._types import Array, Label
 
 MOST_SHOWN = 5000

@@ -40,6 +40,7 @@ class Animation:
             raise InputError(f"Cannot write {Path(path).name!r}: its name must end in .gif or .html.")
 
     def to_html(self) -> str:
+        """The player as a whole page."""
         data = {"images": [*map(_data_url, self.frames)], "captions": self.captions, "delay": _MILLISECONDS}
         page = (files("demarcate") / "_data" / "player.html").read_text(encoding="utf-8")
         return page.replace("DATA", json.dumps(data).replace("<", "\\u003c"))

@@ -17,7 +17,7 @@ from demarcate._draw.scene import compose, compose_comparison
 from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
 from demarcate._importers.functions import Output
-from demarcate._tables.table import read_row
+from demarcate._tables.reading import read_row
 from demarcate._types import Label, Rows
 
 _MOST_PAIRS = 12

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bokeh import models
 
-from demarcate._api.nearest import Nearest
+from demarcate._api.nearest_result import Nearest
 from demarcate._explore import look
 from demarcate._explore.latest import Latest
 from demarcate._explore.study import Settings, Sight, Study

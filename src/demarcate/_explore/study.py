@@ -13,7 +13,8 @@ import numpy as np
 from demarcate._api.cells import Cells
 from demarcate._api.compare import Comparison, same_slice
 from demarcate._api.framing import along, frame, held_row
-from demarcate._api.nearest import Nearest, nearest
+from demarcate._api.nearest import nearest
+from demarcate._api.nearest_result import Nearest
 from demarcate._api.pairs import rank_pairs, showable
 from demarcate._api.plane import Plane, fitted_plane, principal_plane
 from demarcate._api.problem import Problem, pose

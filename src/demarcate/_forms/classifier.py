@@ -11,7 +11,7 @@ from demarcate._forms.features import FeatureMap
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.network import Network
 from demarcate._forms.trees import Trees
-from demarcate._tables.table import factorize
+from demarcate._tables.labels import factorize
 from demarcate._types import Array, ColumnKey, Label, Rows
 
 MOST_CLASSES = 1000

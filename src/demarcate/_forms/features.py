@@ -33,7 +33,10 @@ class Lineage:
 
     @classmethod
     def identity(cls, width: int) -> "Lineage":
-        return cls(np.eye(width, dtype=np.int8) * np.int8(UNCHANGED))
+        """A sliding view of one short vector, since an image's identity matrix would fill the memory."""
+        spike = np.zeros(2 * width - 1, dtype=np.int8)
+        spike[width - 1] = UNCHANGED
+        return cls(np.lib.stride_tricks.sliding_window_view(spike, width)[::-1])
 
     @classmethod
     def side_by_side(cls, parts: Sequence["Lineage"]) -> "Lineage":

@@ -9,7 +9,7 @@ import numpy as np
 
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import Classifier
-from demarcate._forms.features import AFFINE, OPAQUE, UNUSED, Lineage
+from demarcate._forms.features import AFFINE, OPAQUE, UNCHANGED, UNUSED, Lineage
 from demarcate._geometry.flat import Flat
 from demarcate._geometry.window import from_shares
 from demarcate._tables.schema import Column, Schema
@@ -155,6 +155,8 @@ class Slice:
     def shapes(self) -> Array:
         """How each input depends on each axis."""
         lineage = self.subject.lineage.sized(self.corner_inputs.shape[1])
+        if not self.subject.classifier.features.steps:
+            return (self.view.flat.directions != 0).T * np.int8(UNCHANGED)
         if lineage.mixes_gaps and np.isnan(self.view.flat.origin).any():
             raise NotExact("an imputer fills the held gaps from the features in view")
         per_axis = [lineage.shapes[:, direction != 0] for direction in self.view.flat.directions]

@@ -9,7 +9,7 @@ from demarcate._forms.classifier import Classifier
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._importers.functions import Output, import_function
 from demarcate._importers.trust import library_of
-from demarcate._tables.table import read_rows
+from demarcate._tables.reading import read_rows
 from demarcate._types import Rows
 
 

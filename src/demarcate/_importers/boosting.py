@@ -8,7 +8,7 @@ import numpy as np
 
 from demarcate._errors import InputError, listing
 from demarcate._forms.features import Lineage
-from demarcate._tables.table import container_of
+from demarcate._tables.containers import container_of
 from demarcate._types import Array, Rows
 
 FLOAT32_SUMS = 2e-6

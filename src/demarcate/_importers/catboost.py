@@ -15,7 +15,7 @@ from demarcate._forms.features import Lineage
 from demarcate._forms.trees import Trees, last_left_after_float32
 from demarcate._importers.boosting import boosted_scores, paired
 from demarcate._importers.conversion import Conversion
-from demarcate._tables.table import container_of
+from demarcate._tables.containers import container_of
 from demarcate._types import Array, Rows
 
 

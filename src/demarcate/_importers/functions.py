@@ -9,7 +9,8 @@ import numpy as np
 from demarcate._errors import InputError, require_choice
 from demarcate._forms.classifier import BlackBox, Classifier, Form, log_odds_of
 from demarcate._importers.trust import library_of
-from demarcate._tables.table import as_numpy, plain_values
+from demarcate._tables.containers import as_numpy
+from demarcate._tables.labels import plain_values
 from demarcate._types import Array, Rows
 
 Output = Literal["label", "probability", "logit"]

@@ -73,6 +73,7 @@ class Combination:
         return ACTIVATIONS[self.activation].function(self.score(X), self.tie)
 
     def predict(self, X: ArrayLike) -> Array:
+        """The class, -1 or +1."""
         score = self.score(X)
         return Hyperplane([1], 0, self.tie).predict(np.asarray(score)[..., None])
 
@@ -104,6 +105,7 @@ class Combination:
         return train(self, X, y, max_iter, alpha)
 
     def equation(self) -> str:
+        """The top sum in words that people read, with the units as u1, u2, …"""
         terms = weighted_sum([*self.weights, self.bias], [*(f"u{n + 1}" for n in range(len(self.units))), ""], 4) or "0"
         return terms if self.activation == "identity" else f"{self.activation}({terms})"
 

@@ -15,7 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from demarcate._errors import InputError, listing, require_choice
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._learn.perceptron_run import KEEP, Run, Scaling, Step
-from demarcate._tables.table import container_of, read_rows, require_numbers
+from demarcate._tables.containers import container_of
+from demarcate._tables.reading import read_rows, require_numbers
 from demarcate._types import Array, Rows
 
 _CHECKS: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
@@ -97,11 +98,13 @@ class Perceptron(ClassifierMixin, BaseEstimator):
         return (step for run in runs for step in iter(lambda run=run: run.step(epochs), None))  # type: ignore[misc]
 
     def decision_function(self, X: Rows) -> Array:
+        """w·x + b: one score for two classes, else one for each."""
         check_is_fitted(self)
         scores = validate_data(self, X, reset=False, **_CHECKS) @ self.coef_.T + self.intercept_
         return scores[:, 0] if len(self.coef_) == 1 else scores
 
     def predict(self, X: Rows) -> Array:
+        """The class with the highest score. Of two, a score of zero gives the first."""
         scores = self.decision_function(X)
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
 

@@ -11,7 +11,8 @@ from demarcate._errors import InputError, LimitError, listing
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._learn.proofs import EPSILON, chunks, separates, settle_exactly, surely_overlap
 from demarcate._learn.solvers import decide, widest_separator
-from demarcate._tables.table import factorize, read_labels, read_rows, require_numbers
+from demarcate._tables.labels import factorize, read_labels
+from demarcate._tables.reading import read_rows, require_numbers
 from demarcate._types import Array, Label, Rows
 
 MOST_CLASSES = 100
@@ -176,6 +177,7 @@ class SeparabilityTable:
         self.verdict = _VERDICTS[self.separable]
 
     def verify(self, X: Rows, y: Any) -> bool:
+        """Recheck every answer's evidence."""
         return all(answer.verify(X, y) for answer in (*self.pairwise.values(), *self.one_vs_rest.values()))
 
     def to_frame(self) -> Any:

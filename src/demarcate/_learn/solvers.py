@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from demarcate._learn.proofs import separates, settle_exactly, surely_overlap
-from demarcate._progress import progress
+from demarcate._progress import interruptibly, progress
 from demarcate._types import Array
 
 EXACT_SECONDS = 20.0
@@ -103,7 +103,8 @@ def _widest_gap(points: Array, signs: Array) -> tuple[Array, float, Array] | Non
     """Maximise the least lead with |w| ≤ 1. The dual weights give the hulls' closest points."""
     standard, restore = _standardised(points)
     width = points.shape[1]
-    found = linprog(
+    found = interruptibly(
+        linprog,
         np.r_[np.zeros(width + 1), -1.0],
         A_ub=np.column_stack([-signs[:, None] * standard, -signs, np.ones(len(points))]),
         b_ub=np.zeros(len(points)),

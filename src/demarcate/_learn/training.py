@@ -11,7 +11,7 @@ from demarcate._errors import InputError, listing
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._learn.combination import Combination
 from demarcate._learn.separability import Labelled
-from demarcate._tables.table import require_width
+from demarcate._tables.reading import require_width
 from demarcate._types import Array, Rows
 
 _MLP_NAMES = {"sigmoid": "logistic", "tanh": "tanh", "relu": "relu", "identity": "identity"}

@@ -31,7 +31,7 @@ class Probing:
     def run(self, examples: Array, clock: Clock) -> list[Array | None]:
         """`examples` holds, for each row, some rows that have the class it is after."""
         self._offer(examples)
-        single = np.eye(len(self.movable))[self.moves.numbers[:256]] * self.spread
+        single = (self.moves.numbers[:256, None] == np.arange(len(self.movable))) * self.spread
         for reach in 4.0 ** np.arange(-1, 9):
             noise = self._noise(2 * _RANDOM) * self.spread
             around = self.start + reach * np.vstack([single, -single, noise, noise])
@@ -133,7 +133,7 @@ class Probing:
         size = np.where(found, self.distance, 0)[:, None, None] * moves.scale
         normals, scorers = np.zeros(self.best.shape), self.subject.classifier.scorers
         if scorers and len(moves.numbers) <= 256:
-            steps = np.eye(len(self.movable) + 1, len(self.movable), -1)[np.r_[0, moves.numbers + 1]]
+            steps = np.r_[-1, moves.numbers][:, None] == np.arange(len(self.movable))
             points = (self.best[:, None] + 1e-3 * size * steps).reshape(-1, len(self.movable))
             normals[:, moves.numbers] = self._lead_changes(points, scorers.get("score") or scorers["probability"])
         rough = found & ~normals.any(axis=1)

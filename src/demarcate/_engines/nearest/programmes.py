@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from demarcate._engines.nearest.local import Local
+from demarcate._progress import interruptibly
 from demarcate._types import Array
 
 TOLERANCE = 1e-6
@@ -111,7 +112,8 @@ def across_pieces(
         require(z_0 - below, z_v, None, z_outputs - relu, np.diag(below))
         require(0.0, None, None, -np.eye(units), np.diag(np.where(local.steps, 1, above)))
         require(0.0, None, None, np.eye(units), -np.diag(local.steps * 1.0))
-    found = milp(
+    found = interruptibly(
+        milp,
         np.r_[np.zeros(count), np.ones(sizes), np.zeros(2 * units)],
         constraints=LinearConstraint(sparse.block_array(blocks, format="csc"), np.concatenate(floors)),
         integrality=np.r_[discrete, np.zeros(sizes + units), np.ones(units)],

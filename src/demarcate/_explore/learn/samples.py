@@ -9,7 +9,7 @@ from sklearn import datasets
 
 from demarcate._errors import InputError, LimitError, listing
 from demarcate._files.reading import TableFile
-from demarcate._tables.table import factorize
+from demarcate._tables.labels import factorize
 from demarcate._types import Array
 
 REACH = 3.5

@@ -23,7 +23,7 @@ from demarcate._importers.sklearn.transformers import Transformer
 from demarcate._importers.sklearn.trees import TREE_CONVERTERS
 from demarcate._importers.sklearn.wrappers import THRESHOLDERS, inner_of, thresholded
 from demarcate._importers.trust import library_of
-from demarcate._tables.table import plain_values
+from demarcate._tables.labels import plain_values
 from demarcate._types import FLOAT32_EPSILON
 
 _BOOSTERS = ("xgboost", "lightgbm", "catboost")

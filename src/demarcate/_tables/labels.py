@@ -1,0 +1,47 @@
+"""Labels and categories: reading them, and their order."""
+
+from collections.abc import Iterable
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from demarcate._errors import InputError
+from demarcate._tables.containers import as_numpy
+from demarcate._tables.schema import is_gap
+from demarcate._types import Array
+
+
+def read_labels(y: Any, count: int) -> Array:
+    """Read one label for each of `count` rows."""
+    labels = np.asarray(as_numpy(y), dtype=object if isinstance(y, list | tuple) else None)
+    if labels.dtype == object and len({type(label) for label in labels.flat}) == 1:
+        labels = np.asarray(labels.tolist())
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    if labels.shape != (count,):
+        raise InputError(f"y must hold one label for each of the {count} rows, but its shape is {labels.shape}.")
+    return labels
+
+
+def factorize(labels: Array) -> tuple[list[Any], Array]:
+    """The distinct labels in order, and each label's position among them, or -1 for a gap."""
+    if labels.dtype.kind in "biu":
+        distinct = np.unique(labels)
+        return distinct.tolist(), np.searchsorted(distinct, labels)
+    import pandas as pd
+
+    codes, found = pd.factorize(labels)
+    seen = plain_values(found)
+    classes = list(ordered(seen))
+    position = {label: place for place, label in enumerate(classes)}
+    return classes, np.array([*map(position.get, seen), -1])[codes]
+
+
+def plain_values(values: Iterable[Any]) -> list[Any]:
+    """Python's own values in place of NumPy's, without gaps."""
+    return [v.item() if isinstance(v, np.generic) else v for v in values if not is_gap(v)]
+
+
+def ordered(values: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(sorted(values, key=lambda v: (0, v, "") if isinstance(v, Number) else (1, 0, str(v))))
