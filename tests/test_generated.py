@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import shapely
 from generated import awkward_network, check_fitted, check_network
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from truth import assert_exact, mlp_with, random_points
 
@@ -14,6 +14,7 @@ seeds = st.integers(0, 2**31)
 
 @settings(max_examples=200)
 @given(seeds)
+@example(27729)  # two classes tie over half of the window, and rounding in predict picks either
 def test_awkward_networks(seed):
     check_network(seed)
 

@@ -41,13 +41,13 @@ def partition(piece: Slice, seeds: Array, tolerance: float, exact: bool = True) 
     try:
         if not exact:
             raise NotExact("tracing was asked for")
-        return Partition(_joined(_exact(piece), piece))
+        return Partition(_exact(piece))
     except NotExact as reason:
         size = max(COARSE, 2 ** math.ceil(math.log2(1 / tolerance)))
         return Partition(_joined(_traced(piece, seeds, size), piece), 1 / size, str(reason))
 
 
-def _exact(piece: Slice) -> Seams | Intervals:
+def _exact(piece: Slice) -> Mosaic | Intervals:
     form = piece.subject.classifier.form
     if isinstance(form, BlackBox):
         raise NotExact(form.reason)
@@ -62,13 +62,13 @@ def _exact(piece: Slice) -> Seams | Intervals:
     if piece.view.axes is not None and (axes_moved[used] == 1).all():
         from demarcate._engines.upright_trees import divide_upright
 
-        return divide_upright(form, piece, used)
+        return _joined(divide_upright(form, piece, used), piece)
     from demarcate._engines.oblique_trees import tile_oblique
 
     return _from_tiling(tile_oblique(form, piece, used), piece)
 
 
-def _from_tiling(tiling: "Tiling", piece: Slice) -> Seams | Intervals:
+def _from_tiling(tiling: "Tiling", piece: Slice) -> Mosaic | Intervals:
     """In one call, have `predict` label the cells that tie, and confirm a sample of the others."""
     undecided = np.flatnonzero(tiling.labels < 0)
     probes, owners = tiling.probes(_PROBES, PROBE_OFFSET)
@@ -77,7 +77,10 @@ def _from_tiling(tiling: "Tiling", piece: Slice) -> Seams | Intervals:
     if ((claimed >= 0) & (claimed != codes[len(undecided) :])).any():
         raise piece.disagreement()
     tiling.labels[undecided] = codes[: len(undecided)]
-    return Intervals.merged(*tiling.intervals()) if piece.view.dim == 1 else tiling.seams()
+    if piece.view.dim == 1:
+        return Intervals.merged(*tiling.intervals())
+    # Where scores tie over an area, rounding in predict could name another class at each new point.
+    return stitch(tiling.seams(), piece.window, tiling.labels_at)
 
 
 def _joined(found: Seams | Intervals, piece: Slice) -> Mosaic | Intervals:

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import shapely
 
 from demarcate._geometry.seams import Seams, as_complex, as_pairs
 from demarcate._geometry.sweeping import POSITION_BITS, find_seams, list_edges
-from demarcate._geometry.window import from_shares
+from demarcate._geometry.window import from_shares, to_shares
 from demarcate._types import Array
 
 _SAME_COORDINATE = 2.0 ** (1 - POSITION_BITS)
@@ -32,6 +33,11 @@ class Tiling:
 
     def centres(self, cells: Array) -> Array:
         return self.in_window(self._means(cells))
+
+    def labels_at(self, points: Array) -> Array:
+        owner = np.repeat(np.arange(len(self.labels)), self.corners)
+        cells = shapely.STRtree(shapely.polygons(shapely.linearrings(self.vertices[:, :2], indices=owner)))
+        return self.labels[cells.nearest(shapely.points(to_shares(self.window, points)))]
 
     def outlines(self) -> tuple[Array, Array]:
         """The cells' closed rings end to end, in the user's units, and where each starts and the last ends."""
