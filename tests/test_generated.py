@@ -21,6 +21,7 @@ def test_awkward_networks(seed):
 
 @settings(max_examples=150)
 @given(seeds)
+@example(69370)  # neighbouring cells tie at the same score, between different classes
 def test_awkward_data_and_windows(seed):
     check_fitted(seed)
 

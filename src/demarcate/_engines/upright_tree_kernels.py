@@ -153,7 +153,7 @@ def _relabel(
             y = end
             continue
         while end < high and labels[end] == old and leader[end] == new:
-            if (best[end] != best[y] or second[end] != second[y]) if tied else best[end] - second[end] <= rounding:
+            if _other_tie(scores, y, end, best[y] - rounding) if tied else best[end] - second[end] <= rounding:
                 break
             end += 1
         if tied:
@@ -170,6 +170,15 @@ def _relabel(
         for cell in range(y, end):
             labels[cell] = new
         y = end
+
+
+@inlined
+def _other_tie(scores: Array, one: int, other: int, lowest: int) -> bool:
+    """Whether two cells differ in a score that reaches `lowest`, so that one answer may not hold for both."""
+    differs = False
+    for k in range(len(scores)):
+        differs |= (scores[k, one] != scores[k, other]) & (max(scores[k, one], scores[k, other]) >= lowest)
+    return differs
 
 
 @helper

@@ -103,7 +103,7 @@ def _whole_scores(trees: Trees, pruned: Pruned) -> tuple[Array, Array, int]:
     scale = 2.0**_BITS / size
     values[leaves] = own * scale
     # Different leaves with equal sums may round differently in the library. Jitter keeps them apart.
-    fingerprint = (values[leaves] % _JITTER) @ np.arange(1, own.shape[1] + 1) + 1
+    fingerprint = (values[leaves] % _JITTER) @ np.arange(1, own.shape[1] + 1) % (_JITTER - 1) + 1
     values[leaves] += (fingerprint * (pruned.tree[leaves] % (_JITTER - 1) + 1) % _JITTER)[:, None]
     return (
         values,
