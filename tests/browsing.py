@@ -96,6 +96,10 @@ class Tab:
         }"""
         return self.page.evaluate(script, [float(x), float(y)])
 
+    def click(self, x, y):
+        self.page.mouse.click(*self.pixel(x, y))
+        self.page.wait_for_timeout(400)  # else two clicks make a double click
+
     def drag(self, start, end):
         self.page.mouse.move(*self.pixel(*start))
         self.page.mouse.down()

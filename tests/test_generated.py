@@ -15,6 +15,7 @@ seeds = st.integers(0, 2**31)
 @settings(max_examples=200)
 @given(seeds)
 @example(27729)  # two classes tie over half of the window, and rounding in predict picks either
+@example(98733)  # a region too thin for floats, whose outline doubles back
 def test_awkward_networks(seed):
     check_network(seed)
 

@@ -75,14 +75,13 @@ def test_drawing_points_and_the_live_verdict(url, visit):
     for label, places in (("A", [(-2, -2), (2, 2)]), ("B", [(-2, 2)])):
         tab.choose("A click adds", label)
         for place in places:
-            tab.page.mouse.click(*tab.pixel(*place))
-            tab.page.wait_for_timeout(400)  # else two clicks make a double click
+            tab.click(*place)
     tab.sees("verdict", "A and B: separable")
-    tab.page.mouse.click(*tab.pixel(2, -2))
+    tab.click(2, -2)
     tab.sees("verdict", "A and B: not separable")
     tab.tick("Show the evidence")
     tab.choose("A click adds", "C")
-    tab.page.mouse.click(*tab.pixel(3, 0))
+    tab.click(3, 0)
     tab.sees("verdict", "B and C: separable")
 
 

@@ -85,9 +85,8 @@ LONG_JOBS = {
     "cells": "m = wide_network(700, 4); run = lambda small: dm.cells(m, bounds=[(0, 1e-4 if small else 9)] * 2)",
     "tracing": "run = lambda small: dm.regions(lambda r: time.sleep(0.3 * (not small)) or np.sin(1e4 * r).sum(1) > 0, "
     "bounds=[(0, 1e-4 if small else 1)] * 2)",
-    "nearest on threads": (
-        "A, b = np.random.rand(600, 30), np.arange(600) % 2; m = RandomForestClassifier(60).fit(A, b); "
-    )("run = lambda small: dm.nearest(m, A[: 1 if small else 600], time_limit=0.01 if small else 99, n_jobs=2)"),
+    "nearest on threads": "A = np.random.rand(600, 30); m = RandomForestClassifier(60).fit(A, np.arange(600) % 2); "
+    "run = lambda small: dm.nearest(m, A[: 1 if small else 600], time_limit=0.01 if small else 99, n_jobs=2)",
     "a network's proof": "A = np.random.rand(300, 30); m = MLPClassifier((64, 64)).fit(A, np.arange(300) % 2); "
     "run = lambda small: dm.nearest(m, A[0] + 1, norm=1, time_limit=0.01 if small else 999)",
     "separability": "A = np.random.rand(4000, 1200); "

@@ -69,8 +69,8 @@ def link(seams: Seams, window: Array) -> Chains:
 
     tail, head = tail[order], head[order]
     step = points[head] - points[tail]
-    level, upright = step.imag == 0, step.real == 0
-    straight = (level & np.roll(level, -1)) | (upright & np.roll(upright, -1))
+    across, up = np.sign(step.real), np.sign(step.imag)
+    straight = (across * up == 0) & (across == np.roll(across, -1)) & (up == np.roll(up, -1))
     keep = np.column_stack([begins, ~straight | np.roll(begins, -1)])
     owner = np.repeat(np.cumsum(begins) - 1, keep.sum(axis=1))
     return Chains(points, np.column_stack([tail, head])[keep], owner, left[order[begins]], right[order[begins]])

@@ -20,6 +20,7 @@ _PICKLES = (".pkl", ".pickle", ".joblib", ".sav", ".gz", ".z", ".xz", ".bz2")
 _TORCH = (".pt", ".pth", ".pt2")
 _TRUSTED_IN_SKOPS = re.compile(
     r"sklearn\.(tree\._tree\.Tree|_loss\.[\w.]+|neural_network\._stochastic_optimizers\.(Adam|SGD)Optimizer"
+    r"|compose\._column_transformer\._RemainderColsList"
     r"|ensemble\._hist_gradient_boosting\.(predictor\.TreePredictor|binning\._BinMapper))"
     r"|numpy\.dtype|demarcate\._learn\.(perceptron\.Perceptron|perceptron_run\.Scaling)"
 )
