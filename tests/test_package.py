@@ -6,11 +6,14 @@ import re
 import runpy
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import numba
 import pytest
 
 import demarcate as dm
+from demarcate._engines.nearest.clock import Clock
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
@@ -42,6 +45,15 @@ def test_kernels_compile_once_with_one_notice(tmp_path):
     first, second = (run(STUMP, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
     assert first.stderr.count("\n") == 1 and "compiling" in first.stderr
     assert (second.stdout, second.stderr) == ("True\n", "")
+
+
+def test_compiling_does_not_use_up_a_time_limit():
+    clock = Clock(0.25)
+    with numba.core.compiler_lock.global_compiler_lock:
+        before = clock.left()
+        time.sleep(0.01)
+        assert clock.left() == before
+    assert clock.left() < before
 
 
 def test_kernels_work_with_nowhere_to_cache_them():

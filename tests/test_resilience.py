@@ -88,7 +88,7 @@ LONG_JOBS = {
     "nearest on threads": "A = np.random.rand(600, 30); m = RandomForestClassifier(60).fit(A, np.arange(600) % 2); "
     "run = lambda small: dm.nearest(m, A[: 1 if small else 600], time_limit=0.01 if small else 99, n_jobs=2)",
     "a network's proof": "A = np.random.rand(300, 30); m = MLPClassifier((64, 64)).fit(A, np.arange(300) % 2); "
-    "run = lambda small: dm.nearest(m, A[0] + 1, norm=1, time_limit=0.01 if small else 999)",
+    "run = lambda small: dm.nearest(m, A[: 1 if small else 300] + 1, norm=1, time_limit=0.01 if small else 999)",
     "separability": "A = np.random.rand(4000, 1200); "
     "run = lambda small: dm.separability(A[: 9 if small else None], np.arange(9 if small else 4000) % 2)",
     "perceptron": "A = np.random.rand(9999, 9); "

@@ -52,7 +52,7 @@ TAKE_GAPS = {
     "histogram": ensemble.HistGradientBoostingClassifier(max_iter=8, min_samples_leaf=4, learning_rate=0.4),
     "xgboost": XGB(),
     "xgboost dart": XGB(booster="dart", rate_drop=0.4),
-    "xgboost forest": xgboost.XGBRFClassifier(n_estimators=4, max_depth=3, n_jobs=1),
+    "xgboost forest": XGB(n_estimators=1, num_parallel_tree=4, subsample=0.8, colsample_bynode=0.8, learning_rate=1),
     "xgboost vector leaves": XGB(multi_strategy="multi_output_tree"),
     "lightgbm": LGB(),
     "lightgbm forest": LGB(boosting_type="rf", subsample=0.6, subsample_freq=1),

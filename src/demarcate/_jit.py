@@ -1,6 +1,8 @@
 """Compile kernels with Numba: once, into a cache, with a one-line notice."""
 
 import sys
+import threading
+import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,7 +30,29 @@ class _CompileNotice(event.Listener):
         """The notice needs no closing line."""
 
 
+class _Stopwatch(event.Listener):
+    """Stands still while any thread compiles or loads a kernel."""
+
+    def __init__(self) -> None:
+        self._lock, self._compiling, self._offset, self._stopped_at = threading.Lock(), 0, 0.0, 0.0
+
+    def now(self) -> float:
+        return self._stopped_at if self._compiling else time.monotonic() - self._offset
+
+    def on_start(self, started: Any) -> None:
+        with self._lock:
+            self._stopped_at = self.now()
+            self._compiling += 1
+
+    def on_end(self, ended: Any) -> None:
+        with self._lock:
+            self._offset = time.monotonic() - self._stopped_at
+            self._compiling = max(self._compiling - 1, 0)
+
+
+stopwatch = _Stopwatch()
 event.register("numba:compile", _CompileNotice())
+event.register("numba:compiler_lock", stopwatch)
 
 
 def frozen(X: Any) -> Any:

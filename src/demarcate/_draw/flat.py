@@ -81,8 +81,7 @@ def frame_axes(ax: Any, bounds: Any, names: Any, bands: dict[int, list[str]]) ->
 
 def tick_texts(low: float, high: float) -> list[str]:
     """The labels that a number axis with these limits will get."""
-    formatter, ticks = ScalarFormatter(useMathText=False), _locator(7).tick_values(low, high)
-    formatter.set_usetex(False)
+    formatter, ticks = ScalarFormatter(useMathText=False, usetex=False), _locator(7).tick_values(low, high)
     formatter.create_dummy_axis()
     formatter.axis.set_view_interval(low, high)  # type: ignore[union-attr]
     formatter.set_powerlimits(_PLAIN_POWERS)

@@ -89,8 +89,9 @@ def require_width(found: int, expected: int, name: str) -> None:
 
 
 def _read_array(rows: Rows, name: str) -> Table:
+    rows = as_numpy(rows)
     try:
-        cells = np.asarray(as_numpy(rows))
+        cells = np.asarray(rows)
     except ValueError as error:
         raise InputError(f"The rows of {name} differ in length. Give each the same columns.") from error
     if cells.ndim == 0:

@@ -1,17 +1,18 @@
 """Time limits that another thread can cut short."""
 
 import threading
-import time
 from dataclasses import dataclass, field
+
+from demarcate._jit import stopwatch
 
 
 @dataclass(frozen=True)
 class Clock:
-    """`seconds` is the limit for one row. Setting `stop` ends every limit at once."""
+    """`seconds` is the limit for one row, not counting compilation. Setting `stop` ends every limit at once."""
 
     seconds: float
     stop: threading.Event | None = None
-    since: float = field(default_factory=time.monotonic)
+    since: float = field(default_factory=stopwatch.now)
 
     def started(self, rows: int = 1) -> "Clock":
         return Clock(self.seconds * rows, self.stop)
@@ -20,4 +21,4 @@ class Clock:
         """The seconds that remain of this share of the limit, which are negative once it is used."""
         if self.stop is not None and self.stop.is_set():
             raise KeyboardInterrupt
-        return self.since + share * self.seconds - time.monotonic()
+        return self.since + share * self.seconds - stopwatch.now()
