@@ -76,7 +76,8 @@ def form_of(learner: dict[str, Any], rounds: int | None = None) -> Trees | Linea
     trees = model["trees"] if rounds is None else model["trees"][: model["iteration_indptr"][rounds]]
     if not trees:
         raise NotExact("the booster has no trees")
-    return _trees(trees, booster.get("weight_drop"), boosted_scores(start, model["tree_info"][: len(trees)]))
+    dropout = booster.get("weight_drop") or model.get("weight_drop") or None  # its place depends on the release
+    return _trees(trees, dropout, boosted_scores(start, model["tree_info"][: len(trees)]))
 
 
 def _trees(trees: list[dict[str, Any]], tree_weights: Any, scores: dict[str, Any]) -> Trees:
