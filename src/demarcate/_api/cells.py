@@ -58,7 +58,7 @@ class Cells(Viewed):
 
     @cached_property
     def patterns(self) -> Array:
-        return np.unpackbits(self._packed, axis=1, count=sum(self.layer_sizes), bitorder="little").view(bool)
+        return np.unpackbits(np.vstack(self._packed), axis=1, count=sum(self.layer_sizes), bitorder="little").view(bool)
 
     @cached_property
     def polygons(self) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from demarcate._engines import network_kernels as kernels
-from demarcate._engines.subdivide import subdivide
+from demarcate._engines.subdivide import Notes, subdivide
 from demarcate._errors import NotExact
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.network import Network, require_few_units
@@ -11,25 +11,32 @@ from demarcate._forms.view import PROBE_OFFSET, Slice
 from demarcate._geometry.tiling import Tiling
 from demarcate._types import Array
 
+_WORD = np.dtype({"names": ["bits"], "formats": [f"V{kernels.BITS_PER_WORD // 8}"], "itemsize": 8})
+
 
 def tile_by_classes(form: Linear | Duels | Network, piece: Slice) -> Tiling:
     if not isinstance(form, Network):
         first, *others = piece.corner_inputs
         form = form.as_network(np.array([first, *others, first + (np.array(others) - first).sum(axis=0)]))
-    return _tile(form, piece, words=0)
+    return subdivide(kernels.cut_by_units, *_job(form, piece, words=0), piece)[0]
 
 
-def tile_by_pieces(network: Network, piece: Slice) -> tuple[Tiling, Array, Array]:
-    """The pieces, their activation patterns packed by `np.packbits`, and their scores' affine maps."""
-    words = network.units // kernels.BITS_PER_WORD + 1
-    tiling = _tile(network, piece, words)
-    octets = tiling.details[:, :words].astype("<u8", order="C").view(np.uint8).reshape(-1, words, 8)
-    patterns = octets[:, :, : kernels.BITS_PER_WORD // 8].reshape(len(octets), -1)
-    maps = tiling.details[:, words:].reshape(len(patterns), -1, kernels.WEIGHTS)[:, :, kernels.A :].copy()
-    maps[:, :, :2] /= np.ptp(piece.window, axis=1)
-    maps[:, :, 2] -= maps[:, :, :2] @ piece.window[:, 0]
+def tile_by_pieces(network: Network, piece: Slice) -> tuple[Tiling, list[Array], Array]:
+    """The pieces, their activation patterns in runs packed by `np.packbits`, and their scores' affine maps."""
+    words, classes = network.units // kernels.BITS_PER_WORD + 1, len(network.scores)
+    (x0, y0), (width, height) = piece.window[:, 0], np.ptp(piece.window, axis=1)
+
+    def keep(numbers: Array) -> tuple[Array, Array]:
+        patterns = numbers[:, :words].astype("<u8", order="C").view(_WORD)["bits"].copy().view(np.uint8)
+        a, b, c = (numbers[:, words + field :: kernels.WEIGHTS] for field in (kernels.A, kernels.B, kernels.C))
+        a, b = a / width, b / height
+        return patterns, np.stack([a, b, c - (a * x0 + b * y0)], axis=-1)
+
+    notes = Notes(words + kernels.WEIGHTS * classes, keep)
+    tiling, kept = subdivide(kernels.cut_by_units, *_job(network, piece, words), piece, notes)
+    maps = np.concatenate([own for _, own in kept])
     _check(tiling, maps, piece)
-    return tiling, patterns, maps
+    return tiling, [patterns for patterns, _ in kept], maps
 
 
 def _check(tiling: Tiling, maps: Array, piece: Slice) -> None:
@@ -41,7 +48,8 @@ def _check(tiling: Tiling, maps: Array, piece: Slice) -> None:
         raise piece.disagreement()
 
 
-def _tile(network: Network, piece: Slice, words: int) -> Tiling:
+def _job(network: Network, piece: Slice, words: int) -> tuple[tuple[Array, int], Array]:
+    """The kernel's arguments, and the payload of the whole window."""
     require_few_units(network.units)
     inputs = piece.affine_inputs()
     if not np.isfinite(inputs).all():
@@ -58,5 +66,4 @@ def _tile(network: Network, piece: Slice, words: int) -> Tiling:
     filled = np.arange(-kernels.WEIGHTS, network.units) < rows[:, [kernels.LENGTH]]
     payload = np.r_[network.units, classes, np.zeros(words), np.hstack([rows, on_units])[filled]]
     steps = np.array([layer.steps for layer in network.layers], dtype=bool).repeat(network.sizes)
-    details = words + kernels.WEIGHTS * classes if words else 0
-    return subdivide(kernels.cut_by_units, (steps, words), payload, piece, details)
+    return (steps, words), payload

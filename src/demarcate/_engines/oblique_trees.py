@@ -35,4 +35,4 @@ def tile_oblique(trees: Trees, piece: Slice, used: Array) -> Tiling:
     lows, highs = (trees.base + np.bincount(scored, ranges[:, end].ravel(), classes) for end in (0, 1))
     payload = np.r_[lows, highs, np.arange(count, dtype=np.int64).view(float)]
     rounding = float(trees.precision * trees.score_size())
-    return subdivide(kernels.cut_by_trees, (links, numbers, classes, rounding), payload, piece)
+    return subdivide(kernels.cut_by_trees, (links, numbers, classes, rounding), payload, piece)[0]

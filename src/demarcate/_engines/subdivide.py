@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,25 @@ from demarcate._progress import progress
 from demarcate._types import Array
 
 _CELLS_PER_BURST = 16_384
-_WORK_PER_BURST = 20_000_000
+_WORK_PER_BURST = 4_000_000  # some 15 ms, which is how long an idle thread may wait for a share
+
+
+class Notes(NamedTuple):
+    """How many numbers the kernel records for each cell, and what to keep of them, on the kernel's thread."""
+
+    width: int
+    keep: Callable[[Array], Any]
+
+
+_NO_NOTES = Notes(0, lambda numbers: None)
+
+
+class _Burst(NamedTuple):
+    vertices: Array
+    corners: Array
+    labels: Array
+    kept: Any
+    serial: int
 
 
 @dataclass(eq=False)
@@ -58,47 +76,47 @@ class _Pile:
 
 
 def subdivide(
-    kernel: Callable[..., None], arguments: tuple[Any, ...], payload: Array, piece: Slice, details: int = 0
-) -> Tiling:
-    """`payload` is the whole window's, and `details` how many numbers the kernel records for each cell."""
+    kernel: Callable[..., None], arguments: tuple[Any, ...], payload: Array, piece: Slice, notes: Notes = _NO_NOTES
+) -> tuple[Tiling, list[Any]]:
+    """The cells, and what `notes` kept of each burst's. `payload` is the whole window's."""
     stack = np.r_[payload, 0, 0, -1, 1, 0, -1, 1, 1, -1, 0, 1, -1, 4, len(payload)]
-    waiting, bursts = [_Pile(stack, len(stack))], []
-    serials = list(range(piece.threads))  # each thread numbers its cuts in steps of the number of threads
-    running: dict[Future[Any], tuple[_Pile, float]] = {}
-    with progress("Cutting the window") as report, ThreadPoolExecutor(piece.threads) as pool:
+    waiting, bursts, threads = [_Pile(stack, len(stack))], [], piece.threads
+    serials = list(range(threads))  # each thread numbers its cuts in steps of the number of threads
+    running: dict[Future[_Burst], tuple[_Pile, float]] = {}
+    with progress("Cutting the window") as report, ThreadPoolExecutor(threads) as pool:
         while waiting or running:
-            while waiting and len(running) < piece.threads:
+            while waiting and len(running) < threads:
                 pile = waiting.pop()
-                if not waiting and len(running) + 1 < piece.threads:
+                if not waiting and len(running) + 1 < threads:
                     pile, *waiting = pile.halves()
-                area, burst = (
-                    pile.area(),
-                    partial(_burst, kernel, arguments, pile, serials.pop(), piece.threads, details),
-                )
-                running[pool.submit(burst) if piece.threads > 1 else _finished(burst())] = pile, area
+                # With a thread idle, one cut is enough: it gives something to share.
+                work = 1 if len(waiting) + len(running) + 1 < threads else _WORK_PER_BURST
+                area = pile.area()
+                burst = partial(_burst, kernel, arguments, pile, (serials.pop(), threads, work), notes)
+                running[pool.submit(burst) if threads > 1 else _finished(burst())] = pile, area
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                (pile, _), (vertices, cells, serial) = running.pop(future), future.result()
-                serials.append(serial)
-                bursts.append((vertices, cells))
+                pile, _ = running.pop(future)
+                bursts.append(future.result())
+                serials.append(bursts[-1].serial)
                 waiting += [pile] * bool(pile.top)
-            check_size(sum(len(cells) for _, cells in bursts), "cells")
+            check_size(sum(len(burst.labels) for burst in bursts), "cells")
             report(1 - sum(pile.area() for pile in waiting) - sum(area for _, area in running.values()))
-    vertices, cells = map(np.concatenate, zip(*bursts, strict=True))
-    corners, labels = cells[:, :2].T.astype(np.int64, order="C")
+    vertices, corners, labels, kept, _ = zip(*bursts, strict=True)
     square = np.vstack([piece.window, [0.0, 1.0]])[:2]  # a line is handled as a strip of height one
-    return Tiling(vertices, corners, labels, cells[:, 2:], square)
+    return Tiling(np.concatenate(vertices), np.concatenate(corners), np.concatenate(labels), square), list(kept)
 
 
 def _burst(
-    kernel: Callable[..., None], arguments: tuple[Any, ...], pile: _Pile, serial: int, stride: int, details: int
-) -> tuple[Array, Array, int]:
+    kernel: Callable[..., None], arguments: tuple[Any, ...], pile: _Pile, orders: tuple[int, int, int], notes: Notes
+) -> _Burst:
     pile.make_room()
-    vertices, cells = np.empty((5 * _CELLS_PER_BURST, 3)), np.empty((_CELLS_PER_BURST, 2 + details))
+    vertices, cells = np.empty((5 * _CELLS_PER_BURST, 3)), np.empty((_CELLS_PER_BURST, 2 + notes.width))
     state = np.zeros(WORK + 1, dtype=np.int64)
-    state[[TOP, SERIAL, STRIDE, WORK]] = pile.top, serial, stride, _WORK_PER_BURST
+    state[[TOP, SERIAL, STRIDE, WORK]] = pile.top, *orders
     kernel(pile.stack, pile.stack.view(np.int64), state, vertices, cells, *arguments)
-    pile.top = int(state[TOP])
-    return vertices[: state[VERTICES]], cells[: state[CELLS]], int(state[SERIAL])
+    pile.top, cells = int(state[TOP]), cells[: state[CELLS]]
+    corners, labels = cells[:, :2].T.astype(np.int64)
+    return _Burst(vertices[: state[VERTICES]], corners, labels, notes.keep(cells[:, 2:]), int(state[SERIAL]))
 
 
 def _finished(result: Any) -> Future[Any]:

@@ -15,7 +15,7 @@ DONE, SEAMS, QUESTIONS, WORK = range(4)
 LABEL, SINCE, LEAD, LEADER, BEST, SECOND = range(6)
 """The rows of `column`. SINCE is where the seam under a cell began, LEAD a lower bound on how far its
 label is ahead, and the last three are scratch."""
-_BLOCK = 32
+_BLOCK = 64
 
 
 @kernel
@@ -120,8 +120,10 @@ def _rank_classes(scores: Array, column: Array, low: int, high: int, rounding: i
         leader[cell] = other[cell] > first[cell]
         best[cell], second[cell] = max(first[cell], other[cell]), min(first[cell], other[cell])
     for k in range(2, len(scores)):
-        other = scores[k][low:high]
+        other, contends = scores[k][low:high], 0
         for cell in range(len(labels)):
+            contends |= other[cell] > second[cell]
+        for cell in range(len(labels) if contends else 0):  # of many classes, few are near the top anywhere
             leader[cell] = k if other[cell] > best[cell] else leader[cell]
             second[cell] = max(second[cell], min(best[cell], other[cell]))
             best[cell] = max(best[cell], other[cell])

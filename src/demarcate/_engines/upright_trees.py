@@ -52,7 +52,7 @@ def divide_upright(trees: Trees, piece: Slice, used: Array) -> Seams | Intervals
     if piece.view.dim == 1:
         return Intervals.merged(xs[np.r_[0, seams[:, 0], -1]], labels[np.r_[seams[:, 4], last_column]])
     segments = np.stack([xs[seams[:, 0:4:2]], ys[seams[:, 1:4:2]]], axis=-1)
-    return Seams(segments, labels[seams[:, 4]], labels[seams[:, 5]], noded=True)
+    return Seams(segments, labels[seams[:, 4]], labels[seams[:, 5]], noded=True, ranks=seams[:, :4])
 
 
 def _middles(cuts: Array, cells: Array) -> Array:
@@ -93,12 +93,13 @@ def _through_transform(piece: Slice, axis: int, inputs: Array, thresholds: Array
 
 def _whole_scores(trees: Trees, pruned: Pruned) -> tuple[Array, Array, int]:
     """Leaf values with a last row of zeros, base scores and the rounding margin, all as integers."""
-    values = np.zeros((len(pruned.nodes) + 1, trees.values.shape[1]), dtype=np.int64)
+    kind = np.int32 if trees.precision == 0 else np.int64  # whole votes are small, and narrow sums are quicker
+    values = np.zeros((len(pruned.nodes) + 1, trees.values.shape[1]), dtype=kind)
     leaves = np.flatnonzero(pruned.children[:, 0] < 0)
     own = trees.values[pruned.nodes[leaves]]
     if trees.precision == 0:
         values[leaves] = own
-        return values, trees.base.astype(np.int64), -1
+        return values, trees.base.astype(kind), -1
     size = trees.score_size()
     scale = 2.0**_BITS / size
     values[leaves] = own * scale
@@ -122,7 +123,7 @@ def _sweep(trees: Trees, pruned: Pruned, nodes: Array, width: int, height: int) 
     stops = np.column_stack([np.r_[0 * roots, rank[crossing]], np.r_[roots, splits[crossing]]])
     stops = stops[np.argsort(stops[:, 0])]
 
-    scores, column = np.repeat(base[:, None], height, axis=1), np.zeros((kernels.SECOND + 1, height), dtype=np.int64)
+    scores, column = np.repeat(base[:, None], height, axis=1), np.zeros((kernels.SECOND + 1, height), dtype=base.dtype)
     changed, state = np.empty((len(nodes) + 1, 2), dtype=np.int64), np.zeros(kernels.WORK + 1, dtype=np.int64)
     questions, found = np.empty((0, 2), dtype=np.int32), []
     with progress("Sweeping the window") as report:

@@ -1,7 +1,10 @@
-"""Walk along chains that meet at clear angles, to get the labelled faces between them.
+"""Walk along chains that meet only at their ends, to get the labelled faces between them.
 
 GEOS's polygonizer does this for any lines, but takes several times as long on a forest's many patches.
 """
+
+from fractions import Fraction
+from typing import Any
 
 import numpy as np
 import shapely
@@ -11,6 +14,7 @@ from demarcate._types import Array
 
 _UNKNOWN, _OUTSIDE = -1, -2
 """The labels on the two sides of the window's outline."""
+_exactly: Any = np.frompyfunc(Fraction, 1, 1)
 
 
 def walk_faces(chains: Chains, outline: Array) -> tuple[Array, Array]:
@@ -26,7 +30,7 @@ def walk_faces(chains: Chains, outline: Array) -> tuple[Array, Array]:
     firsts, steps = np.r_[lasts - sizes + 1, lasts], np.repeat([1, -1], count)
     opposite, tails, unknown = np.roll(np.arange(2 * count), count), path[firsts], np.full(len(around), _UNKNOWN)
     sides = np.r_[chains.left, unknown, chains.right, 0 * unknown + _OUTSIDE]
-    leaving = np.lexsort((np.angle(points[path[firsts + steps]] - points[tails]), tails))
+    leaving = _anticlockwise(tails, points[tails], points[path[firsts + steps]], np.ptp(as_pairs(outline), axis=0))
     previous = np.empty(2 * count, dtype=int)
     previous[leaving] = opposite[_next_in_group(leaving, tails[leaving])]
     order, begins = in_order(previous)
@@ -46,6 +50,23 @@ def walk_faces(chains: Chains, outline: Array) -> tuple[Array, Array]:
     xy = as_pairs(points[path[np.repeat(firsts[order], lengths) + np.repeat(steps[order], lengths) * along]])
     rings = shapely.linearrings(xy, indices=np.repeat(begins.cumsum() - 1, lengths))
     return _with_holes(rings, walk[order[begins]], points[tails[order[begins]]], labels)
+
+
+def _anticlockwise(junction: Array, start: Array, end: Array, sides: Array) -> Array:
+    """Sort segments by their junction, and then round it. Those too close for floats to order are ordered exactly."""
+    bearing = _bearing(as_pairs(end - start) / sides)
+    order = np.lexsort((bearing, junction))
+    junction = junction[order]
+    for unclear in np.unique(junction[1:][(np.diff(junction) == 0) & (np.diff(bearing[order]) < 1e-12)]):
+        own = order[slice(*np.searchsorted(junction, [unclear, unclear + 1]))]
+        own[:] = own[np.argsort(_bearing(_exactly(as_pairs(end[own])) - _exactly(as_pairs(start[own]))))]
+    return order
+
+
+def _bearing(steps: Array) -> Array:
+    """A number from -2 to 2 that rises with the angle, in any kind of arithmetic."""
+    turn = 1 - steps[:, 0] / np.abs(steps).sum(axis=1)
+    return np.where(steps[:, 1] < 0, -turn, turn)
 
 
 def _next_in_group(items: Array, groups: Array) -> Array:

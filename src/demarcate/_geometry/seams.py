@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from demarcate._types import Array
 
@@ -12,12 +14,14 @@ class Seams:
     """Directed `segments` (n, 2, 2), each with the label on its left and on its right.
 
     Segments that meet share an end exactly. `noded` promises that rounding has made none of them cross.
+    `ranks` may replace each coordinate by a whole number that sorts in the same way, which saves finding one.
     """
 
     segments: Array
     left: Array
     right: Array
     noded: bool = False
+    ranks: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +58,7 @@ def on_frame(points: Array, window: Array) -> Array:
 
 def link(seams: Seams, window: Array) -> Chains:
     """Link segments wherever exactly two meet, and drop the points in mid of an axis-parallel run."""
-    points, ends = _distinct(seams.segments.reshape(-1, 2))
-    ends = ends.reshape(-1, 2)
+    points, ends = _distinct_ends(seams)
     real = (ends[:, 0] != ends[:, 1]) & (seams.left != seams.right)
     ends, left, right = ends[real], seams.left[real], seams.right[real]
     tail, head = np.where((left > right)[:, None], ends[:, ::-1], ends).T
@@ -76,32 +79,39 @@ def link(seams: Seams, window: Array) -> Chains:
     return Chains(points, np.column_stack([tail, head])[keep], owner, left[order[begins]], right[order[begins]])
 
 
-def _distinct(xy: Array) -> tuple[Array, Array]:
-    """`np.unique` of points, through integer ranks, which sort several times faster than pairs."""
-    (xs, column), (ys, row) = (np.unique(values, return_inverse=True) for values in xy.T)
-    keys, position = np.unique(column * len(ys) + row, return_inverse=True)
-    return xs[keys // len(ys)] + 1j * ys[keys % len(ys)], position
+def _distinct_ends(seams: Seams) -> tuple[Array, Array]:
+    """`np.unique` of the segments' ends, through integer ranks, which sort several times faster than pairs."""
+    xy = seams.segments.reshape(-1, 2)
+    if seams.ranks is None:
+        column, row = (np.unique(values, return_inverse=True)[1] for values in xy.T)
+    else:
+        column, row = seams.ranks.reshape(-1, 2).T
+    keys, position = np.unique((column.astype(np.int64) << 32) + row, return_inverse=True)
+    points = np.empty(len(keys), dtype=complex)
+    points[position] = as_complex(xy)
+    return points, position.reshape(-1, 2)
 
 
 def in_order(previous: Array) -> tuple[Array, Array]:
-    """Sort items along their chains by pointer doubling, and mark where each chain begins.
+    """Sort items along their chains, and mark where each chain begins.
 
     An item that begins a chain is its own `previous`. A loop begins at its lowest item.
     """
     items = np.arange(len(previous))
-    # Each item looks twice as far back in every round, until it sees a beginning or the same lowest item again.
-    mark, ancestor, active = np.where(previous == items, items - len(items), items), previous.copy(), items
-    while len(active):
-        earlier = ancestor[active]
-        own, other = mark[active], mark[earlier]
-        mark[active], ancestor[active] = np.minimum(own, other), ancestor[earlier]
-        active = active[(own != other) & (other >= 0)]
-    ancestor = np.where(mark == items, items, previous)
-    rank = (ancestor != items).astype(int)
-    active = np.flatnonzero(rank[ancestor])
-    while len(active):
-        earlier = ancestor[active]
-        rank[active], ancestor[active] = rank[active] + rank[earlier], ancestor[earlier]
-        active = active[rank[ancestor[active]] > 0]
-    order = np.argsort(ancestor * len(items) + rank)
-    return order, rank[order] == 0
+    if not len(items):
+        return items, items == 0
+    count, chain = connected_components(_arrows(previous), directed=False)
+    firsts, begins = np.empty(count, dtype=int), np.zeros(len(items), dtype=bool)
+    firsts[chain[::-1]] = items[::-1]
+    firsts[chain[previous == items]] = items[previous == items]
+    begins[firsts] = True
+    # Each chain's last item leads on to the next chain, so that one walk visits them all.
+    following = np.roll(firsts, -1)[chain]
+    following[previous[~begins]] = items[~begins]
+    order = breadth_first_order(_arrows(following), firsts[0], return_predecessors=False).astype(int)
+    return order, begins[order]
+
+
+def _arrows(targets: Array) -> csr_array:
+    size = len(targets)
+    return csr_array((np.ones(size), targets.astype(np.int32), np.arange(size + 1, dtype=np.int32)), (size, size))

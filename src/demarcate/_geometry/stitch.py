@@ -48,11 +48,8 @@ def stitch(seams: Seams, window: Array, label_points: Callable[[Array], Array]) 
     lines = _lines(chains)
     if not len(lines):
         faces, labels = shapely.box(*window.T.reshape(4, 1)), label_points(from_shares(window, _ORDINARY_POINT))
-    elif seams.noded:
+    else:
         faces, labels = walk_faces(chains, _outline(chains, window))
-    else:  # slanted lines may meet at angles that only GEOS's exact tests can order
-        faces = _faces(np.r_[lines, _frame(chains, window)])
-        labels = _face_labels(faces, chains)
     areas = {int(label): shapely.multipolygons(faces[labels == label]) for label in np.unique(labels)}
     pairs, pair_of = np.unique(chains.left + 1j * chains.right, return_inverse=True)
     order = np.argsort(pair_of, kind="stable")
@@ -94,10 +91,6 @@ def _frame(chains: Chains, window: Array) -> Array:
     return shapely.linestrings(as_pairs(np.column_stack([outline, np.roll(outline, -1)])))
 
 
-def _faces(lines: Array) -> Array:
-    return shapely.orient_polygons(shapely.get_parts(shapely.polygonize(lines)))
-
-
 def _face_edges(faces: Array) -> tuple[Array, Array, Array]:
     """The tail and head of every edge, with its face on the left, and that face."""
     _, xy, (ring_starts, face_starts) = shapely.to_ragged_array(faces)
@@ -107,31 +100,13 @@ def _face_edges(faces: Array) -> tuple[Array, Array, Array]:
     return points[tails], points[tails + 1], np.repeat(np.arange(len(faces)), np.diff(edge_starts))
 
 
-def _face_labels(faces: Array, chains: Chains) -> Array:
-    """Read each face's label off one of its edges that is a seam."""
-    size = len(chains.points)
-    inner = np.flatnonzero(np.diff(chains.owner) == 0)
-    tails, heads, owner = chains.path[inner], chains.path[inner + 1], chains.owner[inner]
-    keys = np.r_[tails * size + heads, heads * size + tails]
-    sides = np.r_[chains.left[owner], chains.right[owner]]
-    order = np.argsort(keys)
-
-    tail, head, face = _face_edges(faces)
-    (x0, x1), (y0, y1) = ((part.min(), part.max()) for part in (tail.real, tail.imag))
-    along_x = (tail.imag == head.imag) & ((tail.imag == y0) | (tail.imag == y1))
-    along_y = (tail.real == head.real) & ((tail.real == x0) | (tail.real == x1))
-    seam = np.flatnonzero(~along_x & ~along_y)
-    chosen = seam[np.searchsorted(face[seam], np.arange(len(faces)))]
-    wanted = np.searchsorted(chains.points, tail[chosen]) * size + np.searchsorted(chains.points, head[chosen])
-    return sides[order[np.searchsorted(keys, wanted, sorter=order)]]
-
-
 def _renode(lines: Array, window: Array, label_points: Callable[[Array], Array]) -> Seams:
     """Cut lines where they cross, label the faces afresh, and return the seams between those faces."""
     # GEOS snaps by one distance in both directions. Scaling by powers of two rounds nothing.
     scale = 2.0 ** np.round(np.log2(np.ptp(window, axis=1)))
     noded = shapely.union_all(shapely.transform(lines, lambda xy: xy / scale))
-    faces = shapely.transform(_faces(shapely.get_parts(noded)), lambda xy: xy * scale)
+    faces = shapely.orient_polygons(shapely.get_parts(shapely.polygonize(shapely.get_parts(noded))))
+    faces = shapely.transform(faces, lambda xy: xy * scale)
     labels = label_points(shapely.get_coordinates(shapely.point_on_surface(faces)))
     tail, head, face = _face_edges(faces)
     low, high = np.minimum(tail, head), np.maximum(tail, head)

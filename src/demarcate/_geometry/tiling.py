@@ -21,7 +21,6 @@ class Tiling:
     vertices: Array
     corners: Array
     labels: Array
-    details: Array
     window: Array
 
     @cached_property
