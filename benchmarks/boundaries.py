@@ -20,7 +20,7 @@ MODELS = ("forest", "3×64 network", "RBF SVC")
 def against_grid(work: str, model: Any, X: Any, target: float | None, predict: Any = None, **view: Any) -> Line:
     result = dm.regions(model, X, **view)
     patches = sum(len(area.geoms) for area in result.polygons.values())
-    note = f"{'exact' if result.exact else 'traced'}, {patches:,} patches"
+    note = f"{'exact' if result.exact else 'traced'}, {patches:,} patch{'es' * (patches != 1)}"
     ours = timed(partial(dm.regions, model, X, **view))
     return Line(work, ours, grid_time(predict or model.predict, result), faster=target, note=note)
 

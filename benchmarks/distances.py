@@ -40,9 +40,8 @@ def per_row(model: Any, rows: Any, norm: Any, data: Any = None, scale: Any = Non
     for problem in (job.problem.with_rows(rows[n : n + 1]) for n in range(len(rows))):
         found.append(job.run(problem))
         times.append(timed(partial(job.run, problem), 3, 0.3))
-    note = (
-        f"{sum(each.status[0] == 'optimal' for each in found)}/{len(rows)} proved, set-up {duration(timed(prepare, 3))}"
-    )
+    note = f"{sum(each.status[0] == 'optimal' for each in found)}/{len(rows)} proved, "
+    note += f"set-up {duration(timed(prepare, 3))}"
     return float(np.median(times)), np.concatenate([each.distance for each in found]), note
 
 

@@ -79,12 +79,12 @@ def large() -> Iterator[Line]:
         note=f"{len(cells):,} cells; 100×100 grid",
     )
     wide = "import demarcate as dm\nfrom sklearn.neural_network import MLPClassifier\n"
-    wide += "model = MLPClassifier((580,) * 4, max_iter=30, random_state=0).fit(X, y)\n"
+    wide += "model = MLPClassifier((470,) * 4, max_iter=30, random_state=0).fit(X, y)\n"
     exec(_FIT + wide, names := {})
     count = len(dm.cells(names["model"], X))
     note = f"{count:,} cells; whole process {peak_megabytes(_FIT + wide + 'dm.cells(model, X).polygons'):.0f} MB"
     seconds = timed(lambda: dm.cells(names["model"], X).polygons, 1, warm=False)
-    yield Line("`cells`, 4×580 network", seconds, None, note=note)
+    yield Line("`cells`, 4×470 network", seconds, None, note=note)
 
 
 def variety() -> Iterator[Line]:
@@ -157,15 +157,14 @@ def scripts() -> Iterator[Line]:
 
 def threads() -> Iterator[Line]:
     network, X = MODELS["4×256 network"]().fit(*data("moons")), data("moons")[0]
-    deep = MODELS["forest"]().fit(*data("5,000×10"))
+    forest, noisy = noisy_forest()
     blobs, classes = make_blobs(1000, centers=10, random_state=2)
     wide = MLPClassifier((512,) * 4, max_iter=20, random_state=0).fit(blobs, classes)
     jobs = {
         "`cells`, 4×256 network": partial(dm.cells, network, X),
-        "`regions`, oblique forest": partial(
-            dm.regions, deep, data("5,000×10")[0], plane=dm.Plane.pca(data("5,000×10")[0])
-        ),
         "`regions`, 4×512 network, 10 classes": partial(dm.regions, wide, blobs),
+        "`regions`, noisy forest, oblique": partial(dm.regions, forest, noisy, plane=dm.Plane.pca(noisy)),
+        "`regions`, noisy forest": partial(dm.regions, forest, noisy),
     }
     for work, job in jobs.items():
         one, two = (timed(partial(job, n_jobs=count), 5, 8) for count in (1, 2))

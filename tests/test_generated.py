@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from truth import assert_exact, mlp_with, random_points
 
 import demarcate as dm
-from demarcate._geometry.seams import in_order
+from demarcate._geometry.seams import Seams, in_order
+from demarcate._geometry.stitch import stitch
 
 seeds = st.integers(0, 2**31)
 
@@ -83,3 +84,15 @@ def test_chains_and_loops_are_put_in_order(seed, count):
     assert (previous[order[1:]] == order[:-1])[~begins[1:]].all()
     for chain in np.split(order, np.flatnonzero(begins)[1:]):
         assert previous[chain[0]] in (chain[0], chain[-1])
+
+
+@pytest.mark.parametrize("height", [0.3, 0.7, 0.8, 0.9, 0.95])
+@pytest.mark.parametrize("order", [[0, 1], [1, 0]])
+def test_seams_that_part_at_an_angle_too_small_for_floats(height, order):
+    above = np.nextafter(height, 1)
+    segments = np.array([[[1, height], [0, 0.1]], [[1, above], [0, 0.1]]])[order]
+    seams = Seams(segments, left=np.array([0, 1])[order], right=np.array([1, 2])[order])
+    areas = stitch(seams, np.array([[0.0, 1.0], [0.0, 1.0]]), None).areas
+    assert areas[0].equals(shapely.Polygon([(0, 0), (1, 0), (1, height), (0, 0.1)]))
+    assert areas[1].equals(shapely.Polygon([(0, 0.1), (1, height), (1, above)]))
+    assert areas[2].equals(shapely.Polygon([(0, 0.1), (1, above), (1, 1), (0, 1)]))

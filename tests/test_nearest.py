@@ -213,6 +213,15 @@ def test_a_black_box_is_searched_and_says_so(norm, expected):
     assert dm.nearest(lambda rows: rows[:, 0] > 1, [0, 0], fixed=[0]).status[0] == "unknown"
 
 
+@pytest.mark.parametrize("shift", [-2.0, 2.0])
+def test_no_proof_survives_a_library_that_decides_differently(monkeypatch, shift):
+    model = DecisionTreeClassifier().fit([[0.0], [10.0]], [0, 1])
+    monkeypatch.setattr(DecisionTreeClassifier, "predict", lambda self, X: (X[:, 0] > 5 + shift).astype(int))
+    found = dm.nearest(model, [[0.0]], data=[[0.0], [10.0]])
+    assert (found.status[0], found.lower[0]) == ("bounded", 0)
+    assert found.distance[0] == pytest.approx(5 + shift, rel=1e-3)
+
+
 def test_a_smooth_model_is_searched_well():
     X, y = blobs(2, spread=3)
     model = svm.SVC().fit(X, y)

@@ -11,6 +11,7 @@ import lightgbm
 import numpy as np
 import onnx
 import onnxruntime
+import pytest
 import torch
 import xgboost
 from sklearn import ensemble, linear_model, svm, tree
@@ -158,9 +159,8 @@ def onnx_predict(proto, cut=None):
 
 def sklearn_to_onnx(model, X):
     with warnings.catch_warnings(action="ignore"):
-        from skl2onnx import to_onnx
-
-        return to_onnx(model, X[:1].astype(np.float32))
+        # Its releases trail scikit-learn's, whose internals it imports.
+        return pytest.importorskip("skl2onnx", exc_type=ImportError).to_onnx(model, X[:1].astype(np.float32))
 
 
 def from_onnx(name, X, y):

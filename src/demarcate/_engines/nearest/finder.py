@@ -22,6 +22,7 @@ from demarcate._types import Array
 
 _EXAMPLES = 8
 _PROBED_TOGETHER = 32
+_SHORT_OF_BOUND = 0.99
 
 
 class Finder:
@@ -81,7 +82,7 @@ class Finder:
             outcomes[row] = outcome
 
         answers = self._confirmed(values, own, outcomes)
-        # A point that the model rejects shows the form to be wrong there, so only a plain search is left.
+        # A claim that the model refutes shows the form to be wrong there, so only a plain search is left.
         claimed = np.array([outcome.point is not None for outcome in outcomes])
         if len(lost := np.flatnonzero(claimed & (answers.codes == NO_CLASS))):
             answers[lost] = self._confirmed(
@@ -153,12 +154,20 @@ class Finder:
         return points
 
     def _confirmed(self, values: Array, own: Array, outcomes: list[Outcome]) -> Answers:
+        """In one call the model must accept each point, and reject a spot on the way that lies within the bound."""
+        moves = self.moves
         points = np.array([np.full(values.shape[1], np.nan) if each.point is None else each.point for each in outcomes])
         found, proved = np.array([(each.point is not None, each.proved) for each in outcomes]).T
-        codes = np.full(len(values), NO_CLASS)
-        codes[found] = self.subject.codes(points[found])
-        found &= self.moves.reached(codes, own)
-        points[~found], codes[~found] = np.nan, NO_CLASS
-        distance = np.where(found, self.moves.distance(points, values), np.inf)
+        distance = moves.distance(points, values)
+        lower = np.minimum([each.lower for each in outcomes], np.where(found, distance, np.inf))
+        with np.errstate(invalid="ignore"):
+            shares = (_SHORT_OF_BOUND * lower / distance)[:, None]
+            short = moves.legal(np.where(moves.categorical, values, values + shares * (points - values)), values)
+        tested = found & (lower > 0) & (moves.distance(short, values) < lower)
+        codes, asked = np.full(len(values), NO_CLASS), self.subject.codes(np.r_[points[found], short[tested]])
+        codes[found], short_codes = np.split(asked, [found.sum()])
+        found &= moves.reached(codes, own)
+        found[tested] &= ~moves.reached(short_codes, own[tested])
+        points[~found], codes[~found], distance[~found] = np.nan, NO_CLASS, np.inf
         status = np.where(found, np.where(proved, OPTIMAL, BOUNDED), np.where(proved, UNREACHABLE, UNKNOWN))
-        return Answers(points, distance, np.minimum([each.lower for each in outcomes], distance), status, own, codes)
+        return Answers(points, distance, lower, status, own, codes)
