@@ -41,7 +41,8 @@ def per_row(model: Any, rows: Any, norm: Any, data: Any = None, scale: Any = Non
         found.append(job.run(problem))
         times.append(timed(partial(job.run, problem), 3, 0.3))
     note = f"{sum(each.status[0] == 'optimal' for each in found)}/{len(rows)} proved, "
-    note += f"set-up {duration(timed(prepare, 3))}"
+    note += f"set-up {duration(timed(prepare, 3))}, "
+    note += f"{duration(timed(partial(job.run, job.problem), 3, 0.3, warm=False) / len(rows))} a row in one call"
     return float(np.median(times)), np.concatenate([each.distance for each in found]), note
 
 
