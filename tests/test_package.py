@@ -32,9 +32,10 @@ def run(code, **environment):
     )
 
 
-def test_import_and_tracing_load_no_heavy_library():
-    code = "import sys, demarcate as dm; dm.regions(lambda r: r[:, 0] > 0, bounds=(-1, 1)); print(*sys.modules)"
-    assert not {"numba", "matplotlib", "sklearn", "pandas", "scipy"} & set(run(code).stdout.split())
+@pytest.mark.parametrize(("bounds", "needed"), [((-1, 1), set()), ([(-1, 1), (-1, 1)], {"scipy"})])
+def test_import_and_tracing_load_only_the_libraries_that_they_need(bounds, needed):
+    code = f"import sys, demarcate as dm; dm.regions(lambda r: r[:, 0] > 0, bounds={bounds}); print(*sys.modules)"
+    assert {"numba", "matplotlib", "sklearn", "pandas", "scipy"} & set(run(code).stdout.split()) == needed
 
 
 def test_every_public_name_loads():

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from demarcate._types import Array
 
@@ -97,21 +95,21 @@ def in_order(previous: Array) -> tuple[Array, Array]:
 
     An item that begins a chain is its own `previous`. A loop begins at its lowest item.
     """
-    items = np.arange(len(previous))
-    if not len(items):
+    from scipy.sparse import csgraph, csr_array  # slow to import, and only plane figures need it
+
+    def arrows(targets: Array) -> csr_array:
+        return csr_array((np.ones(size), targets.astype(np.int32), np.arange(size + 1, dtype=np.int32)), (size, size))
+
+    size, items = len(previous), np.arange(len(previous))
+    if not size:
         return items, items == 0
-    count, chain = connected_components(_arrows(previous), directed=False)
-    firsts, begins = np.empty(count, dtype=int), np.zeros(len(items), dtype=bool)
+    count, chain = csgraph.connected_components(arrows(previous), directed=False)
+    firsts, begins = np.empty(count, dtype=int), np.zeros(size, dtype=bool)
     firsts[chain[::-1]] = items[::-1]
     firsts[chain[previous == items]] = items[previous == items]
     begins[firsts] = True
     # Each chain's last item leads on to the next chain, so that one walk visits them all.
     following = np.roll(firsts, -1)[chain]
     following[previous[~begins]] = items[~begins]
-    order = breadth_first_order(_arrows(following), firsts[0], return_predecessors=False).astype(int)
+    order = csgraph.breadth_first_order(arrows(following), firsts[0], return_predecessors=False).astype(int)
     return order, begins[order]
-
-
-def _arrows(targets: Array) -> csr_array:
-    size = len(targets)
-    return csr_array((np.ones(size), targets.astype(np.int32), np.arange(size + 1, dtype=np.int32)), (size, size))
