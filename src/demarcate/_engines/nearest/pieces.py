@@ -14,7 +14,10 @@ OPTIMAL_GAP = 1e-4
 FARTHEST = 1e6
 """Without a point or limits, the proof stops at this many times the first estimate of the distance."""
 
-_STARTS, _DESCENT_STEPS, _POLISHED = 96, 24, 4
+_STARTS, _DESCENT_STEPS, _POLISHED = 96, 24, 10
+_PULLS = 0.6, 0.3, 0.15, 0.6, 0.3
+"""How hard each start is drawn to the row. Weak pulls stay in narrow valleys that strong ones jump out of."""
+
 _FEW_UNSTABLE = 20
 
 
@@ -60,7 +63,7 @@ class PieceSearch:
     def _descend(self, examples: Array) -> None:
         """From many starts at once, step towards the row's projection on to the local linear boundary."""
         local, own, random = self.local, self.variables, self.generator
-        v = random.normal(size=(_STARTS, len(own.low)))
+        v = random.normal(size=(_STARTS, len(own.low))) ** 3  # heavy tails move few columns
         v *= (
             self._estimate()
             * np.geomspace(0.2, 4, _STARTS)[:, None]
@@ -86,7 +89,7 @@ class PieceSearch:
             kept[reach < merit], merit = (v + repair)[reach < merit], np.minimum(reach, merit)
             need = (slopes * (v - forced)).sum(axis=1) - lead
             target = forced + shortest_moves(slopes, need, low - forced, high - forced, local.norm)
-            pull = 0.6 * 0.87**step
+            pull = np.resize(_PULLS, (len(v), 1)) * 0.87**step
             v = (1 - pull) * (v + 1.02 * repair).clip(low, high) + pull * target
         polished = 0
         for start in np.argsort(merit)[: np.isfinite(merit).sum()]:
