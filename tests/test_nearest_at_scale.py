@@ -26,6 +26,17 @@ def test_threads_give_the_same_answers(model):
     assert (one.points == two.points).all() and (one.labels == two.labels).all()
 
 
+@pytest.mark.parametrize("columns", [2, 7])
+def test_a_searched_point_does_not_depend_on_its_batch(columns):
+    def wave(rows):
+        return np.sin(rows[:, 0]) > rows[:, 1]
+
+    X = np.random.default_rng(0).normal(size=(16, columns))
+    together = dm.nearest(wave, X, data=X, time_limit=60).points
+    alone = np.vstack([dm.nearest(wave, row[None], data=X, time_limit=60).points for row in X])
+    assert (together == alone).all()
+
+
 def test_an_interrupted_run_keeps_its_rows_and_resumes(tmp_path, monkeypatch, capsys):
     whole, resumed, add = tmp_path / "whole.csv", tmp_path / "resumed.csv", resuming.Parts.add
 

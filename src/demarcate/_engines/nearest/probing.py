@@ -137,7 +137,8 @@ class Probing:
             points = (self.best[:, None] + 1e-3 * size * steps).reshape(-1, len(self.movable))
             normals[:, moves.numbers] = self._lead_changes(points, scorers.get("score") or scorers["probability"])
         rough = found & ~normals.any(axis=1)
-        noise = self._noise(2 * _RANDOM)
+        # Short fractions add up exactly, in whatever order BLAS takes them for a batch of this size.
+        noise = np.round(self._noise(2 * _RANDOM) * 2**20) / 2**20
         if rough.any():
             points = self.best[:, None] + 0.03 * size * noise
             wins = self._wins(points, np.broadcast_to(rough[:, None], points.shape[:2]))
