@@ -2,6 +2,8 @@
 
 import os
 import signal
+import threading
+import time
 
 import joblib
 import numpy as np
@@ -144,3 +146,22 @@ def test_a_cluster_that_loses_a_worker(tmp_path):
     assert (found.points == expected.points).all() and (found.labels == expected.labels).all()
     assert main([*COMMAND, "-o", str(tmp_path / "near.csv")]) == 0
     assert (tmp_path / "far.csv").read_bytes() == (tmp_path / "near.csv").read_bytes()
+
+
+def test_no_thread_is_left_in_the_model_after_an_interruption():
+    both, inside, first_calls = threading.Barrier(2), set(), set()
+
+    def model(rows):
+        thread = threading.current_thread()
+        if thread is not threading.main_thread() and thread not in first_calls:
+            first_calls.add(thread)
+            if both.wait(60):
+                raise KeyboardInterrupt
+            inside.add(thread)
+            time.sleep(0.5)
+            inside.remove(thread)
+        return rows[:, 0] > 0
+
+    with pytest.raises(KeyboardInterrupt):
+        dm.nearest(model, np.linspace(-1, 1, 32).reshape(16, 2), n_jobs=2)
+    assert len(first_calls) == 2 and not inside

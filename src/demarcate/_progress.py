@@ -1,9 +1,7 @@
-"""Long jobs: a progress bar that appears once one has proved slow, and Ctrl-C during native code."""
+"""A progress bar that appears once a job has proved slow."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -27,22 +25,6 @@ def progress(description: str) -> Iterator[Callable[[float | None], None]]:
 
     with ExitStack() as stack:
         yield report
-
-
-def interruptibly(solver: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-    """Call a native solver on a thread of its own, so that Ctrl-C need not wait for it."""
-    outcome: Future[Any] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(solver(*arguments, **options))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    while not wait([outcome], 0.2).done:
-        continue
-    return outcome.result()
 
 
 def _new_bar() -> Any:

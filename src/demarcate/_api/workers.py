@@ -52,8 +52,8 @@ class Workers:
                 self.finder.solve(values[part], answers[part])
                 yield min(part.stop, len(values))
             return
-        stop = threading.Event() if self._local else None
-        tasks = (joblib.delayed(_solve)(self._shipped, values[part], stop) for part in parts)
+        crew = _Crew() if self._local else None
+        tasks = (joblib.delayed(_solve)(self._shipped, values[part], crew) for part in parts)
         pool = joblib.Parallel(
             self._n_jobs, prefer="threads", return_as="generator", batch_size=1, pre_dispatch="4*n_jobs"
         )
@@ -63,8 +63,8 @@ class Workers:
                     answers[part] = self._recoded(found, classes)
                     yield min(part.stop, len(values))
             finally:
-                if stop is not None:
-                    stop.set()
+                if crew is not None:
+                    crew.dismiss()
 
     def _recoded(self, found: Answers, classes: list[Any]) -> Answers:
         """A function may show a worker labels in another order."""
@@ -73,5 +73,30 @@ class Workers:
         return found
 
 
-def _solve(finder: Finder, values: Array, stop: threading.Event | None) -> tuple[Answers, list[Any]]:
-    return finder.solve(values, None, stop), list(finder.subject.classifier.classes)
+class _Crew:
+    """The threads at work. One that is left in native code would abort Python at shutdown."""
+
+    def __init__(self) -> None:
+        self._stop, self._change, self._busy = threading.Event(), threading.Condition(), 0
+
+    def solve(self, finder: Finder, values: Array) -> Answers:
+        with self._change:
+            if self._stop.is_set():
+                raise KeyboardInterrupt
+            self._busy += 1
+        try:
+            return finder.solve(values, None, self._stop)
+        finally:
+            with self._change:
+                self._busy -= 1
+                self._change.notify()
+
+    def dismiss(self) -> None:
+        with self._change:
+            self._stop.set()
+            self._change.wait_for(lambda: not self._busy)
+
+
+def _solve(finder: Finder, values: Array, crew: _Crew | None) -> tuple[Answers, list[Any]]:
+    found = finder.solve(values) if crew is None else crew.solve(finder, values)
+    return found, list(finder.subject.classifier.classes)

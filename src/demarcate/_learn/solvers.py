@@ -5,10 +5,10 @@ from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
 
+from demarcate._highs import minimise
 from demarcate._learn.proofs import separates, settle_exactly, surely_overlap
-from demarcate._progress import interruptibly, progress
+from demarcate._progress import progress
 from demarcate._types import Array
 
 EXACT_SECONDS = 20.0
@@ -103,16 +103,19 @@ def _widest_gap(points: Array, signs: Array) -> tuple[Array, float, Array] | Non
     """Maximise the least lead with |w| ≤ 1. The dual weights give the hulls' closest points."""
     standard, restore = _standardised(points)
     width = points.shape[1]
-    found = interruptibly(
-        linprog,
+    reach = np.r_[np.ones(width), np.inf, np.inf]
+    found = minimise(
         np.r_[np.zeros(width + 1), -1.0],
-        A_ub=np.column_stack([-signs[:, None] * standard, -signs, np.ones(len(points))]),
-        b_ub=np.zeros(len(points)),
-        bounds=[(-1, 1)] * width + [(None, None)] * 2,
-        method="highs-ds",
-        options={"presolve": False},
+        np.column_stack([signs[:, None] * standard, signs, -np.ones(len(points))]),
+        np.zeros(len(points)),
+        -reach,
+        reach,
+        solver="simplex",
+        presolve="off",
     )
-    return (restore(found.x[:-1]), found.x[-1], -found.ineqlin.marginals) if found.success else None
+    if found.x is None or found.multipliers is None:
+        return None
+    return restore(found.x[:-1]), found.x[-1], found.multipliers
 
 
 def _shortest_normal(points: Array, signs: Array, length: float) -> Array | None:

@@ -191,7 +191,7 @@ class PieceSearch:
             self._polish(v, on, leads)
             return float(np.linalg.norm(found[0], self.local.norm)) * (1 - TOLERANCE)
         unit = radius if np.isfinite(radius) and (self.local.units or self.best is not None) else first
-        relaxed = across_pieces(self.local, leads, radius, unit, self.touched[-40:], self.clock.left())
+        relaxed = across_pieces(self.local, leads, radius, unit, self.touched[-40:], self.clock)
         if relaxed.v is not None and relaxed.on is not None:
             self.touched.append(relaxed.v)
             self._polish(relaxed.v, relaxed.on, leads)

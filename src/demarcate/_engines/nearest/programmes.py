@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, milp
 
+from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.local import Local
-from demarcate._progress import interruptibly
+from demarcate._highs import minimise
 from demarcate._types import Array
 
 TOLERANCE = 1e-6
@@ -62,7 +62,7 @@ class Relaxed:
 
 
 def across_pieces(
-    local: Local, leads: Array, radius: float, unit: float, touched: list[Array], seconds: float
+    local: Local, leads: Array, radius: float, unit: float, touched: list[Array], clock: Clock
 ) -> Relaxed:
     """The shortest move within `radius` that makes all `leads` non-negative, by HiGHS.
 
@@ -112,21 +112,18 @@ def across_pieces(
         require(z_0 - below, z_v, None, z_outputs - relu, np.diag(below))
         require(0.0, None, None, -np.eye(units), np.diag(np.where(local.steps, 1, above)))
         require(0.0, None, None, np.eye(units), -np.diag(local.steps * 1.0))
-    found = interruptibly(
-        milp,
+    found = minimise(
         np.r_[np.zeros(count), np.ones(sizes), np.zeros(2 * units)],
-        constraints=LinearConstraint(sparse.block_array(blocks, format="csc"), np.concatenate(floors)),
-        integrality=np.r_[discrete, np.zeros(sizes + units), np.ones(units)],
-        bounds=Bounds(
-            np.r_[np.where(discrete, np.ceil(low - 1e-9), low), np.zeros(sizes + units), least > 0],
-            np.r_[np.where(discrete, np.floor(high + 1e-9), high), np.full(sizes + units, np.inf), most > 0],
-        ),
-        options={"time_limit": max(min(seconds, 1e9), 1e-3), "mip_rel_gap": TOLERANCE},
+        sparse.block_array(blocks),
+        np.concatenate(floors),
+        np.r_[np.where(discrete, np.ceil(low - 1e-9), low), np.zeros(sizes + units), least > 0],
+        np.r_[np.where(discrete, np.floor(high + 1e-9), high), np.full(sizes + units, np.inf), most > 0],
+        whole=np.r_[discrete, np.zeros(sizes + units), np.ones(units)],
+        poll=clock.left,
+        time_limit=max(min(clock.left(), 1e9), 1e-3),
+        mip_rel_gap=TOLERANCE,
     )
-    if found.status == 2:
-        return Relaxed(np.inf)
-    bound = found.mip_dual_bound if found.get("mip_dual_bound") is not None else found.fun if found.success else 0.0
-    lower = unit * max(np.nan_to_num(bound, posinf=0) - TOLERANCE, 0) ** (1 / power) * (1 - TOLERANCE)
+    lower = unit * max(found.bound - TOLERANCE, 0) ** (1 / power) * (1 - TOLERANCE)
     if found.x is None:
         return Relaxed(lower)
     k = found.x[:count]
