@@ -110,7 +110,7 @@ def test_polars_frames_reach_the_model_with_their_own_types():
         pl.col("town").cast(pl.Enum(["d", "c", "b", "Århus"]))
     )
     model = make_pipeline(
-        make_column_transformer((OneHotEncoder(), ["town", "code"]), remainder="passthrough"), LGB()
+        make_column_transformer((OneHotEncoder(sparse_output=False), ["town", "code"]), remainder="passthrough"), LGB()
     ).fit(X, y)
     result = dm.regions(model, X, features=["a size", "town"], at=X[5])
     assert result.to_input([[0.5, 1]]).schema == X.schema
