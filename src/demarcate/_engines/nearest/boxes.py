@@ -88,10 +88,9 @@ class BoxSearch:
             if radius >= self.dearest:
                 return Outcome(None, np.inf, True)
             effort = (self.space.state[kernels.NODES] - nodes) / len(self.contests)
-            lower, radius = (
-                radius,
-                radius * (2 if effort <= 1 else 1.4 if effort < 8 else 1.2 if effort < 100 else 1.12) ** self.power,
-            )
+            growth = 2 if effort <= 1 else 1.4 if effort < 8 else 1.2 if effort < 100 else 1.12
+            # Work climbs so steeply with an L2 radius that it pays to grow that one more slowly.
+            lower, radius = radius, radius * growth ** (1.2 if self.power == 2 else 1)
 
     def _below_best(self) -> float:
         return self.best_cost * (1 - 1e-12)
