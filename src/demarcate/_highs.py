@@ -63,7 +63,7 @@ def minimise(
     x = np.array(found.col_value) if info.primal_solution_status == highspy.kSolutionStatusFeasible else None
     solved = status == highspy.HighsModelStatus.kOptimal
     if kinds.any() and (solved or status == highspy.HighsModelStatus.kTimeLimit) and x is not None:
-        return Solution(x, info.mip_dual_bound)
+        return Solution(x, info.mip_dual_bound if np.isfinite(info.mip_dual_bound) else -np.inf)
     return Solution(x, info.objective_function_value, np.array(found.row_dual)) if solved else _UNSOLVED
 
 
