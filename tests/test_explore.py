@@ -215,6 +215,15 @@ def test_a_command_serves_until_ctrl_c(command, visit):
     assert process.returncode == 0 and "Stopped." in output and "Traceback" not in errors
 
 
+def test_a_running_job_ends_before_python_does():
+    code = (
+        "import time; from bokeh.document import Document; from demarcate._explore.latest import Latest; "
+        "Latest(Document(), print, print).submit(lambda: time.sleep(1.5) or print('ended'), print)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "ended\n", "")
+
+
 def test_inline_in_a_real_kernel(visit, tmp_path):
     from jupyter_client.manager import run_kernel
 

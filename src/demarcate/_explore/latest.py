@@ -1,6 +1,8 @@
 """Slow work, kept off the page's thread."""
 
+import atexit
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,6 +10,17 @@ from typing import Any
 from demarcate._errors import InputError
 
 _MILLISECONDS_BEFORE_NOTICE = 200
+_SECONDS_AT_EXIT = 5
+_THREAD_NAME = "demarcate page job"
+
+
+@atexit.register
+def _let_jobs_end() -> None:
+    """A job that returned from native code during shutdown would abort Python. A very slow one is not awaited."""
+    deadline = time.monotonic() + _SECONDS_AT_EXIT
+    for thread in threading.enumerate():
+        if thread.name == _THREAD_NAME:
+            thread.join(deadline - time.monotonic())
 
 
 class Latest:
@@ -41,7 +54,7 @@ class Latest:
     def _start(self) -> None:
         if self._request is not None and not self._running:
             self._running = True
-            threading.Thread(target=self._work, args=(self._request,), daemon=True).start()
+            threading.Thread(target=self._work, args=(self._request,), name=_THREAD_NAME, daemon=True).start()
 
     def _work(self, request: tuple[Callable[[], Any], Callable[[Any], None]]) -> None:
         job, show = request
