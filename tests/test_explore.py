@@ -55,6 +55,12 @@ def test_controls_move_the_true_boundary_and_tabs_are_apart(served, visit):
     other.sees("caption", "island = Biscoe")
 
 
+def test_slider_titles_stay_within_their_cards(served, visit):
+    titles = visit(served[0].url).page.locator(".bk-slider-title")
+    spare = titles.evaluate_all("all => all.map(t => t.getRootNode().host.clientWidth - t.scrollWidth)")
+    assert len(spare) > 1 and min(spare) >= 0
+
+
 def test_views_models_and_cells(served, visit):
     tab = visit(served[0].url)
     tab.choose("Up", "island")
