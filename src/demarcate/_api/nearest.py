@@ -13,6 +13,7 @@ from demarcate._api.rules import describe_measure, describe_units, read_moves
 from demarcate._api.workers import Workers
 from demarcate._engines.nearest.answers import Answers
 from demarcate._engines.nearest.finder import Finder
+from demarcate._engines.nearest.rounding import Rounding
 from demarcate._errors import InputError, LimitError
 from demarcate._importers.functions import Output
 from demarcate._progress import progress
@@ -56,7 +57,8 @@ class NearestJob:
         if len(self.moves.numbers) > _MOST_MOVING:
             raise LimitError(f"nearest moves at most {_MOST_MOVING:,} number columns. Hold the others with fixed=.")
         self.measure = describe_measure(self.moves.norm, self.units)
-        self.workers = Workers(Finder(problem.subject, self.moves, examples, codes, time_limit), n_jobs)
+        finder = Finder(problem.subject, self.moves, examples, codes, time_limit)
+        self.workers, self.rounding = Workers(finder, n_jobs), Rounding(finder.subject, self.moves, examples)
 
     def run(self, problem: Problem, quietly: bool = False) -> Nearest:
         values = problem.table.values
@@ -65,7 +67,7 @@ class NearestJob:
             for done in self.workers.solve(values, answers):
                 if not quietly:
                     report(done / len(values))
-        return Nearest(problem, self.moves, answers, self.units, self.workers.finder.reason)
+        return Nearest(problem, self.rounding, answers, self.units, self.workers.finder.reason)
 
 
 def nearest(

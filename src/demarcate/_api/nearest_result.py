@@ -8,12 +8,15 @@ import numpy as np
 from demarcate._api.problem import Problem
 from demarcate._api.rules import describe_measure
 from demarcate._engines.nearest.answers import STATUSES, UNREACHABLE, Answers
+from demarcate._engines.nearest.rounding import Rounding
 from demarcate._errors import InputError
-from demarcate._forms.moves import Moves
+from demarcate._tables.schema import Column
 from demarcate._tables.wording import format_change
 from demarcate._types import Array, ColumnKey, Rows
 
-_MOST_DESCRIBED = 8
+_MOST_ROWS_SHOWN = 10
+_MOST_CHANGES_SHOWN = 8
+_ROUNDED_TOGETHER = 64
 
 
 class Nearest:
@@ -22,6 +25,8 @@ class Nearest:
     Attributes
     ----------
     points : those points, in the container and columns of the rows; all gaps where there is none
+    rounded_points, rounded_distance : the points as they are printed, in few digits, and the distance to those
+    index : what each row is called: a pandas frame's own index, or else its position
     labels, original : the class of each point, or None, and the class of each row
     distance, lower : the distance to each point, or infinity, and a proved lower bound on the true one
     status : "optimal", "bounded", "unreachable" if proved so, or "unknown"
@@ -29,8 +34,9 @@ class Nearest:
     reason : why nothing could be proved about this model, or None
     """
 
-    def __init__(self, problem: Problem, moves: Moves, answers: Answers, units: str, reason: str | None) -> None:
-        self._problem, self._moves, self._answers = problem, moves, answers
+    def __init__(self, problem: Problem, rounding: Rounding, answers: Answers, units: str, reason: str | None) -> None:
+        moves = rounding.moves
+        self._problem, self._moves, self._answers, self._rounding = problem, moves, answers, rounding
         self.distance, self.lower = answers.distance, answers.lower
         self.norm, self.units, self.scale, self.reason = moves.norm, units, moves.scale, reason
 
@@ -39,9 +45,20 @@ class Nearest:
 
     @cached_property
     def points(self) -> Rows:
-        moved = self._moves.numbers[~self._moves.whole[self._moves.numbers]]
-        points = self._problem.schema.widened(moved).rows(self._answers.points)
-        return points if self._problem.table.index is None else points.set_axis(self._problem.table.index)
+        return self._as_rows(self._answers.points)
+
+    @cached_property
+    def rounded_points(self) -> Rows:
+        return self._as_rows(self.rounded_values())
+
+    @cached_property
+    def rounded_distance(self) -> Array:
+        distance = self._moves.distance(self.rounded_values(), self._problem.table.values)
+        return np.where(np.isfinite(self.distance), distance, np.inf)
+
+    @property
+    def index(self) -> Any:
+        return range(len(self)) if self._problem.table.index is None else self._problem.table.index
 
     @cached_property
     def status(self) -> Array:
@@ -60,39 +77,68 @@ class Nearest:
         """The norm and the units, in words."""
         return describe_measure(self.norm, self.units)
 
+    def rounded_values(self, rows: Any = slice(None)) -> Array:
+        """The rounded points at these positions as a matrix of floats, with categories as their codes."""
+        rounded, done = self._rounded
+        if len(due := np.flatnonzero(~done[rows])):
+            due = np.arange(len(self))[rows][due]
+            for batch in self._rounding.subject.batches(len(due)):
+                own, answers = due[batch], self._answers
+                rounded[own] = self._rounding.rounded(
+                    self._problem.table.values[own], answers.points[own], answers.codes[own]
+                )
+                done[own] = True
+        return rounded[rows].copy()
+
+    @cached_property
+    def _rounded(self) -> tuple[Array, Array]:
+        """Rounding asks the model, so a row waits until it is wanted. This holds the points, and marks those done."""
+        return np.zeros(self._answers.points.shape), np.zeros(len(self), dtype=bool)
+
+    def _as_rows(self, values: Array) -> Rows:
+        moved = self._moves.numbers[self._moves.step[self._moves.numbers] == 0]
+        rows = self._problem.schema.widened(moved).rows(values)
+        return rows if self._problem.table.index is None else rows.set_axis(self._problem.table.index)
+
     def changes(self, row: int = 0) -> dict[ColumnKey, tuple[Any, Any]]:
-        """The (old, new) value of each column that changes in the row at this position, costliest first."""
+        """The (old, new) values of the columns that change in the row at this position: rounded, costliest first."""
+        return {column.key: (old, new) for column, old, new in self._changes(row)}
+
+    def _changes(self, row: int) -> list[tuple[Column, Any, Any]]:
         if not -len(self) <= row < len(self):
             raise InputError(f"There is no row {row}: positions run from 0 to {len(self) - 1}.")
-        old, new = self._problem.table.values[row], self._answers.points[row]
+        rounded, done = self._rounded
+        if not done[row]:  # its neighbours are likely to be wanted next, and share the calls of the model
+            first = row % len(self) // _ROUNDED_TOGETHER * _ROUNDED_TOGETHER
+            self.rounded_values(slice(first, first + _ROUNDED_TOGETHER))
+        old, new = self._problem.table.values[row], rounded[row]
         changed = np.flatnonzero((old != new) & ~np.isnan(new))
         costs = np.where(self._moves.categorical[changed], 1, np.abs(new[changed] - old[changed])) / self.scale[changed]
         columns = self._problem.schema.columns
-        return {
-            columns[p].key: (columns[p].decode(old[p]), columns[p].decode(new[p])) for p in changed[np.argsort(-costs)]
-        }
+        return [
+            (columns[p], columns[p].decode(old[p]), columns[p].decode(new[p]))
+            for p in changed[np.argsort(-costs, kind="stable")].tolist()
+        ]
 
-    def describe(self, row: int = 0, most: int = _MOST_DESCRIBED) -> str:
-        """A sentence such as "Income 120 → 143 turns bad into good", naming the `most` costliest changes."""
-        schema, changes, own = self._problem.schema, self.changes(row), self.original[row]
+    def describe(self, row: int = 0, most: int | None = None) -> str:
+        """A sentence such as "Income 120 → 143 turns bad into good". With over `most` changes, it gives their count."""
+        changes, own = self._changes(row), self.original[row]
         if self.labels[row] is None:
             goal = "another class" if self._moves.target < 0 else self._problem.classifier.labels[self._moves.target]
             found = "No allowed change" if self._answers.status[row] == UNREACHABLE else "No change was found that"
             return f"{found} turns {own} into {goal}"
         if not changes:
             return f"Already {own}"
-        parts = [
-            f"{schema.columns[schema.position(key)].name} {format_change(*pair)}"
-            for key, pair in list(changes.items())[:most]
-        ]
-        rest = f" and {len(changes) - most} more" if len(changes) > most else ""
-        return f"{', '.join(parts)}{rest} turns {own} into {self.labels[row]}"
+        listed = ", ".join(f"{column.name} {format_change(old, new)}" for column, old, new in changes[:most])
+        if most is not None and len(changes) > most:
+            return f"{len(changes)} changes together turn {own} into {self.labels[row]}, among them {listed}"
+        return f"{listed} turns {own} into {self.labels[row]}"
 
     def to_frame(self) -> Any:
-        """A frame with a row for each: polars for polars rows, else pandas. The new values come last."""
+        """A frame with a row for each: polars for polars rows, else pandas. The rounded new values come last."""
         import pandas as pd
 
-        schema = self._problem.schema
+        schema, rounded = self._problem.schema, self.rounded_points
         summary = {"original": self.original, "label": self.labels, "distance": self.distance, "lower": self.lower}
         summary |= {"status": self.status, "change": np.array([self.describe(row) for row in range(len(self))], object)}
         names = [f"new {column.name}" if column.name in summary else column.name for column in schema.columns]
@@ -100,15 +146,17 @@ class Nearest:
             import polars as pl
 
             front = pl.DataFrame({name: values.tolist() for name, values in summary.items()})
-            return front.hstack(self.points.rename(dict(zip(schema.keys, names, strict=True))))
-        points = pd.DataFrame(self.points if schema.row_shape is None else self._answers.points).set_axis(names, axis=1)
+            return front.hstack(rounded.rename(dict(zip(schema.keys, names, strict=True))))
+        points = pd.DataFrame(rounded if schema.row_shape is None else self.rounded_values()).set_axis(names, axis=1)
         return pd.concat([pd.DataFrame(summary, index=points.index), points], axis=1)
 
     def __repr__(self) -> str:
         lines = [
             f"Nearest points by {self.measure}" + (f"; searched, with no proof: {self.reason}" if self.reason else "")
         ]
-        for row in range(min(len(self), 10)):
+        for row in range(min(len(self), _MOST_ROWS_SHOWN)):
             size = f"{self.distance[row]:.4g}, " if np.isfinite(self.distance[row]) else ""
-            lines.append(f"{row}: {self.describe(row)} ({size}{STATUSES[self._answers.status[row]]})")
-        return "\n".join([*lines, f"… and {len(self) - 10:,} more rows"] if len(self) > 10 else lines)
+            sentence = self.describe(row, _MOST_CHANGES_SHOWN)
+            lines.append(f"{self.index[row]}: {sentence} ({size}{STATUSES[self._answers.status[row]]})")
+        hidden = len(self) - _MOST_ROWS_SHOWN
+        return "\n".join([*lines, f"… and {hidden:,} more rows"] if hidden > 0 else lines)

@@ -71,6 +71,7 @@ def read_moves(
         schema.categorical,
         allowed,
         _target(problem, target),
+        1.0 * (rounded & ~schema.categorical),
     )
 
 

@@ -16,7 +16,8 @@ class Moves:
     """Each array has an entry for each column. A change costs its size over `scale`, or for a category 1/scale.
 
     `direction` is +1 for increase only and -1 for decrease only. `allowed` holds the codes that each
-    categorical column may end on. `target` is a class code, or ANY_OTHER.
+    categorical column may end on. `target` is a class code, or ANY_OTHER. A column ends on a multiple of its
+    `step`, which is 1 where it is `whole`, and 0 where it may take any value.
     """
 
     norm: float
@@ -29,6 +30,7 @@ class Moves:
     categorical: Array
     allowed: Mapping[int, Array]
     target: int
+    step: Array
 
     @cached_property
     def numbers(self) -> Array:

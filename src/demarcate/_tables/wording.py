@@ -16,11 +16,17 @@ def format_value(value: Any, span: float | None = None) -> str:
     return f"{value:.{min(digits, 17)}g}".replace("-", "−")
 
 
-def format_change(old: Any, new: Any) -> str:
-    """Two values, with enough digits to tell them apart.
+def format_exactly(value: Any) -> str:
+    """A number in the fewest digits that give it back when they are typed in. Anything else as it is."""
+    return repr(float(value) + 0.0).removesuffix(".0") if isinstance(value, float) else str(value)
 
-    >>> format_change(120.0, 143.00000001), format_change(2.5, 2.50001)
-    ('120 → 143', '2.5 → 2.50001')
+
+def format_change(old: Any, new: Any) -> str:
+    """The new value in full, after enough of the old one to show the size of the change.
+
+    >>> format_change(120.0, 143.0), format_change(2.5, 2.50001), format_change(1 / 3, -0.2)
+    ('120 → 143', '2.5 → 2.50001', '0.3333 → -0.2')
     """
-    span = 10 * abs(new - old) if isinstance(old, float) and isinstance(new, float) else None
-    return f"{format_value(old, span)} → {format_value(new, span)}"
+    if isinstance(old, float) and isinstance(new, float) and float(f"{old:.7g}") != old:
+        old = float(format_value(old, abs(new - old)).replace("−", "-"))
+    return f"{format_exactly(old)} → {format_exactly(new)}"

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from demarcate._engines.asking import REFUSED, codes_or_refused
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.halfspace import shortest_moves
-from demarcate._errors import InputError
 from demarcate._forms.moves import ANY_OTHER, Moves
 from demarcate._forms.view import Subject
 from demarcate._types import Array, Rows
@@ -71,16 +71,9 @@ class Probing:
         wins[asked] = self._accepted(points[asked], own)
         return wins
 
-    def _accepted(self, points: Array, own: Array, halvings: int = 4) -> Array:
-        """A point that the model refuses, such as a negative count, does not win."""
-        try:
-            with np.errstate(all="ignore"):
-                return self.moves.reached(self.subject.codes(points), own)
-        except InputError:
-            if not halvings or len(points) == 1:
-                return np.zeros(len(points), dtype=bool)
-        halves = zip(np.array_split(points, 2), np.array_split(own, 2), strict=True)
-        return np.concatenate([self._accepted(*half, halvings - 1) for half in halves])
+    def _accepted(self, points: Array, own: Array) -> Array:
+        codes = codes_or_refused(self.subject, points)
+        return (codes != REFUSED) & self.moves.reached(codes, own)
 
     def _offer(self, points: Array) -> None:
         """Keep each row's nearest winning point. Candidates that are all NaN are passed over."""

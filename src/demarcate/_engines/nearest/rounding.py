@@ -1,0 +1,148 @@
+"""Round nearest points to numbers that a person can type, and that the model confirms."""
+
+from functools import cached_property
+
+import numpy as np
+
+from demarcate._engines.asking import codes_or_refused
+from demarcate._forms.moves import Moves
+from demarcate._forms.trees import Trees
+from demarcate._forms.view import Subject
+from demarcate._types import Array
+
+EXTRA_COST = 0.05
+"""The share by which rounding may lengthen a change."""
+
+_STRETCH = 1.01
+"""Makes up for the changes that are left out."""
+
+_ATTEMPTS = (
+    *((leeway, "fewer") for leeway in (1, 0.2, 0.05, 1e-3)),
+    (1, "touching"),
+    *((leeway, "beyond") for leeway in (1, 0.5, 0.25, 0.1)),
+    *((leeway, "clear") for leeway in (1, 0.3, 0.1, 0.03, 1e-2, 1e-3, 1e-4, 1e-6, 1e-8)),
+)
+"""From the plainest result down: the share of EXTRA_COST that each column may use, and the kind of attempt."""
+
+
+class Rounding:
+    """`examples` are rows that show how precisely each column is written."""
+
+    def __init__(self, subject: Subject, moves: Moves, examples: Array) -> None:
+        self.subject, self.moves, self.examples = subject, moves, examples
+        self.columns = moves.numbers[moves.step[moves.numbers] == 0]
+
+    def rounded(self, values: Array, points: Array, codes: Array) -> Array:
+        """For rows `values`, their `points` in few digits. A point stays as it is if no rounding gets its code."""
+        result, tried = points.copy(), points.copy()
+        rows = np.flatnonzero((codes >= 0) & (self._changes(points, values) != 0).any(axis=1))
+        for leeway, kind in _ATTEMPTS:
+            if not len(rows):
+                break
+            candidates, worthy = self._candidates(values[rows], points[rows], leeway, kind)
+            settled = worthy & _same(candidates, points[rows])
+            asked = worthy & ~settled & ~_same(candidates, tried[rows])
+            fresh = rows[asked]
+            tried[fresh] = candidates[asked]
+            settled[asked] = self._confirmed(candidates[asked], values[fresh], points[fresh], codes[fresh], kind)
+            result[rows[settled]], rows = candidates[settled], rows[~settled]
+        return result
+
+    def _changes(self, points: Array, values: Array) -> Array:
+        with np.errstate(invalid="ignore"):
+            return np.nan_to_num(points[:, self.columns] - values[:, self.columns])
+
+    def _candidates(self, values: Array, points: Array, leeway: float, kind: str) -> tuple[Array, Array]:
+        """The rounded points, and whether each is worth asking about.
+
+        "beyond" rounds each change outwards. "touching" also takes a round number that lies on the boundary
+        itself, just short of the point. "clear" keeps some way past the point. "fewer" first leaves out the
+        changes that hardly matter.
+        """
+        moves, columns = self.moves, self.columns
+        old, new, change = values[:, columns], points[:, columns], self._changes(points, values)
+        distance = moves.distance(points, values)
+        room = leeway * EXTRA_COST * distance[:, None] * moves.scale[columns]
+        hairs, worthy = self._hairs(old, change), np.ones(len(values), dtype=bool)
+        if kind == "fewer":
+            slight = (change != 0) & (np.abs(change) < 3 * room)
+            change = np.where(slight, 0.0, _STRETCH * change)
+            new, hairs, worthy = old + change, hairs & ~slight, slight.any(axis=1)
+        elif kind == "touching":
+            new = np.where(hairs, new, new - 1e-6 * change)
+            worthy &= not isinstance(self.subject.classifier.form, Trees)
+        low, high = (end[:, columns] for end in moves.box(values))
+        far = new + np.sign(change) * np.where(hairs, 1.001 * leeway * self._last_digit, room)
+        near = new + (far - new) / 20 if kind == "clear" else new
+        candidates = points.copy()
+        candidates[:, columns] = plainest(
+            np.clip(near, low, high), np.clip(far, low, high), np.maximum(self._last_digit, 1)
+        )
+        priced = candidates.copy()
+        priced[:, columns] = np.where(hairs, new, candidates[:, columns])
+        return candidates, worthy & (moves.distance(priced, values) <= (1 + EXTRA_COST) * distance)
+
+    def _hairs(self, old: Array, change: Array) -> Array:
+        """The changes that only step off a threshold, such as 0 → 1e-35. No share of those is worth printing."""
+        digit = self._last_digit
+        return (change != 0) & (np.abs(change) < np.clip(2e-7 * np.abs(old), 1e-6 * digit, 1e-2 * digit))
+
+    def _confirmed(self, candidates: Array, values: Array, points: Array, codes: Array, kind: str) -> Array:
+        # In a float32 column the typed number is rounded once more, perhaps back over the boundary.
+        stored, single = candidates.copy(), self.columns[self._single_precision]
+        with np.errstate(over="ignore"):
+            stored[:, single] = candidates[:, single].astype(np.float32)
+        outward = np.sign(self._changes(points, values))
+        doubted = (self._changes(stored, points) * outward < 0).any(axis=1) & ~_same(stored, candidates)
+        given = codes_or_refused(self.subject, np.vstack([candidates, stored[doubted]]))
+        confirmed = given[: len(codes)] == codes
+        confirmed[doubted] &= given[len(codes) :] == codes[doubted]
+        if kind == "touching":  # on the boundary, the order of a sum can decide, and that depends on the batch
+            for row in np.flatnonzero(confirmed & (self._changes(candidates, points) * outward < 0).any(axis=1)):
+                confirmed[row] = codes_or_refused(self.subject, candidates[[row]])[0] == codes[row]
+        return confirmed
+
+    @cached_property
+    def _known(self) -> Array:
+        known = self.examples[:, self.columns]
+        return np.where(np.isfinite(known), known, 0.0)
+
+    @cached_property
+    def _single_precision(self) -> Array:
+        with np.errstate(over="ignore"):
+            return (self._known.astype(np.float32) == self._known).all(axis=0) & (self._known % 1 != 0).any(axis=0)
+
+    @cached_property
+    def _last_digit(self) -> Array:
+        """The place value of the last digit that each column is written to, or of the fourth digit of its range."""
+        known = self._known
+        size = np.where(np.ptp(known, axis=0) > 0, np.ptp(known, axis=0), np.abs(known[0]))
+        digit = finest = 10.0 ** (np.floor(np.log10(np.where(size > 0, size, 1000))) - 3)
+        for place in (10 * finest, 100 * finest, 1000 * finest):
+            written = (np.abs(known / place - np.rint(known / place)) < 1e-4).all(axis=0)
+            digit = np.where(written & (place <= 1), place, digit)
+        return digit
+
+
+def plainest(near: Array, far: Array, coarsest: Array | float) -> Array:
+    """The number with the fewest digits from `near` to `far`, and the nearest such. `coarsest` is a power of ten.
+
+    >>> plainest(np.array([1.50000003, 42.35, -0.123, 147.2]), np.array([1.525, 42.5, -0.129, 151.0]), 1.0)
+    array([  1.51 ,  42.4  ,  -0.123, 148.   ])
+    """
+    result, sign = near.copy(), np.where(far < near, -1.0, 1.0)
+    near, far = sign * near, sign * far
+    with np.errstate(all="ignore"):
+        # The interval holds a multiple of the finer place, and at most one of the coarser.
+        finer = np.floor(np.log10(far - near))
+        for exponent in np.minimum([finer, finer + 1], np.rint(np.log10(coarsest))):
+            # Powers of ten are exact as floats and their inverses are not, so each is used on its own side.
+            times, over = 10.0 ** np.maximum(exponent, 0), 10.0 ** np.maximum(-exponent, 0)
+            count = np.rint(near * over / times)
+            multiple = (count + (count * times / over < near)) * times / over
+            result = np.where((near <= multiple) & (multiple <= far), sign * multiple + 0.0, result)
+    return result
+
+
+def _same(points: Array, others: Array) -> Array:
+    return np.asarray(((points == others) | np.isnan(points)).all(axis=1))
