@@ -127,8 +127,8 @@ class Rounding:
 def plainest(near: Array, far: Array, coarsest: Array | float) -> Array:
     """The number with the fewest digits from `near` to `far`, and the nearest such. `coarsest` is a power of ten.
 
-    >>> plainest(np.array([1.50000003, 42.35, -0.123, 147.2]), np.array([1.525, 42.5, -0.129, 151.0]), 1.0)
-    array([  1.51 ,  42.4  ,  -0.123, 148.   ])
+    >>> plainest(np.array([1.50000003, 42.35, -0.123, 147.2]), np.array([1.525, 42.5, -0.129, 151.0]), 1.0).tolist()
+    [1.51, 42.4, -0.123, 148.0]
     """
     result, sign = near.copy(), np.where(far < near, -1.0, 1.0)
     near, far = sign * near, sign * far
