@@ -17,42 +17,78 @@ UNUSED, UNCHANGED, AFFINE, MONOTONE, OPAQUE = range(5)
 
 
 @dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """The `words` that `step` tells apart in one of its inputs, which `route` makes from the user's `columns`.
+
+    If `direct`, those words are the column's own values. If `open`, training may have held further words, which
+    the step treats all alike, and with `like_a_word` just as one that is listed. `guesses` are values of the
+    column that may reach its words. A step that cannot name its words gives their codes, with itself as the route.
+    """
+
+    step: str
+    words: Sequence[Any]
+    open: bool = False
+    like_a_word: bool = False
+    guesses: Sequence[Any] = ()
+    route: tuple["Step", ...] = ()
+    input: int = 0
+    columns: tuple[int, ...] = ()
+    direct: bool = False
+
+
+@dataclass(frozen=True, eq=False)
 class Lineage:
     """`shapes[input, column]` says how each input depends on each column.
 
-    A single row stands for any number of inputs alike. `categories` holds the values that encoders
-    know for a column, and `blame` the step that made a column worse than affine. `mixes_gaps` says
-    that a gap in one column is filled from the others, and `fillers` are words that stand in for gaps.
+    A single row stands for any number of inputs alike. `sealed` marks the inputs that depend on the columns
+    only through `vocabularies`, and `route` holds the steps that make the inputs. `categories` holds the values
+    that encoders know for a column, and `blame` the step that made a column worse than affine. `mixes_gaps`
+    says that a gap in one column is filled from the others, `makes_gaps` that a step may turn a value into a gap,
+    and `fillers` are words that stand in for gaps. The shapes hold only if the routes in `dense_only` give no
+    sparse matrix.
     """
 
     shapes: Array
+    sealed: Array
+    route: tuple["Step", ...] = ()
+    vocabularies: tuple[Vocabulary, ...] = ()
     categories: Mapping[int, Sequence[Any]] = field(default_factory=dict)
     blame: Mapping[int, str] = field(default_factory=dict)
     mixes_gaps: bool = False
+    makes_gaps: bool = False
     fillers: frozenset[str] = frozenset()
+    dense_only: tuple[tuple["Step", ...], ...] = ()
 
     @classmethod
     def identity(cls, width: int) -> "Lineage":
         """A sliding view of one short vector, since an image's identity matrix would fill the memory."""
         spike = np.zeros(2 * width - 1, dtype=np.int8)
         spike[width - 1] = UNCHANGED
-        return cls(np.lib.stride_tricks.sliding_window_view(spike, width)[::-1])
+        return cls(np.lib.stride_tricks.sliding_window_view(spike, width)[::-1], np.zeros(width, dtype=bool))
 
     @classmethod
     def side_by_side(cls, parts: Sequence["Lineage"]) -> "Lineage":
         return cls(
             np.vstack([part.shapes for part in parts]),
-            {column: known for part in parts for column, known in part.categories.items()},
-            {column: step for part in parts for column, step in part.blame.items()},
-            any(part.mixes_gaps for part in parts),
-            frozenset().union(*(part.fillers for part in parts)),
+            np.concatenate([part.sealed for part in parts]),
+            vocabularies=tuple(dict.fromkeys(each for part in parts for each in part.vocabularies)),
+            categories=_merged(part.categories for part in parts),
+            blame={column: step for part in parts for column, step in part.blame.items()},
+            mixes_gaps=any(part.mixes_gaps for part in parts),
+            makes_gaps=any(part.makes_gaps for part in parts),
+            dense_only=tuple(dict.fromkeys(route for part in parts for route in part.dense_only)),
+            fillers=frozenset().union(*(part.fillers for part in parts)),
         )
 
+    def through(self, step: "Step") -> "Lineage":
+        return replace(step.trace(self), route=(*self.route, step))
+
     def sized(self, inputs: int) -> "Lineage":
-        return replace(self, shapes=np.broadcast_to(self.shapes, (inputs, self.shapes.shape[1])))
+        shapes = np.broadcast_to(self.shapes, (inputs, self.shapes.shape[1]))
+        return replace(self, shapes=shapes, sealed=np.broadcast_to(self.sealed, inputs))
 
     def select(self, inputs: Any) -> "Lineage":
-        return replace(self, shapes=self.shapes[inputs])
+        return replace(self, shapes=self.shapes[inputs], sealed=self.sealed[inputs])
 
     def bent(self, shape: int, step: str) -> "Lineage":
         """After a step that changes each input on its own, by a function of this shape."""
@@ -64,25 +100,45 @@ class Lineage:
     def mixed(self, shape: int, step: str) -> "Lineage":
         """After a step that combines all inputs. A sum of monotone functions need not be monotone."""
         worst = self.shapes.max(axis=0, keepdims=True, initial=UNUSED)
-        return replace(self, shapes=np.where(worst == MONOTONE, np.int8(OPAQUE), worst)).bent(shape, step)
+        shapes = np.where(worst == MONOTONE, np.int8(OPAQUE), worst)
+        return replace(self, shapes=shapes, sealed=self.sealed.all(keepdims=True)).bent(shape, step)
 
-    def with_categories(self, categories: Iterable[Sequence[Any] | None]) -> "Lineage":
-        """Note the categories of each input that is still one of the user's columns."""
-        found = {
-            int(shapes.argmax()): [value for value in known if value not in self.fillers]
-            for shapes, known in zip(self.shapes, categories, strict=True)
-            if known is not None and shapes.sum() == UNCHANGED
-        }
-        return replace(self, categories={**self.categories, **found})
-
-    def encoded(self, categories: Sequence[Sequence[Any] | None], step: str) -> "Lineage":
-        """After a step that codes the inputs that have categories, and leaves the others alone."""
-        coded = np.array([known is not None for known in categories])
-        if not coded.any():
+    def encoded(self, vocabularies: Mapping[int, Vocabulary]) -> "Lineage":
+        """After a step that codes the inputs that have a vocabulary, and leaves the others alone."""
+        if not vocabularies:
             return self
-        changed, shapes = self.with_categories(categories).select(coded).bent(OPAQUE, step), self.shapes.copy()
+        noted, found = [], []
+        for position, own in vocabularies.items():
+            if self.sealed[position]:
+                continue
+            columns = tuple(np.flatnonzero(self.shapes[position]).tolist())
+            unchanged = bool(self.shapes[position].sum() == UNCHANGED)
+            words = [word for word in own.words if word not in self.fillers]
+            direct, route = unchanged and not own.route, (*self.route, *own.route)
+            guesses = own.guesses if own.route else [*words, *own.guesses]
+            noted.append(
+                replace(own, words=words, guesses=guesses, route=route, input=position, columns=columns, direct=direct)
+            )
+            if unchanged:
+                found.append({columns[0]: words if direct else []})
+        coded = np.isin(np.arange(len(self.shapes)), list(vocabularies))
+        changed, shapes = self.select(coded).bent(OPAQUE, next(iter(vocabularies.values())).step), self.shapes.copy()
         shapes[coded] = changed.shapes
-        return replace(changed, shapes=shapes)
+        return replace(
+            changed,
+            shapes=shapes,
+            sealed=self.sealed | coded,
+            vocabularies=(*self.vocabularies, *noted),
+            categories=_merged([self.categories, *found]),
+        )
+
+
+def _merged(parts: Iterable[Mapping[int, Sequence[Any]]]) -> dict[int, Sequence[Any]]:
+    merged: dict[int, Sequence[Any]] = {}
+    for part in parts:
+        for column, known in part.items():
+            merged[column] = list(dict.fromkeys([*merged.get(column, ()), *known]))
+    return merged
 
 
 class Step(Protocol):
@@ -111,5 +167,5 @@ class FeatureMap:
     def lineage(self, width: int) -> Lineage:
         lineage = Lineage.identity(width)
         for step in self.steps:
-            lineage = step.trace(lineage)
+            lineage = lineage.through(step)
         return lineage

@@ -24,7 +24,8 @@ class Trees:
 
     Scores closer than `precision` times their possible size may round either way in the library.
     A precision of 0 says that sums are exact, and that a tie goes to the first class.
-    Inputs within `gap_band`, which excludes its lower end, count as gaps.
+    Inputs within `gap_band`, which excludes its lower end, count as gaps. With `absent_is_gap`, so do
+    the cells that a sparse matrix leaves out.
     """
 
     feature: Array
@@ -38,6 +39,7 @@ class Trees:
     precision: float = 1e-13
     left_codes: Array = field(default_factory=lambda: np.empty((0, 2), dtype=np.int64))
     gap_band: tuple[float, float] | None = None
+    absent_is_gap: bool = False
 
     @classmethod
     def from_local(cls, sizes: Sequence[int] | Array, left: Array, right: Array, **fields: Any) -> "Trees":
@@ -63,7 +65,14 @@ class Trees:
         largest = np.maximum.reduceat(sizes, self.roots) if end_to_end else np.full(len(self.roots), sizes.max())
         return float(max(1.0, np.abs(self.base).max() + np.bincount(self.first_class, largest).max()))
 
+    def with_gaps(self, inputs: Array) -> Array:
+        """The inputs with NaN for those in `gap_band`, as `goes_left` needs them."""
+        if self.gap_band is None:
+            return inputs
+        return np.where((inputs > self.gap_band[0]) & (inputs <= self.gap_band[1]), np.nan, inputs)
+
     def scores_of(self, inputs: Array) -> Array:
+        inputs = self.with_gaps(inputs)
         nodes = np.tile(self.roots, (len(inputs), 1))
         rows, trees = np.nonzero(self.feature[nodes] >= 0)
         while len(rows):

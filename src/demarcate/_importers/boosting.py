@@ -1,18 +1,71 @@
 """What the boosting libraries share: their scores, and their own handling of categories."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import numpy as np
 
-from demarcate._errors import InputError, listing
-from demarcate._forms.features import Lineage
+from demarcate._errors import InputError, NotExact, listing
+from demarcate._forms.classifier import log_odds_of
+from demarcate._forms.features import Lineage, Vocabulary
+from demarcate._forms.linear import Linear
+from demarcate._forms.trees import Trees
+from demarcate._importers.functions import Output
 from demarcate._tables.containers import container_of
 from demarcate._types import Array, Rows
 
+BOOSTER = "the booster"
 FLOAT32_SUMS = 2e-6
 """The precision of scores that a library adds up in float32."""
+
+
+@dataclass(frozen=True)
+class Link:
+    """What a booster's `predict` makes of its only score: the increasing `function` of `scale` times that score.
+
+    The second class wins where the result is above `cut`.
+    """
+
+    function: Literal["identity", "sigmoid", "exp", "softplus", "square"]
+    scale: float = 1.0
+    cut: float = 0.5
+
+    def score_at(self, value: float) -> float:
+        with np.errstate(all="ignore"):
+            inverse = _INVERSES[self.function](np.float64(value))
+        return float(inverse / self.scale)
+
+    def lead_at(self, probability: float) -> float:
+        return self.score_at(probability) - self.score_at(self.cut)
+
+    def read_as(self, output: Output) -> "Link":
+        return replace(self, cut=0.5 if output == "probability" else 0.0)
+
+    def applied(self, form: Trees | Linear) -> Trees | Linear:
+        """From a form that cuts the score at zero, the one that decides as `predict` does."""
+        if not np.isfinite(score := self.score_at(self.cut)):
+            raise NotExact(f"the booster's output is always above {self.cut:g}")
+        return form.cut_at(score) if score else form
+
+
+_INVERSES: dict[str, Any] = {
+    "identity": lambda value: value,
+    "sigmoid": log_odds_of,
+    "exp": np.log,
+    "softplus": lambda value: np.log(np.expm1(value)),
+    "square": np.sqrt,
+}
+
+
+def output_of(objective: str, stated: Output | None, given: Output | None) -> Output:
+    """The meaning of a booster's output, which the user gives only if the objective does not state it."""
+    if (output := stated or given) is None:
+        raise InputError(
+            f'This booster is a regressor ({objective}). If it gives probabilities, pass output="probability", '
+            'and if it gives margins, output="logit".'
+        )
+    return output
 
 
 def boosted_scores(start: Array, tree_class: Array) -> dict[str, Any]:
@@ -34,16 +87,24 @@ def paired(codes_by_node: Mapping[int, Any]) -> Array:
 class Categories:
     """A booster's categorical inputs. Those in `named` are coded by their place in a list, the others are codes.
 
-    The names of the `garbled` inputs were lost, so those rely on a frame's own codes.
+    The names of the `garbled` inputs were lost and only their number is known, so those rely on a frame's own codes.
     """
 
     width: int
     named: Mapping[int, Sequence[Any]]
-    coded: Mapping[int, Sequence[int]]
-    garbled: Sequence[int] = ()
+    coded: Mapping[int, Vocabulary]
+    garbled: Mapping[int, int] = field(default_factory=dict)
+
+    def given(self, rows: Rows | None) -> "Categories":
+        """In an array of numbers, the booster takes each category as its code."""
+        if not holds_codes(rows):
+            return self
+        counts = {**{position: len(names) for position, names in self.named.items()}, **self.garbled}
+        coded = {position: Vocabulary(BOOSTER, range(count)) for position, count in counts.items()}
+        return Categories(self.width, {}, {**self.coded, **coded})
 
     def transform(self, rows: Rows) -> Rows:
-        if not (self.named or self.garbled) or container_of(rows) == "array":
+        if not (self.named or self.garbled) or container_of(rows) not in ("pandas", "polars"):
             return rows
         columns = [rows[key].to_numpy() for key in rows.columns]
         for position, names in self.named.items():
@@ -55,8 +116,9 @@ class Categories:
         return np.column_stack(columns).astype(float)
 
     def trace(self, lineage: Lineage) -> Lineage:
-        known = {**self.coded, **self.named}
-        return lineage.sized(self.width).encoded([known.get(position) for position in range(self.width)], "the booster")
+        named = {position: Vocabulary(BOOSTER, names) for position, names in self.named.items()}
+        garbled = {p: Vocabulary(BOOSTER, range(count), route=(self,)) for p, count in self.garbled.items()}
+        return lineage.sized(self.width).encoded({**self.coded, **named, **garbled})
 
     def as_trained(self, rows: Rows) -> Rows:
         """A pandas frame with the category type wherever the booster was trained on one."""
@@ -73,3 +135,9 @@ class Categories:
             for key, names in plain.items():
                 rows[key] = rows[key].astype("category").cat.set_categories(names)
         return rows
+
+
+def holds_codes(rows: Rows | None) -> bool:
+    """Whether these rows are plain numbers, which cannot name a category."""
+    kind = getattr(getattr(rows, "dtype", None), "kind", "O")
+    return container_of(rows) not in ("pandas", "polars") and kind in "biuf"

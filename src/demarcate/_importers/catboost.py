@@ -3,50 +3,74 @@
 import json
 import tempfile
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from demarcate._errors import NotExact
-from demarcate._forms.classifier import log_odds_of
-from demarcate._forms.features import Lineage
+from demarcate._forms.features import Lineage, Vocabulary
 from demarcate._forms.trees import Trees, last_left_after_float32
-from demarcate._importers.boosting import boosted_scores, paired
-from demarcate._importers.conversion import Conversion
-from demarcate._tables.containers import container_of
+from demarcate._importers.boosting import Link, boosted_scores, paired
+from demarcate._importers.conversion import Conversion, attempt
+from demarcate._tables.containers import as_numpy, container_of
 from demarcate._types import Array, Rows
+
+_GUESSES = (*range(256), -1)
+"""Only hashes of categories are stored, but those of small codes are easy to match."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Hashes:
-    """Codes each category by its place among the hashes that the model tests for."""
+    """Codes each category by its place among the hashes that the model tests for. `counts` has how many those are."""
 
-    width: int
-    place_of: Callable[[str, int], int]
-    categorical: Mapping[int, int]
+    model: Any
+    counts: Mapping[int, int]
 
     def transform(self, rows: Rows) -> Rows:
-        if not self.categorical:
+        if not self.counts:
             return rows
-        columns = list(rows.T) if container_of(rows) == "array" else [rows[key].to_numpy() for key in rows.columns]
-        for position, feature in self.categorical.items():
+        framed = container_of(rows) in ("pandas", "polars")
+        columns = [rows[key].to_numpy() for key in rows.columns] if framed else list(as_numpy(rows).T)
+        place_of = self.model._object._calc_cat_feature_perfect_hash
+        for feature, (position, count) in enumerate(self.counts.items()):
             values = columns[position].tolist()
-            places = {v: self.place_of(str(v if isinstance(v, str | bool) else int(v)), feature) for v in set(values)}
+            words = {value: str(value if isinstance(value, str | bool) else int(value)) for value in set(values)}
+            places = {value: place_of(word, feature) if count else 0 for value, word in words.items()}
             columns[position] = np.array([places[value] for value in values])
         return np.column_stack(columns).astype(float)
 
     def trace(self, lineage: Lineage) -> Lineage:
-        return lineage.sized(self.width).encoded(
-            [() if n in self.categorical else None for n in range(self.width)], "CatBoost"
-        )
+        most = self.model.get_all_params().get("one_hot_max_size", np.inf) if self.counts else np.inf
+        vocabularies = {
+            position: Vocabulary("CatBoost", range(count), open=count < most, guesses=_GUESSES, route=(self,))
+            for position, count in self.counts.items()
+        }
+        return lineage.sized(len(self.model.feature_names_)).encoded(vocabularies)
 
 
-def convert(model: Any, kind: str) -> Conversion:
+def convert(model: Any, rows: Rows | None) -> Conversion:
+    conversion = attempt(model, "catboost", lambda kind: _convert(model))
+    unread = _Hashes(model, dict.fromkeys(model.get_cat_feature_indices(), 0))
+    return replace(conversion, steps=conversion.steps or (unread,))
+
+
+def _saved(model: Any) -> dict[str, Any]:
+    from catboost import CatBoostError
+
+    if model.get_text_feature_indices() or model.get_embedding_feature_indices():
+        raise NotExact("CatBoost's text and embedding features have no exact form")
     with tempfile.TemporaryDirectory() as folder:
-        model.save_model(path := str(Path(folder) / "model.json"), format="json")
-        saved = json.loads(Path(path).read_bytes())
+        try:
+            model.save_model(path := str(Path(folder) / "model.json"), format="json")
+        except CatBoostError as error:
+            raise NotExact(f"CatBoost cannot write this model out ({error})") from None
+        return json.loads(Path(path).read_bytes())
+
+
+def _convert(model: Any) -> Conversion:
+    saved = _saved(model)
     info = saved["features_info"]
     if info.get("ctrs"):
         raise NotExact("CatBoost's target statistics mix categories with number splits; raise one_hot_max_size")
@@ -80,11 +104,11 @@ def convert(model: Any, kind: str) -> Conversion:
         left_codes=paired({int(node): [int(splits[node, 3])] for node in np.flatnonzero(one_hot)}),
         **boosted_scores(np.array(bias, dtype=float), np.zeros(len(parts))),
     )
-    if len(bias) == 1 and (threshold := model.get_probability_threshold()) != 0.5:
-        form = form.cut_at(log_odds_of(threshold))
-    categorical = {own["flat_feature_index"]: own["feature_index"] for own in words}
-    step = _Hashes(len(model.feature_names_), model._object._calc_cat_feature_perfect_hash, categorical)
-    return Conversion(form, (step,), log_odds=len(bias) == 1 and threshold == 0.5)
+    steps = (_Hashes(model, {own["flat_feature_index"]: len(own.get("values", [])) for own in words}),)
+    if len(bias) > 1:
+        return Conversion(form, steps)
+    link = Link("sigmoid", cut=model.get_probability_threshold())
+    return Conversion(link.applied(form), steps, link.lead_at)
 
 
 _LEAF = (-1, 0.0, False, -1)

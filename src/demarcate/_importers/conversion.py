@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from demarcate._errors import InputError, NotExact
-from demarcate._forms.classifier import BlackBox, Form, log_odds_of
+from demarcate._forms.classifier import BlackBox, Form
 from demarcate._forms.features import Step
 from demarcate._importers.trust import library_class
 
@@ -15,22 +14,14 @@ from demarcate._importers.trust import library_class
 class Conversion:
     """`steps` lead from the estimator's columns to the form's inputs.
 
-    With two classes, the second's probability is the sigmoid of its lead if `log_odds`, or if `votes` is
-    set, its share of that many votes.
+    With two classes, `lead_at` gives the form's lead for the second at which that class has a given probability,
+    and `scores_lead` says that the estimator's `decision_function` is that lead.
     """
 
     form: Form
     steps: tuple[Step, ...] = ()
-    log_odds: bool = False
-    votes: int | None = None
-
-    @property
-    def lead_at(self) -> Callable[[float], float] | None:
-        return log_odds_of if self.log_odds else None if self.votes is None else partial(_vote_lead, self.votes)
-
-
-def _vote_lead(votes: int, share: float) -> float:
-    return votes * (2 * share - 1)
+    lead_at: Callable[[float], float] | None = None
+    scores_lead: bool = False
 
 
 def attempt(model: Any, library: str, convert: Callable[[str], Conversion]) -> Conversion:

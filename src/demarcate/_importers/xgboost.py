@@ -2,17 +2,18 @@
 
 import json
 from dataclasses import replace
-from itertools import chain, pairwise
+from functools import partial
+from itertools import chain, count, pairwise
 from typing import Any
 
 import numpy as np
 
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import Classifier
-from demarcate._forms.features import FeatureMap
+from demarcate._forms.features import FeatureMap, Vocabulary
 from demarcate._forms.linear import Linear
 from demarcate._forms.trees import Trees, last_left_after_float32, split_features
-from demarcate._importers.boosting import FLOAT32_SUMS, Categories, boosted_scores, paired
+from demarcate._importers.boosting import BOOSTER, FLOAT32_SUMS, Categories, Link, boosted_scores, output_of, paired
 from demarcate._importers.conversion import Conversion, attempt
 from demarcate._importers.functions import Output, from_outputs
 from demarcate._types import FLOAT32_EPSILON, Array, Rows
@@ -25,41 +26,74 @@ _OUTPUTS: dict[str, Output] = {
     "binary:hinge": "label",
     "multi:softmax": "label",
 }
+_LINKS = {
+    **dict.fromkeys(["binary:logistic", "reg:logistic"], Link("sigmoid")),
+    **dict.fromkeys(["count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"], Link("exp")),
+    **dict.fromkeys(["reg:squarederror", "reg:squaredlogerror", "reg:pseudohubererror"], Link("identity")),
+    **dict.fromkeys(["reg:absoluteerror", "reg:quantileerror", "binary:logitraw"], Link("identity")),
+    **dict.fromkeys(["rank:ndcg", "rank:map", "rank:pairwise"], Link("identity")),
+}
 
 
-def import_booster(booster: Any, output: Output | None) -> Classifier:
-    import xgboost
-
+def import_booster(booster: Any, output: Output | None, rows: Rows | None = None) -> Classifier:
     learner = _learner(booster)
     objective = learner["objective"]["name"]
-    if objective not in _OUTPUTS and output is None:
-        raise InputError(f'This booster is a regressor ({objective}). If it gives margins, pass output="logit".')
-    categories = _categories(learner)
+    output = output_of(objective, _OUTPUTS.get(objective), output)
+    categories, names = _categories(learner).given(rows), booster.feature_names
+    labelled = output == "label" and objective not in _OUTPUTS
 
-    def predict(rows: Rows) -> Array:
-        options = {"feature_types": booster.feature_types, "enable_categorical": True}
-        return booster.predict(xgboost.DMatrix(categories.as_trained(rows), **options))
+    def convert_booster(kind: str) -> Conversion:
+        if labelled:
+            raise NotExact("each value of a regressor is a label of its own")
+        return _linked(form_of(learner), learner, output)
 
-    form = attempt(booster, "xgboost", lambda kind: Conversion(form_of(learner))).form
-    count = max(int(learner["learner_model_param"]["num_class"]), 2)
-    classifier = from_outputs("XGBoost", predict, _OUTPUTS.get(objective, output), form, count)
-    classifier.features = FeatureMap((categories,))
-    classifier.epsilon = FLOAT32_EPSILON
-    return classifier.expecting(booster.num_features(), booster.feature_names)
+    conversion = attempt(booster, "xgboost", convert_booster)
+    classes = None if labelled else max(int(learner["learner_model_param"]["num_class"]), 2)
+    return replace(
+        from_outputs("XGBoost", partial(_predict, booster, categories), output, conversion.form, classes),
+        features=FeatureMap((categories,)),
+        keys=names,
+        width=booster.num_features(),
+        takes="array" if names is None else "frame",
+        epsilon=FLOAT32_EPSILON,
+        lead_at=conversion.lead_at,
+    )
 
 
-def convert(model: Any, kind: str) -> Conversion:
-    """The scikit-learn classes, which stop at the best round."""
+def _predict(booster: Any, categories: Categories, rows: Rows) -> Array:
+    import xgboost
+
+    options = {"feature_types": booster.feature_types, "enable_categorical": True}
+    return booster.predict(xgboost.DMatrix(categories.as_trained(rows), **options), validate_features=False)
+
+
+def convert(model: Any, rows: Rows | None) -> Conversion:
     learner = _learner(model.get_booster())
+    conversion = attempt(model, "xgboost", lambda kind: _convert_classifier(model, learner))
+    return replace(conversion, steps=(_categories(learner).given(rows),))
+
+
+def _convert_classifier(model: Any, learner: dict[str, Any]) -> Conversion:
+    """The scikit-learn classes stop at the best round, and take any single output for a probability."""
     best = learner["attributes"].get("best_iteration")
     form = form_of(learner, None if best is None else int(best) + 1)
-    if learner["objective"]["name"] == "binary:logitraw":  # the class cuts this margin as if it were a probability
-        form = form.cut_at(0.5)
-    if isinstance(form, Trees) and not np.isnan(model.missing):
-        missing = np.array([float(np.float32(model.missing))])
+    missing = np.array([np.nan if model.missing is None else np.float32(model.missing)], dtype=float)
+    if isinstance(form, Trees) and np.isfinite(missing[0]):
         band = (last_left_after_float32(missing, strict=True).item(), last_left_after_float32(missing).item())
         form = replace(form, gap_band=band)
-    return Conversion(form, (_categories(learner),), log_odds=learner["objective"]["name"] == "binary:logistic")
+    elif missing[0] and not np.isnan(missing[0]):  # to a linear model a gap is zero
+        raise NotExact(f"it takes {model.missing:g} for a gap")
+    return _linked(form, learner, "probability")
+
+
+def _linked(form: Trees | Linear, learner: dict[str, Any], output: Output) -> Conversion:
+    objective = learner["objective"]["name"]
+    if objective == "binary:hinge" or int(learner["learner_model_param"]["num_class"]) > 1:
+        return Conversion(form)
+    if objective not in _LINKS:
+        raise NotExact(f"the objective {objective} is not known")
+    link = _LINKS[objective].read_as(output)
+    return Conversion(link.applied(form), lead_at=link.lead_at if output == "probability" else None)
 
 
 def form_of(learner: dict[str, Any], rounds: int | None = None) -> Trees | Linear:
@@ -67,8 +101,8 @@ def form_of(learner: dict[str, Any], rounds: int | None = None) -> Trees | Linea
     if int(settings.get("num_target", 1)) > 1:
         raise InputError("This booster was fitted on several targets. Fit one model for each.")
     start = np.zeros(max(int(settings["num_class"]), 1)) + np.float32(json.loads(settings["base_score"]))
-    if learner["objective"]["name"].endswith(":logistic"):
-        start = np.log(start / (1 - start))
+    if (link := _LINKS.get(learner["objective"]["name"])) is not None:
+        start = np.array([*map(link.score_at, start)])
     if booster["name"] == "gblinear":
         weights = np.float32(booster["model"]["weights"]).reshape(int(settings["num_feature"]) + 1, len(start))
         return Linear.from_scores(weights[:-1].T, weights[-1] + start[0])  # it adds that one to every class
@@ -100,11 +134,9 @@ def _trees(trees: list[dict[str, Any]], tree_weights: Any, scores: dict[str, Any
     # Listed categories go right, so those splits have their sides swapped.
     swapped = joined("split_type", bool) & ~leaves
     listed = {
-        root + node: tree["categories"][first : first + count]
+        root + node: codes
         for tree, root in zip(trees, (sizes.cumsum() - sizes).tolist(), strict=True)
-        for node, first, count in zip(
-            tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True
-        )
+        for node, codes in _listed_codes(tree).items()
     }
     return Trees.from_local(
         sizes,
@@ -116,6 +148,7 @@ def _trees(trees: list[dict[str, Any]], tree_weights: Any, scores: dict[str, Any
         values=values,
         left_codes=paired(listed),
         precision=FLOAT32_SUMS,
+        absent_is_gap=True,
         **scores,
     )
 
@@ -126,14 +159,39 @@ def _learner(booster: Any) -> dict[str, Any]:
 
 def _categories(learner: dict[str, Any]) -> Categories:
     booster = learner["gradient_booster"]
-    named, garbled = {}, []
-    for position, names in enumerate(booster.get("gbtree", booster)["model"].get("cats", {}).get("enc", [])):
+    model = booster.get("gbtree", booster)["model"]
+    named, garbled = {}, {}
+    for position, names in enumerate(model.get("cats", {}).get("enc", [])):
         if "offsets" in names and not all(0 <= byte < 128 for byte in names["values"]):
-            garbled.append(position)  # XGBoost counts characters but cuts bytes
+            garbled[position] = len(names["offsets"]) - 1  # XGBoost counts characters but cuts bytes
         elif names["values"] and "offsets" in names:
             text = np.array(names["values"]).astype(np.uint8).tobytes()
             named[position] = [text[start:end].decode() for start, end in pairwise(names["offsets"])]
         elif names["values"]:
             named[position] = names["values"]
-    coded: dict[int, list[int]] = {n: [] for n, kind in enumerate(learner.get("feature_types", [])) if kind == "c"}
+    splits: dict[int, list[set[int]]] = {
+        n: [] for n, kind in enumerate(learner.get("feature_types", [])) if kind == "c" and n not in named | garbled
+    }
+    for tree in model.get("trees", []):
+        for node, codes in _listed_codes(tree).items():
+            if (feature := tree["split_indices"][node]) not in named | garbled:
+                splits.setdefault(feature, []).append(set(codes))
+    coded = {position: _vocabulary(own) for position, own in splits.items()}
     return Categories(int(learner["learner_model_param"]["num_feature"]), named, coded, garbled)
+
+
+def _listed_codes(tree: dict[str, Any]) -> dict[int, list[int]]:
+    spans = zip(tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True)
+    return {node: tree["categories"][first : first + size] for node, first, size in spans}
+
+
+def _vocabulary(splits: list[set[int]]) -> Vocabulary:
+    """Only the codes that splits list are stored.
+
+    Codes count from zero, so the first that is not listed is a true one if a higher one is listed, or if a
+    split sets all the listed ones apart from something else.
+    """
+    listed = set().union(*splits)
+    other = next(code for code in count() if code not in listed)
+    guesses = [other] if other < len(listed) or listed in splits else []
+    return Vocabulary(BOOSTER, sorted(listed), open=True, guesses=guesses)

@@ -1,5 +1,6 @@
 """Estimators with scikit-learn's interface, and the pipelines and wrappers around them."""
 
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -8,60 +9,68 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_regressor
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from demarcate._errors import InputError, NotExact
-from demarcate._forms.classifier import Classifier, ScoreKind
+from demarcate._forms.classifier import Classifier, ScoreKind, log_odds_of
 from demarcate._forms.features import FeatureMap
-from demarcate._forms.trees import Trees
-from demarcate._importers.boosting import Categories
+from demarcate._importers.boosting import Categories, holds_codes
 from demarcate._importers.conversion import Conversion, attempt
 from demarcate._importers.lightgbm import given_names
-from demarcate._importers.sklearn.linear import LINEAR_CONVERTERS, gives_log_odds
+from demarcate._importers.sklearn.linear import LINEAR_CONVERTERS, convert_linear_kind
 from demarcate._importers.sklearn.networks import convert_mlp
 from demarcate._importers.sklearn.transformers import Transformer
 from demarcate._importers.sklearn.trees import TREE_CONVERTERS
 from demarcate._importers.sklearn.wrappers import THRESHOLDERS, inner_of, thresholded
 from demarcate._importers.trust import library_of
 from demarcate._tables.labels import plain_values
-from demarcate._types import FLOAT32_EPSILON
+from demarcate._types import FLOAT32_EPSILON, Rows
 
 _BOOSTERS = ("xgboost", "lightgbm", "catboost")
 _SCORERS: dict[ScoreKind, str] = {"probability": "predict_proba", "score": "decision_function"}
 
 
-def import_estimator(model: Any) -> Classifier:
+def import_estimator(model: Any, rows: Rows | None = None) -> Classifier:
+    """`rows` show how the user gives categories to a booster."""
     core = _core(model)
     name, library = type(core).__name__, library_of(core, *_BOOSTERS)
     _require_fitted_classifier(model, core, name)
     classes = getattr(model, "classes_", getattr(core, "classes_", []))
-    conversion = _convert(model)
+    conversion = _convert(model, rows)
     first = conversion.steps[0] if conversion.steps else None
     call = partial(_call, model, first.as_trained if isinstance(first, Categories) else None)
-    classifier = Classifier(
+    # A model fitted on float32 rows computes in float32 when it is given such rows again.
+    weights = (vars(core).get("coef_"), *vars(core).get("coefs_", []))
+    single = library == "xgboost" or np.float32 in [getattr(each, "dtype", None) for each in weights]
+    return Classifier(
         name=name,
         predict=partial(call, "predict"),
         classes=plain_values(classes),
         form=conversion.form,
         features=FeatureMap(conversion.steps),
         scorers={kind: partial(call, method) for kind, method in _SCORERS.items() if hasattr(model, method)},
-        takes="either",
         open_classes=not len(classes),
         numbered_classes=library == "xgboost",
+        epsilon=FLOAT32_EPSILON if single else Classifier.epsilon,
         lead_at=conversion.lead_at,
+        **_columns(model, as_codes=isinstance(first, Categories) and bool(first.coded) and holds_codes(rows)),
     )
-    # A model fitted on float32 rows computes in float32 when it is given such rows again.
-    if library == "xgboost" or np.float32 in [
-        getattr(w, "dtype", None) for w in (vars(core).get("coef_"), *vars(core).get("coefs_", []))
-    ]:
-        classifier.epsilon = FLOAT32_EPSILON
-    if library == "catboost" and model is core:
+
+
+def _columns(model: Any, as_codes: bool) -> dict[str, Any]:
+    """The `width`, `keys` and `takes` of a Classifier, from the first part of the model that sees the rows."""
+    while (inner := inner_of(model)) is not None:
+        model = next(iter(_transformers(model)), inner)
+    if library_of(model, "catboost"):
         names = model.feature_names_
-        classifier.expecting(len(names), None if names == [*map(str, range(len(names)))] else names)
-        classifier.takes = "frame" if model.get_cat_feature_indices() else classifier.takes
-    elif hasattr(model, "n_features_in_"):
-        classifier.expecting(model.n_features_in_, given_names(getattr(model, "feature_names_in_", None)))
-    return classifier
+        keys = None if names == [*map(str, range(len(names)))] else names
+        worded = model.get_cat_feature_indices() or model.get_text_feature_indices()
+        return {"width": len(names), "keys": keys, "takes": "frame" if keys or worded else "array"}
+    if not hasattr(model, "n_features_in_"):
+        return {"takes": "either"}
+    keys = None if as_codes else given_names(getattr(model, "feature_names_in_", None))
+    return {"width": model.n_features_in_, "keys": keys, "takes": "array" if keys is None else "frame"}
 
 
 def _call(model: Any, prepare: Any, method: str, rows: Any) -> Any:
@@ -95,31 +104,40 @@ def _require_fitted_classifier(model: Any, core: Any, name: str) -> None:
         raise InputError(f"{name} was fitted on several targets. Fit one model for each.")
 
 
-def _convert(model: Any) -> Conversion:
+def _convert(model: Any, rows: Rows | None) -> Conversion:
     library = library_of(model, *_BOOSTERS, "demarcate") or "sklearn"
     if library in _BOOSTERS:
-        return attempt(model, library, partial(import_module(f"demarcate._importers.{library}").convert, model))
-    return attempt(model, library, partial(_convert_own, model))
+        return import_module(f"demarcate._importers.{library}").convert(model, rows)
+    return attempt(model, library, partial(_convert_own, model, rows))
 
 
-def _convert_own(model: Any, kind: str) -> Conversion:
+def _convert_own(model: Any, rows: Rows | None, kind: str) -> Conversion:
     if kind in LINEAR_CONVERTERS:
-        return Conversion(LINEAR_CONVERTERS[kind](model), log_odds=gives_log_odds(model, kind))
+        return convert_linear_kind(model, kind)
     if kind in TREE_CONVERTERS:
         return TREE_CONVERTERS[kind](model)
     if kind == "MLPClassifier":
-        return Conversion(convert_mlp(model), log_odds=True)
+        return Conversion(convert_mlp(model), lead_at=log_odds_of)
     if (inner := inner_of(model)) is None:
         raise NotExact(f"{kind} has no exact form")
-    conversion = _convert(inner)
+    steps = tuple(map(Transformer, _transformers(model)))
+    conversion = _convert(inner, _reaching(inner, FeatureMap(steps), rows) if steps else rows)
     if kind in THRESHOLDERS:
         return thresholded(model, conversion, _core(inner))
-    steps = [step for _, step in model.steps[:-1] if step not in (None, "passthrough")] if kind == "Pipeline" else []
-    if steps and isinstance(conversion.form, Trees) and library_of(inner, "xgboost") and _ends_sparse(steps):
-        conversion = replace(conversion, form=replace(conversion.form, gap_band=(-1e-100, 0.0)))
-    return replace(conversion, steps=(*map(Transformer, steps), *conversion.steps))
+    return replace(conversion, steps=(*steps, *conversion.steps))
 
 
-def _ends_sparse(steps: list[Any]) -> bool:
-    """XGBoost takes the zeros that a sparse matrix leaves out for gaps."""
-    return any(getattr(step, "sparse_output_", getattr(step, "sparse_output", False)) for step in steps)
+def _transformers(model: Any) -> list[Any]:
+    steps = model.steps[:-1] if isinstance(model, Pipeline) else []
+    return [step for _, step in steps if step not in (None, "passthrough")]
+
+
+def _reaching(inner: Any, features: FeatureMap, rows: Rows | None) -> Rows | None:
+    """A row as it reaches LightGBM, which needs one to tell whose categories are whose."""
+    core = _core(inner)
+    if rows is None or not library_of(core, "lightgbm") or not core.booster_.pandas_categorical:
+        return None
+    try:
+        return features.transform(deepcopy(rows[:1]))
+    except Exception:  # bad rows get their own error once they are read
+        return None

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from demarcate._errors import NotExact
-from demarcate._forms.classifier import BlackBox, Form
+from demarcate._forms.classifier import BlackBox, Form, log_odds_of
 from demarcate._forms.linear import Duels, Linear
+from demarcate._importers.conversion import Conversion
 from demarcate._importers.svm import RadialVote
 from demarcate._importers.trust import library_class
 from demarcate._types import Array
@@ -75,5 +76,11 @@ LINEAR_CONVERTERS: dict[str, Callable[[Any], Form]] = {
 }
 
 
-def gives_log_odds(model: Any, kind: str) -> bool:
-    return kind.startswith(("Logistic", "LinearDiscriminant")) or getattr(model, "loss", None) == "log_loss"
+def convert_linear_kind(model: Any, kind: str) -> Conversion:
+    logistic = kind.startswith(("Logistic", "LinearDiscriminant")) or getattr(model, "loss", None) == "log_loss"
+    doubled = getattr(model, "multi_class", None) == "multinomial"  # a softmax over the score and its negative
+    return Conversion(
+        LINEAR_CONVERTERS[kind](model),
+        lead_at=log_odds_of if logistic and not doubled else None,
+        scores_lead=kind != "OneVsOneClassifier",  # which adds votes to its scores
+    )

@@ -1,19 +1,26 @@
 """The shape of the map that each of scikit-learn's transformers makes."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_array
+from sklearn.impute import SimpleImputer
+from sklearn.utils import _safe_indexing, check_array
 
 from demarcate._errors import NotExact
-from demarcate._forms.features import AFFINE, MONOTONE, OPAQUE, Lineage
+from demarcate._forms.features import AFFINE, MONOTONE, OPAQUE, Lineage, Vocabulary
 from demarcate._importers.trust import library_class
+from demarcate._tables.labels import plain_values
 from demarcate._tables.schema import is_gap
 from demarcate._types import Rows
 
-_INCREASING = (np.log, np.log1p, np.log2, np.log10, np.sqrt, np.cbrt, np.exp, np.expm1, np.tanh, np.arcsinh)
+_UNDEFINED_BELOW = (np.log, np.log1p, np.log2, np.log10, np.sqrt)
+_INCREASING = (*_UNDEFINED_BELOW, np.cbrt, np.exp, np.expm1, np.tanh, np.arcsinh)
+_DOUBLES = (float, np.float64)
+_WORD_FOR_A_GAP = re.compile(r".*missing.*|n/?a|nan|null|", re.IGNORECASE)
+"""Another filler, such as "other", may be a true category as well."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +28,24 @@ class Transformer:
     fitted: Any
 
     def transform(self, rows: Rows) -> Rows:
-        return self.fitted.transform(rows)
+        return rows if self.fitted in (None, "passthrough") else self.fitted.transform(rows)
 
     def trace(self, lineage: Lineage) -> Lineage:
         return trace(self.fitted, lineage)
+
+
+@dataclass(frozen=True, eq=False)
+class _Selection:
+    """The inputs that one branch of a ColumnTransformer gets. With `alone`, it gets a vector."""
+
+    positions: list[int]
+    alone: bool
+
+    def transform(self, rows: Rows) -> Rows:
+        return _safe_indexing(rows, self.positions[0] if self.alone else self.positions, axis=1)
+
+    def trace(self, lineage: Lineage) -> Lineage:
+        return lineage.select(self.positions)
 
 
 def trace(step: Any, lineage: Lineage) -> Lineage:
@@ -46,7 +67,7 @@ def _name(step: Any) -> str:
 
 
 def _opaque(step: Any, lineage: Lineage) -> Lineage:
-    return lineage.mixed(OPAQUE, _name(step))
+    return replace(lineage.mixed(OPAQUE, _name(step)), makes_gaps=True)
 
 
 def _scaler(step: Any, lineage: Lineage) -> Lineage:
@@ -61,10 +82,18 @@ def _projection(step: Any, lineage: Lineage) -> Lineage:
     return lineage.mixed(AFFINE, _name(step))
 
 
+def _quantiles(step: Any, lineage: Lineage) -> Lineage:
+    """The absent cells of a sparse matrix stay zero, whatever their rank."""
+    return replace(_monotone(step, lineage), dense_only=(*lineage.dense_only, lineage.route))
+
+
 def _function(step: Any, lineage: Lineage) -> Lineage:
-    if step.func is None or getattr(step.func, "func", None) is check_array:
+    checks = getattr(step.func, "func", None) is check_array and step.func.keywords.get("dtype", float) in _DOUBLES
+    if step.func is None or (checks and not step.kw_args):
         return lineage
-    return _monotone(step, lineage) if any(step.func is known for known in _INCREASING) else _opaque(step, lineage)
+    if step.kw_args or not any(step.func is known for known in _INCREASING):
+        return _opaque(step, lineage)
+    return replace(_monotone(step, lineage), makes_gaps=lineage.makes_gaps or step.func in _UNDEFINED_BELOW)
 
 
 def _bins(step: Any, lineage: Lineage) -> Lineage:
@@ -75,6 +104,11 @@ def _bins(step: Any, lineage: Lineage) -> Lineage:
 
 def _imputer(step: Any, lineage: Lineage) -> Lineage:
     """Present values pass unchanged, and an indicator of gaps is constant while they move."""
+    alone = isinstance(step, SimpleImputer)
+    if not alone and (lineage.makes_gaps or not is_gap(step.missing_values)):  # gaps that the rows do not show
+        return _opaque(step, lineage)
+    if lineage.makes_gaps:  # where a logarithm is undefined, the filling breaks its order
+        lineage = replace(lineage, shapes=np.where(lineage.shapes == MONOTONE, np.int8(OPAQUE), lineage.shapes))
     if not is_gap(step.missing_values):
         lineage = lineage.bent(OPAQUE, f"{_name(step)}(missing_values={step.missing_values!r})")
     names = list(getattr(step, "feature_names_in_", [f"x{i}" for i in range(step.n_features_in_)]))
@@ -82,19 +116,28 @@ def _imputer(step: Any, lineage: Lineage) -> Lineage:
     outputs = step.get_feature_names_out(names)
     kept = lineage.select(np.isin(names, outputs[: len(outputs) - len(flagged)]))
     flags = lineage.select(np.array(flagged, dtype=int)).bent(AFFINE, _name(step))
-    filled = Lineage.side_by_side([kept, flags])
+    filled = Lineage.side_by_side([kept, replace(flags, sealed=np.ones(len(flagged), dtype=bool))])
     if getattr(step, "strategy", None) == "constant":
-        filled = replace(filled, fillers=filled.fillers | {v for v in step.statistics_ if isinstance(v, str)})
-    return filled if _name(step) == "SimpleImputer" else replace(filled, mixes_gaps=True)
+        words = {word for word in step.statistics_ if isinstance(word, str) and _WORD_FOR_A_GAP.fullmatch(word)}
+        filled = replace(filled, fillers=filled.fillers | words)
+    return replace(
+        filled,
+        mixes_gaps=filled.mixes_gaps or not alone,
+        makes_gaps=filled.makes_gaps and not is_gap(step.missing_values),
+    )
 
 
 def _one_hot(step: Any, lineage: Lineage) -> Lineage:
     sources = np.repeat(np.arange(len(step.categories_)), step._n_features_outs)
-    return lineage.with_categories(step.categories_).select(sources).bent(OPAQUE, _name(step))
+    return _ordinal(step, lineage).select(sources)
 
 
 def _ordinal(step: Any, lineage: Lineage) -> Lineage:
-    return lineage.with_categories(step.categories_).bent(OPAQUE, _name(step))
+    """A list of categories that was given by hand may leave out some that training met."""
+    lenient = not isinstance(step.categories, str) and getattr(step, "handle_unknown", None) != "error"
+    vocabularies = (Vocabulary(_name(step), plain_values(words), open=lenient) for words in step.categories_)
+    to_gap = getattr(step, "handle_unknown", None) == "use_encoded_value" and is_gap(step.unknown_value)
+    return replace(lineage.encoded(dict(enumerate(vocabularies))), makes_gaps=lineage.makes_gaps or to_gap)
 
 
 def _target(step: Any, lineage: Lineage) -> Lineage:
@@ -104,16 +147,17 @@ def _target(step: Any, lineage: Lineage) -> Lineage:
 
 def _pipeline(step: Any, lineage: Lineage) -> Lineage:
     for _, inner in step.steps:
-        lineage = trace(inner, lineage)
+        lineage = lineage.through(Transformer(inner))
     return lineage
 
 
 def _columns(step: Any, lineage: Lineage) -> Lineage:
     parts = []
-    for name, inner, _ in step.transformers_:
+    for name, inner, columns in step.transformers_:
         outputs = step.output_indices_[name]
         if outputs.stop > outputs.start:
-            part = trace(inner, lineage.select(step._transformer_to_input_indices[name]))
+            selection = _Selection(step._transformer_to_input_indices[name], np.isscalar(columns))
+            part = trace(inner, lineage.through(selection))
             if name in (step.transformer_weights or {}):
                 part = part.bent(AFFINE, _name(step))
             parts.append(part.sized(outputs.stop - outputs.start))
@@ -128,11 +172,12 @@ def _union(step: Any, lineage: Lineage) -> Lineage:
 
 _RULES: dict[str, Callable[[Any, Lineage], Lineage]] = {
     **dict.fromkeys(["StandardScaler", "RobustScaler", "MinMaxScaler", "MaxAbsScaler"], _scaler),
-    **dict.fromkeys(["QuantileTransformer", "PowerTransformer", "Binarizer"], _monotone),
+    **dict.fromkeys(["PowerTransformer", "Binarizer"], _monotone),
     **dict.fromkeys(["SimpleImputer", "KNNImputer", "IterativeImputer"], _imputer),
     **dict.fromkeys(["PCA", "IncrementalPCA", "TruncatedSVD", "FastICA", "FactorAnalysis"], _projection),
     **dict.fromkeys(["LinearDiscriminantAnalysis", "NeighborhoodComponentsAnalysis"], _projection),
     **dict.fromkeys(["GaussianRandomProjection", "SparseRandomProjection"], _projection),
+    "QuantileTransformer": _quantiles,
     "FunctionTransformer": _function,
     "KBinsDiscretizer": _bins,
     "OneHotEncoder": _one_hot,

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from demarcate._errors import NotExact
+from demarcate._forms.classifier import log_odds_of
 from demarcate._forms.trees import Trees, last_left_after_float32
 from demarcate._importers.boosting import boosted_scores, codes_in_bitset, paired
 from demarcate._importers.conversion import Conversion
@@ -16,12 +18,12 @@ from demarcate._types import Array
 
 
 def convert_tree(model: Any) -> Conversion:
-    return Conversion(_summed([model], model.tree_.value[:, 0], len(model.classes_)), votes=1)
+    return _voted(_summed([model], model.tree_.value[:, 0], len(model.classes_)))
 
 
 def convert_forest(model: Any) -> Conversion:
     shares = np.concatenate([member.tree_.value[:, 0] for member in model.estimators_])
-    return Conversion(_summed(model.estimators_, shares, len(model.classes_)), votes=len(model.estimators_))
+    return _voted(_summed(model.estimators_, shares, len(model.classes_)))
 
 
 def convert_bagging(model: Any) -> Conversion:
@@ -31,7 +33,7 @@ def convert_bagging(model: Any) -> Conversion:
     trees = _summed(members, np.concatenate(shares), len(model.classes_))
     chosen = zip(members, model.estimators_features_, strict=True)
     columns = np.concatenate([own[np.maximum(member.tree_.feature, 0)] for member, own in chosen])
-    return Conversion(replace(trees, feature=np.where(trees.feature < 0, -1, columns)), votes=len(members))
+    return _voted(replace(trees, feature=np.where(trees.feature < 0, -1, columns)))
 
 
 def convert_adaboost(model: Any) -> Conversion:
@@ -52,7 +54,7 @@ def convert_gradient_boosting(model: Any) -> Conversion:
     start = model._raw_predict_init(np.zeros((1, model.n_features_in_), dtype=np.float32))[0]
     values = model.learning_rate * np.concatenate([member.tree_.value[:, 0] for member in members])
     trees = _assemble(members, values, **boosted_scores(start, np.tile(np.arange(per_round), rounds)))
-    return Conversion(trees, log_odds=model.loss == "log_loss")
+    return Conversion(trees, lead_at=log_odds_of if model.loss == "log_loss" else None, scores_lead=True)
 
 
 def convert_histogram_boosting(model: Any) -> Conversion:
@@ -77,7 +79,17 @@ def convert_histogram_boosting(model: Any) -> Conversion:
         left_codes=paired(listed),
         **boosted_scores(start, np.arange(len(predictors)) % len(start)),
     )
-    return Conversion(trees, () if model._preprocessor is None else (Transformer(model._preprocessor),), log_odds=True)
+    steps = () if model._preprocessor is None else (Transformer(model._preprocessor),)
+    return Conversion(trees, steps, lead_at=log_odds_of, scores_lead=True)
+
+
+def _voted(trees: Trees) -> Conversion:
+    """A class's probability is its share of the trees' votes."""
+    return Conversion(trees, lead_at=partial(_vote_lead, len(trees.roots)))
+
+
+def _vote_lead(votes: int, share: float) -> float:
+    return votes * (2 * share - 1)
 
 
 def _tree_members(model: Any) -> list[Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from demarcate._errors import NotExact
 from demarcate._forms.classifier import BlackBox
-from demarcate._forms.linear import Duels, Linear
+from demarcate._forms.linear import Duels
 from demarcate._importers.conversion import Conversion
 from demarcate._importers.trust import library_class
 
@@ -42,7 +42,7 @@ def thresholded(model: Any, inner: Conversion, core: Any) -> Conversion:
     first = positive is not None and positive == core.classes_[0]
     if on_probability and inner.lead_at is not None and 0 < threshold < 1:
         lead = inner.lead_at(1 - threshold if first else threshold)
-    elif not on_probability and (isinstance(inner.form, Linear) or inner.log_odds):
+    elif not on_probability and inner.scores_lead:
         lead = -threshold if first else threshold
     else:
         return replace(inner, form=BlackBox(f"this threshold on {type(core).__name__} has no exact form"))

@@ -1,0 +1,108 @@
+"""Whether the categories at hand are all that a model tells apart, and where to find the others.
+
+However a column is changed on its way to an encoder, the model sees only which of the encoder's words comes
+out. So a column is fully known once its categories reach every word.
+"""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from demarcate._forms.features import FeatureMap, Vocabulary
+from demarcate._forms.trees import Trees
+from demarcate._forms.view import Subject
+from demarcate._tables.schema import Schema, is_gap
+from demarcate._tables.table import Table
+from demarcate._types import Array
+
+_OTHER = object()
+"""Any word that a vocabulary does not list."""
+
+
+def unlisted(subject: Subject) -> dict[int, str]:
+    """The categorical columns that may have further categories which matter to the model, each with the reason."""
+    reasons = {position: _doubt(subject, position) for position in np.flatnonzero(subject.schema.categorical).tolist()}
+    return {position: reason for position, reason in reasons.items() if reason is not None}
+
+
+def known_codes(subject: Subject, position: int) -> Array:
+    """The codes that a column may move to: those that the model knows, or all of them if it does not say."""
+    categories = subject.schema.columns[position].categories or ()
+    if not any(own.direct and not own.open for own in _vocabularies(subject, position)):
+        return np.arange(len(categories))
+    familiar = {*subject.lineage.categories[position], *subject.lineage.fillers}
+    return np.flatnonzero([category in familiar for category in categories])
+
+
+def further_categories(subject: Subject) -> dict[int, list[Any]]:
+    """For each categorical column, new values that are seen to reach words that its own categories miss."""
+    found: dict[int, list[Any]] = {}
+    for own in subject.lineage.vocabularies:
+        if len(own.columns) != 1 or (listed := subject.schema.columns[own.columns[0]].categories) is None:
+            continue
+        new = found.setdefault(own.columns[0], [])
+        missed = _missed(subject.schema, own, [*listed, *new])
+        kinds = {isinstance(category, str) for category in listed} or {True, False}
+        guesses = [guess for guess in own.guesses if isinstance(guess, str) in kinds]
+        for guess, word in zip(guesses, _words_reached(subject.schema, own, guesses), strict=True) if missed else ():
+            if word in missed and (word is not _OTHER or own.direct):
+                missed.remove(word)
+                new.append(guess)
+    return found
+
+
+def _vocabularies(subject: Subject, position: int) -> list[Vocabulary]:
+    return [own for own in subject.lineage.vocabularies if position in own.columns]
+
+
+def _doubt(subject: Subject, position: int) -> str | None:
+    column, lineage = subject.schema.columns[position], subject.lineage
+    categories, fed = column.categories or (), lineage.shapes[:, position] > 0
+    if isinstance(form := subject.classifier.form, Trees) and len(fed) > 1:
+        fed &= np.isin(np.arange(len(fed)), form.feature)
+    if not fed.any() or {category for category in categories if isinstance(category, bool)} == {False, True}:
+        return None
+    vocabularies = _vocabularies(subject, position)
+    if not lineage.sealed[fed].all() and not any(own.direct and not own.open for own in vocabularies):
+        step = lineage.blame.get(position, subject.classifier.name)
+        return f"{step} does not list the values that {column.name} can take"
+    allowed = [categories[code] for code in known_codes(subject, position)]
+    for own in vocabularies:
+        if len(own.columns) > 1 or _missed(subject.schema, own, allowed):
+            return f"{own.step} may know categories of {column.name} that these rows lack"
+    return None
+
+
+def _missed(schema: Schema, vocabulary: Vocabulary, values: list[Any]) -> set[Any]:
+    others = [_OTHER] if vocabulary.open and not vocabulary.like_a_word else []
+    return {*vocabulary.words, *others} - {*_words_reached(schema, vocabulary, values)}
+
+
+def _words_reached(schema: Schema, vocabulary: Vocabulary, values: list[Any]) -> list[Any]:
+    """The word that each value of the column becomes, or None for a gap or a value that is refused."""
+    seen, words = values if vocabulary.direct else _routed(schema, vocabulary, values), set(vocabulary.words)
+    return [None if is_gap(word) else word if word in words else _OTHER for word in seen]
+
+
+def _routed(schema: Schema, vocabulary: Vocabulary, values: list[Any]) -> list[Any]:
+    if not values:
+        return []
+    (position,) = vocabulary.columns
+    try:
+        probes = Table(schema, blank_rows(schema, len(values))).with_more_categories({position: values})
+        probes.values[:, position] = [*map(probes.schema.columns[position].encode, values)]
+        with warnings.catch_warnings(action="ignore"):
+            inputs = FeatureMap(vocabulary.route).transform(probes.schema.rows(probes.values))
+        return np.asarray(inputs, dtype=object).reshape(len(values), -1)[:, vocabulary.input].tolist()
+    except Exception:  # the user's own steps may refuse a guess in any way
+        if len(values) == 1:
+            return [None]
+    half = len(values) // 2
+    return _routed(schema, vocabulary, values[:half]) + _routed(schema, vocabulary, values[half:])
+
+
+def blank_rows(schema: Schema, count: int) -> Array:
+    """Rows for questions that do not depend on their values: ones, and each column's first category."""
+    row = [1.0 if column.categories is None else 0.0 if column.categories else np.nan for column in schema.columns]
+    return np.tile(row, (count, 1))
