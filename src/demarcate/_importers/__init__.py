@@ -14,7 +14,7 @@ from demarcate._types import Rows
 
 
 def import_model(model: Any, output: Output | None = None, rows: Rows | None = None) -> Classifier:
-    """`rows` give the shape of a row to the models that do not state it."""
+    """`rows` give the shape of a row to the models that do not state it, and show how a booster gets its categories."""
     if isinstance(model, Classifier):
         return model
     if isinstance(model, type):
@@ -24,10 +24,10 @@ def import_model(model: Any, output: Output | None = None, rows: Rows | None = N
     if _is_a(model, "demarcate._learn.combination", "Combination"):
         return model._as_classifier()
     if _is_a(model, "sklearn.base", "BaseEstimator") or _is_a(model, "catboost", "CatBoost"):
-        return _importer("sklearn").import_estimator(model)
+        return _importer("sklearn").import_estimator(model, rows)
     for library in ("xgboost", "lightgbm"):
         if _is_a(model, library, "Booster"):
-            return _importer(library).import_booster(model, output)
+            return _importer(library).import_booster(model, output, rows)
     if _is_a(model, "torch.nn", "Module") and not library_of(model, "keras"):
         return _importer("torch").import_module(model, output, _row_shape(rows))
     if _is_a(model, "onnx", "ModelProto") or _is_a(model, "onnxruntime", "InferenceSession"):

@@ -88,12 +88,14 @@ class Categories:
     """A booster's categorical inputs. Those in `named` are coded by their place in a list, the others are codes.
 
     The names of the `garbled` inputs were lost and only their number is known, so those rely on a frame's own codes.
+    With `as_codes`, a booster that was trained on names is asked with an array of their codes.
     """
 
     width: int
     named: Mapping[int, Sequence[Any]]
     coded: Mapping[int, Vocabulary]
     garbled: Mapping[int, int] = field(default_factory=dict)
+    as_codes: bool = False
 
     def given(self, rows: Rows | None) -> "Categories":
         """In an array of numbers, the booster takes each category as its code."""
@@ -101,7 +103,7 @@ class Categories:
             return self
         counts = {**{position: len(names) for position, names in self.named.items()}, **self.garbled}
         coded = {position: Vocabulary(BOOSTER, range(count)) for position, count in counts.items()}
-        return Categories(self.width, {}, {**self.coded, **coded})
+        return Categories(self.width, {}, {**self.coded, **coded}, as_codes=bool(counts))
 
     def transform(self, rows: Rows) -> Rows:
         if not (self.named or self.garbled) or container_of(rows) not in ("pandas", "polars"):

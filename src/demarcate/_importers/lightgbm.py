@@ -63,7 +63,6 @@ def import_booster(booster: Any, output: Output | None, rows: Rows | None = None
     objective = header.get("objective", "custom").split()[0]
     output = output_of(objective, "probability" if objective in _CLASSIFYING else None, output)
     categories, names = _categories(booster, text, rows), given_names(booster.feature_name())
-    names = None if holds_codes(rows) and booster.pandas_categorical else names
     conversion = attempt(booster, "lightgbm", lambda kind: _linked(text, output))
     classes = None if output == "label" else max(int(header["num_class"]), 2)
     return replace(
@@ -71,7 +70,7 @@ def import_booster(booster: Any, output: Output | None, rows: Rows | None = None
         features=FeatureMap(_steps(categories, conversion)),
         keys=names,
         width=booster.num_feature(),
-        takes="array" if names is None else "frame",
+        takes="array" if names is None or categories.as_codes else "frame",
         lead_at=conversion.lead_at,
     )
 
@@ -203,7 +202,7 @@ def _categories(booster: Any, text: str, rows: Rows | None) -> Categories:
         position: Vocabulary(BOOSTER, codes, open=True, like_a_word=not sent_left[position].issuperset(codes))
         for position, codes in binned.items()
     }
-    return Categories(len(infos), named, coded)
+    return Categories(len(infos), named, coded, as_codes=bool(lists) and not named)
 
 
 def _binned_codes(info: str) -> list[int]:
@@ -225,7 +224,8 @@ def _owners(booster: Any, infos: list[str], lists: list[list[Any]], rows: Rows |
         return typed
     fits = np.array([[_may_own(*each, names) for each in zip(infos, columns, strict=True)] for names in lists])
     textual = [column is not None and any(isinstance(v, str) for v in column.categories or ()) for column in columns]
-    binned = [bool(_binned_codes(info)) for info in infos]
+    stated = booster.params.get("categorical_column", booster.params.get("categorical_feature", []))
+    binned = [bool(_binned_codes(info)) or n in list(stated) for n, info in enumerate(infos)]
     for likely in (fits & textual, fits & (np.array(textual) | binned), fits):
         earliest, latest = _in_order(likely), _in_order(likely[::-1, ::-1])
         if len(earliest) == len(lists) and earliest == [len(infos) - 1 - position for position in latest[::-1]]:

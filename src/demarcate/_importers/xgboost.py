@@ -54,7 +54,7 @@ def import_booster(booster: Any, output: Output | None, rows: Rows | None = None
         features=FeatureMap((categories,)),
         keys=names,
         width=booster.num_features(),
-        takes="array" if names is None else "frame",
+        takes="array" if names is None or categories.as_codes else "frame",
         epsilon=FLOAT32_EPSILON,
         lead_at=conversion.lead_at,
     )

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import Classifier, ScoreKind, log_odds_of
 from demarcate._forms.features import FeatureMap
-from demarcate._importers.boosting import Categories, holds_codes
+from demarcate._importers.boosting import Categories
 from demarcate._importers.conversion import Conversion, attempt
 from demarcate._importers.lightgbm import given_names
 from demarcate._importers.sklearn.linear import LINEAR_CONVERTERS, convert_linear_kind
@@ -54,7 +54,7 @@ def import_estimator(model: Any, rows: Rows | None = None) -> Classifier:
         numbered_classes=library == "xgboost",
         epsilon=FLOAT32_EPSILON if single else Classifier.epsilon,
         lead_at=conversion.lead_at,
-        **_columns(model, as_codes=isinstance(first, Categories) and bool(first.coded) and holds_codes(rows)),
+        **_columns(model, as_codes=isinstance(first, Categories) and first.as_codes),
     )
 
 
@@ -69,8 +69,8 @@ def _columns(model: Any, as_codes: bool) -> dict[str, Any]:
         return {"width": len(names), "keys": keys, "takes": "frame" if keys or worded else "array"}
     if not hasattr(model, "n_features_in_"):
         return {"takes": "either"}
-    keys = None if as_codes else given_names(getattr(model, "feature_names_in_", None))
-    return {"width": model.n_features_in_, "keys": keys, "takes": "array" if keys is None else "frame"}
+    keys = given_names(getattr(model, "feature_names_in_", None))
+    return {"width": model.n_features_in_, "keys": keys, "takes": "array" if keys is None or as_codes else "frame"}
 
 
 def _call(model: Any, prepare: Any, method: str, rows: Any) -> Any:
@@ -124,6 +124,8 @@ def _convert_own(model: Any, rows: Rows | None, kind: str) -> Conversion:
     conversion = _convert(inner, _reaching(inner, FeatureMap(steps), rows) if steps else rows)
     if kind in THRESHOLDERS:
         return thresholded(model, conversion, _core(inner))
+    if getattr(conversion.form, "absent_is_gap", False) and any(getattr(s.fitted, "sparse_output_", 0) for s in steps):
+        conversion = replace(conversion, form=replace(conversion.form, gap_band=(-1e-100, 0.0)))  # type: ignore
     return replace(conversion, steps=(*steps, *conversion.steps))
 
 

@@ -18,7 +18,6 @@ from demarcate._types import Rows
 
 _UNDEFINED_BELOW = (np.log, np.log1p, np.log2, np.log10, np.sqrt)
 _INCREASING = (*_UNDEFINED_BELOW, np.cbrt, np.exp, np.expm1, np.tanh, np.arcsinh)
-_DOUBLES = (float, np.float64)
 _WORD_FOR_A_GAP = re.compile(r".*missing.*|n/?a|nan|null|", re.IGNORECASE)
 """Another filler, such as "other", may be a true category as well."""
 
@@ -88,12 +87,16 @@ def _quantiles(step: Any, lineage: Lineage) -> Lineage:
 
 
 def _function(step: Any, lineage: Lineage) -> Lineage:
-    checks = getattr(step.func, "func", None) is check_array and step.func.keywords.get("dtype", float) in _DOUBLES
-    if step.func is None or (checks and not step.kw_args):
+    if step.func is None or (_only_checks(step.func) and not step.kw_args):
         return lineage
     if step.kw_args or not any(step.func is known for known in _INCREASING):
         return _opaque(step, lineage)
     return replace(_monotone(step, lineage), makes_gaps=lineage.makes_gaps or step.func in _UNDEFINED_BELOW)
+
+
+def _only_checks(function: Any) -> bool:
+    """As in the preprocessor of histogram boosting."""
+    return getattr(function, "func", None) is check_array and function.keywords.get("dtype") in (None, [np.float64])
 
 
 def _bins(step: Any, lineage: Lineage) -> Lineage:
@@ -120,11 +123,7 @@ def _imputer(step: Any, lineage: Lineage) -> Lineage:
     if getattr(step, "strategy", None) == "constant":
         words = {word for word in step.statistics_ if isinstance(word, str) and _WORD_FOR_A_GAP.fullmatch(word)}
         filled = replace(filled, fillers=filled.fillers | words)
-    return replace(
-        filled,
-        mixes_gaps=filled.mixes_gaps or not alone,
-        makes_gaps=filled.makes_gaps and not is_gap(step.missing_values),
-    )
+    return replace(filled, mixes_gaps=filled.mixes_gaps or not alone)
 
 
 def _one_hot(step: Any, lineage: Lineage) -> Lineage:
