@@ -1,12 +1,15 @@
 """Checks on the fields of a model file that its library trusts blindly and that the forms do not use."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from demarcate._errors import InputError
 from demarcate._forms.classifier import MOST_CLASSES
+from demarcate._forms.trees import check_links
 
 _MOST_FEATURES = _MOST_CATEGORIES = 2**24
 _PER_NODE = (
@@ -18,6 +21,10 @@ _PER_NODE = (
     "split_type",
     "default_left",
 )
+
+
+def distrust(file: Path, cause: str) -> InputError:
+    return InputError(f"{file.name} {cause}. If you trust its source, pass trust=True (--trust on the command line).")
 
 
 def audit_xgboost(learner: dict[str, Any]) -> None:
@@ -64,6 +71,37 @@ def audit_lightgbm(text: str) -> None:
         sizes == [str(len(own.split())) for own in re.findall(r"^leaf_value=(.*)$", text, re.MULTILINE)],
         "a tree's size",
     )
+
+
+def audit_sklearn(part: Any, owner: Any) -> None:
+    """`part` is any object within a model, and `owner` the nearest estimator around it."""
+    kind = type(part).__name__ if type(part).__module__.startswith("sklearn.") else None
+    if kind == "Tree":
+        _audit_tree(part, getattr(owner, "n_features_in_", 0))
+    elif kind == "GradientBoostingClassifier" and hasattr(part, "estimators_"):
+        for member in part.estimators_.flat:  # it runs their trees without asking them
+            _audit_tree(member.tree_, part.n_features_in_)
+    elif kind == "TreePredictor":
+        nodes, splits = part.nodes, part.nodes["is_leaf"] == 0
+        children = np.column_stack([nodes["left"], nodes["right"]]).astype(int)
+        check_links(children, nodes["feature_idx"], splits, np.zeros(1, int), owner.n_features_in_)
+        lists = nodes["bitset_idx"][splits & (nodes["is_categorical"] != 0)]
+        _require((lists < len(part.raw_left_cat_bitsets)).all(), "a list of categories")
+    elif kind in ("KDTree", "BallTree"):  # building the index again is simpler than checking it
+        rows, _, _, _, leaf_size, *_, metric, weights = part.__getstate__()
+        type(part).__init__(part, rows, leaf_size, metric, weights)
+    elif kind in ("KNeighborsClassifier", "RadiusNeighborsClassifier") and np.ndim(getattr(part, "_y", None)) == 1:
+        codes = part._y
+        _require(len(codes) == part._fit_X.shape[0], "its count of neighbours")
+        _require(((codes >= 0) & (codes < len(part.classes_))).all(), "a neighbour's class")
+    elif sparse.issparse(part) and part.format in ("csr", "csc"):
+        part.check_format()
+
+
+def _audit_tree(tree: Any, width: int) -> None:
+    _require(0 < tree.node_count <= tree.capacity and width > 0, "a tree's count of nodes or features")
+    splits, children = tree.children_left != -1, np.column_stack([tree.children_left, tree.children_right])
+    check_links(children, np.where(splits, tree.feature, 0), splits, np.zeros(1, int), width)
 
 
 def _require(sound: Any, part: str) -> None:

@@ -4,26 +4,19 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from demarcate._errors import InputError, NotExact, listing, require_library
-from demarcate._forms.trees import Trees, check_links
+from demarcate._forms.trees import Trees
 from demarcate._importers import lightgbm, ubjson, xgboost
-from demarcate._importers.audits import audit_lightgbm, audit_xgboost
+from demarcate._importers.audits import audit_lightgbm, audit_xgboost, distrust
+from demarcate._importers.skops import load_skops
 
 _PICKLES = (".pkl", ".pickle", ".joblib", ".sav", ".gz", ".z", ".xz", ".bz2")
 _TORCH = (".pt", ".pth", ".pt2")
-_TRUSTED_IN_SKOPS = re.compile(
-    r"sklearn\.(tree\._tree\.Tree|_loss\.[\w.]+|neural_network\._stochastic_optimizers\.(Adam|SGD)Optimizer"
-    r"|compose\._column_transformer\._RemainderColsList"
-    r"|ensemble\._hist_gradient_boosting\.(predictor\.TreePredictor|binning\._BinMapper))"
-    r"|numpy\.dtype|demarcate\._learn\.(perceptron\.Perceptron|perceptron_run\.Scaling)"
-)
 
 
 def load(path: str | os.PathLike[str], *, trust: bool = False) -> Any:
@@ -41,7 +34,7 @@ def load(path: str | os.PathLike[str], *, trust: bool = False) -> Any:
             "its source, pass trust=True (--trust on the command line). Or save the model with skops or as ONNX."
         )
     try:
-        return read(file, trust)
+        return read(file, trust is True)
     except InputError:
         raise
     except Exception as error:
@@ -57,7 +50,7 @@ def _format(file: Path) -> tuple[str, Callable[[Path, bool], Any]]:
     if ending in _PICKLES or start.startswith(b"\x80"):
         return "pickle", _pickle
     if ending == ".skops" or zipfile.is_zipfile(file):
-        return "skops", _skops
+        return "skops", load_skops
     if ending == ".onnx":
         return "ONNX", _onnx
     if start.startswith(b"tree"):
@@ -85,20 +78,21 @@ def _torch(file: Path, trust: bool) -> Any:
 
 def _onnx(file: Path, trust: bool) -> Any:
     onnx = require_library("onnx", "onnx")
-    from demarcate._importers.onnx import new_session
-    from demarcate._importers.onnx.classifiers import tree_ensemble
+    from demarcate._importers.onnx import external, new_session
+    from demarcate._importers.onnx.classifiers import settings_of, tree_ensemble
 
     model = onnx.load(file, format="protobuf", load_external_data=False)
-    tensors = onnx.external_data_helper._get_all_tensors(model)
-    elsewhere = {entry.value for tensor in tensors for entry in tensor.external_data if entry.key == "location"}
-    if elsewhere - {f"{file.name}.data"} and not trust:
-        raise InputError(f"{file.name} reads the other files {listing(elsewhere)}. If you trust it, pass trust=True.")
-    onnx.load_external_data_for_model(model, str(file.parent))
+    if not trust:
+        model.DiscardUnknownFields()  # a newer runtime might find tensors in them
+        companion = file.with_name(f"{file.name}.data")
+        if others := external.other_files(model) - (set() if companion.is_symlink() else {companion.name}):
+            raise distrust(file, f"reads the other files {listing(sorted(others))}")
+    external.take_in(model, file.parent)
     for node in model.graph.node:
         if node.op_type == "TreeEnsembleClassifier":
             with suppress(NotExact):
-                tree_ensemble({each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}, None)
-    new_session(model)
+                tree_ensemble(settings_of(node), None)
+    new_session(model.SerializeToString())
     return model
 
 
@@ -122,38 +116,3 @@ def _lightgbm(file: Path, trust: bool) -> Any:
         lightgbm.form_of(text)
     # With this index LightGBM parses trees on several threads, where any error aborts the process.
     return library.Booster(model_str=re.sub(r"\ntree_sizes=.*", "", text, count=1))
-
-
-def _skops(file: Path, trust: bool) -> Any:
-    skops = require_library("skops.io", "skops")
-    unusual = skops.get_untrusted_types(file=file)
-    refused = [name for name in unusual if not _TRUSTED_IN_SKOPS.fullmatch(name)]
-    if refused and not trust:
-        raise InputError(
-            f"{file.name} holds {listing(refused)}, which could run code or crash when loaded. If you trust its "
-            "source, pass trust=True (--trust on the command line)."
-        )
-    model = skops.load(file, trusted=unusual)
-    for part, owner in _parts(model, None, set()):
-        width = getattr(owner, "n_features_in_", None)
-        if type(part).__name__ == "Tree":
-            splits = part.children_left != -1
-            children = np.column_stack([part.children_left, part.children_right])
-            check_links(children, np.where(splits, part.feature, 0), splits, np.zeros(1, int), width or part.n_features)
-        elif type(part).__name__ == "TreePredictor":
-            children = np.column_stack([part.nodes["left"], part.nodes["right"]]).astype(int)
-            check_links(children, part.nodes["feature_idx"], part.nodes["is_leaf"] == 0, np.zeros(1, int), width)
-    return model
-
-
-def _parts(value: Any, owner: Any, seen: set[int]) -> Iterator[tuple[Any, Any]]:
-    """Every object within a loaded model, with the nearest estimator around it."""
-    if id(value) in seen or isinstance(value, type):
-        return
-    seen.add(id(value))
-    yield value, owner
-    inner: Any = value if isinstance(value, list | tuple) else getattr(value, "__dict__", {}).values()
-    if isinstance(value, dict) or (isinstance(value, np.ndarray) and value.dtype == object):
-        inner = value.values() if isinstance(value, dict) else value.flat
-    for each in inner:
-        yield from _parts(each, value if hasattr(value, "get_params") else owner, seen)

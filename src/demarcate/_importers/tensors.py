@@ -21,29 +21,42 @@ _MOST_ENTRIES = 50_000
 
 @dataclass(frozen=True, eq=False)
 class Tensor:
-    """One row's worth of values, with a batch dimension of one. All tensors of a network share `layers`."""
+    """Values that depend on one row, the first of its batch. All tensors of a network share `layers`."""
 
     values: Affine
     shape: tuple[int, ...]
     layers: list[Layer] = field(default_factory=list)
 
     @classmethod
-    def of_inputs(cls, shape: Sequence[int]) -> "Tensor":
+    def of_inputs(cls, shape: Sequence[int], batch: int = 1) -> "Tensor":
+        """Any further rows of the batch are zeros."""
         size = int(np.prod(shape))
-        return cls(Affine({0: sparse.eye_array(size, format="csr")}, np.zeros(size)), (1, *shape))
+        return cls(
+            Affine({0: sparse.eye_array(batch * size, size, format="csr")}, np.zeros(batch * size)), (batch, *shape)
+        )
 
     @property
     def positions(self) -> Array:
         return np.arange(len(self.values)).reshape(self.shape)
 
+    @property
+    def varying(self) -> Array:
+        """Which entries depend on the row."""
+        return sum(abs(matrix).sum(axis=1) for matrix in self.values.terms.values()) != 0  # type: ignore[return-value]
+
     def as_form(self) -> Linear | Network:
         """The form of the network that has these values as its scores."""
+        for values in (self.values, *(layer.z for layer in self.layers)):
+            if not all(np.isfinite(part.sum()) for part in (values.bias, *values.terms.values())):
+                raise NotExact("some of the network's numbers are not finite")
         if self.layers:
             return Network(tuple(self.layers), self.values.as_class_scores())
         weights = self.values.terms[0]
         return Linear.from_scores(weights.toarray() if sparse.issparse(weights) else weights, self.values.bias)
 
     def reshaped(self, shape: Sequence[int]) -> "Tensor":
+        if np.prod(shape) != len(self.values):
+            raise ValueError(f"{self.shape} cannot become {shape}")
         return Tensor(self.values, tuple(shape), self.layers)
 
     def take(self, positions: Array) -> "Tensor":
@@ -86,16 +99,28 @@ class Tensor:
     def __matmul__(self, matrix: "Tensor | Array") -> "Tensor":
         if isinstance(matrix, Tensor) or matrix.ndim > 2:
             raise NotExact("only products with a fixed matrix are linear")
+        if self.shape[-1] != len(matrix):
+            raise ValueError(f"{self.shape} does not fit {matrix.shape}")
         blocks, columns = len(self.values) // len(matrix), matrix.reshape(len(matrix), -1).T.astype(float)
         operator = columns if blocks == 1 else sparse.kron(sparse.eye_array(blocks), columns, format="csr")
         return Tensor(self.values.mapped(operator), (*self.shape[:-1], *matrix.shape[1:]), self.layers)
 
+    def sum(self, axes: Sequence[int], keep: bool) -> "Tensor":
+        return self.summed(self._groups(axes, keep), 1.0)
+
     def mean(self, axes: Sequence[int], keep: bool) -> "Tensor":
+        groups = self._groups(axes, keep)
+        return self.summed(groups, 1 / groups.shape[-1])
+
+    def highest(self, axes: Sequence[int], keep: bool) -> "Tensor":
+        return self.max_pooled(self._groups(axes, keep))
+
+    def _groups(self, axes: Sequence[int], keep: bool) -> Array:
+        """Positions, with those that a reduction over `axes` combines along the last axis."""
+        if not len(axes) or (self.shape[0] == 1 and 0 in np.mod(axes, len(self.shape))):
+            raise NotExact("the network combines the rows of a batch")
         last = np.moveaxis(self.positions, list(axes), range(-len(axes), 0))
-        grouped = last.reshape(*last.shape[: -len(axes)], -1)
-        return self.summed(grouped, 1 / grouped.shape[-1]).reshaped(
-            self.positions.sum(tuple(axes), keepdims=keep).shape
-        )
+        return last.reshape(*self.positions.sum(tuple(axes), keepdims=keep).shape, -1)
 
     def normalised(self, mean: Array, variance: Array, gain: Any, shift: Any, epsilon: float) -> "Tensor":
         """Batch normalisation with stored statistics."""
@@ -104,22 +129,32 @@ class Tensor:
         return self * factor.reshape(per_channel) + (shift - mean * factor).reshape(per_channel)
 
     def relu(self, leak: Any = 0.0) -> "Tensor":
-        require_few_units(sum(len(layer.z) for layer in self.layers) + len(self.values))
-        self.layers.append(Layer(self.values))
-        size = len(self.values)
-        on = Tensor(
-            Affine({len(self.layers): sparse.eye_array(size, format="csr")}, np.zeros(size)), self.shape, self.layers
-        )
+        units, size = np.flatnonzero(self.varying), len(self.values)
+        require_few_units(sum(len(layer.z) for layer in self.layers) + len(units))
+        fixed = np.maximum(self.values.bias, 0)
+        fixed[units] = 0
+        if len(units):
+            self.layers.append(Layer(self.take(units).values))
+            terms = {len(self.layers): sparse.eye_array(size, format="csr")[:, units]}
+        else:
+            terms = dict(self.values.terms)
+        on = Tensor(Affine(terms, fixed), self.shape, self.layers)
         return on * (1 - leak) + self * leak if np.any(leak) else on
 
+    def maximum(self, other: "Tensor | Array | float") -> "Tensor":
+        return (self - other).relu() + other
+
+    def minimum(self, other: "Tensor | Array | float") -> "Tensor":
+        return (self * -1.0 + other).relu() * -1.0 + other
+
     def clip(self, low: Any, high: Any) -> "Tensor":
-        raised = self if low is None or np.all(low < -1e38) else (self - low).relu() + low
-        return raised if high is None or np.all(high > 1e38) else (raised * -1.0 + high).relu() * -1.0 + high
+        raised = self if low is None or np.all(low < -1e38) else self.maximum(low)
+        return raised if high is None or np.all(high > 1e38) else raised.minimum(high)
 
     def windows(
         self, size: Sequence[int], stride: Any, before: Any, after: Any, dilation: Any = 1, ceil: bool = False
     ) -> Array:
-        """Positions in the shape (1, channels, *places, window) for a kernel that slides over the last axes."""
+        """Positions in the shape (batch, channels, *places, window) for a kernel that slides over the last axes."""
         stride, before, after, dilation = (
             np.broadcast_to(each, len(size)) for each in (stride, before, after, dilation)
         )
@@ -134,11 +169,12 @@ class Tensor:
 
     def convolved(self, weights: Array, bias: Any, groups: int, *layout: Any) -> "Tensor":
         """`layout` is the stride, the padding before and after, and the dilation."""
-        windows = self.windows(weights.shape[2:], *layout)[0]
-        places = windows.shape[1:-1]
-        grouped = np.moveaxis(windows.reshape(groups, -1, *windows.shape[1:]), 1, -2).reshape(groups, 1, *places, -1)
-        result = self.summed(grouped, weights.reshape(groups, len(weights) // groups, *[1] * len(places), -1))
-        return result.reshaped((1, len(weights), *places)) + np.reshape(bias, (-1, *[1] * len(places)))
+        windows = self.windows(weights.shape[2:], *layout)
+        batch, places = len(windows), windows.shape[2:-1]
+        by_group = np.moveaxis(windows.reshape(batch, groups, -1, *windows.shape[2:]), 2, -2)
+        kernels = weights.reshape(groups, len(weights) // groups, *[1] * len(places), -1)
+        result = self.summed(by_group.reshape(batch, groups, 1, *places, -1), kernels)
+        return result.reshaped((batch, len(weights), *places)) + np.reshape(bias, (-1, *[1] * len(places)))
 
     def average_pooled(self, windows: Array, count_padding: bool) -> "Tensor":
         return self.summed(
@@ -166,11 +202,3 @@ def joined(parts: Sequence[Any], axis: int) -> Tensor:
             ]
             total = part.take(np.concatenate(places, axis)) + total
     return total
-
-
-@dataclass(frozen=True, eq=False)
-class Squashed:
-    """Scores after a sigmoid or a softmax, which keep their order. Nothing linear can follow."""
-
-    scores: Tensor
-    operator: str

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._errors import InputError, require_library
-from demarcate._forms.classifier import Classifier
+from demarcate._errors import InputError, listing, require_library
+from demarcate._forms.classifier import BlackBox, Classifier
 from demarcate._forms.features import FeatureMap
 from demarcate._importers.functions import Output, from_outputs
 from demarcate._types import FLOAT32_EPSILON, Array, Rows
@@ -19,15 +19,16 @@ def import_onnx(model: Any, output: Output | None, shape: tuple[int, ...] | None
     onnx = require_library("onnx", "onnx")
     from demarcate._importers.onnx.graph import read_graph
 
-    if isinstance(model, onnx.ModelProto):
-        runner = _Runner.of(model)
-    else:
-        saved = model._model_bytes or Path(model._model_path)
-        runner = _Runner(model, onnx.load_from_string(saved) if isinstance(saved, bytes) else onnx.load(saved))
+    proto = _whole_model(onnx, model)
+    saved = proto.SerializeToString()
+    runner = _Runner(saved, None if isinstance(model, onnx.ModelProto) else model)
     shape = runner.row_shape or shape
     if shape is None:
         raise InputError("This ONNX model does not state its input's shape. Pass X.")
-    reading = read_graph(runner.proto, runner.feeds, shape, runner.answer, output)
+    feeds = {each.name: np.dtype(_dtype(each)) for each in runner.inputs}
+    reading = read_graph(proto, feeds, shape, runner.answer, output)
+    if isinstance(reading.form, BlackBox) and (runner.batch or 1) > 1:  # its reshapes may count on a full batch
+        reading = read_graph(proto, feeds, shape, runner.answer, output, runner.batch or 1)
     if runner.gives_labels:
         classifier = Classifier(
             "ONNX model", runner, list(reading.classes), reading.form, open_classes=not reading.classes
@@ -45,13 +46,33 @@ def import_onnx(model: Any, output: Output | None, shape: tuple[int, ...] | None
     return classifier.expecting(int(np.prod(shape)), runner.feeds if len(runner.feeds) > 1 else None)
 
 
-def new_session(proto: Any) -> Any:
+def _whole_model(onnx: Any, model: Any) -> Any:
+    """The ModelProto, with all of its weights."""
+    from demarcate._importers.onnx import external
+
+    if not isinstance(model, onnx.ModelProto):
+        path = model._model_path
+        try:
+            model = onnx.load_from_string(Path(path).read_bytes() if path else model._model_bytes)
+            if path:
+                external.take_in(model, Path(path).parent)
+        except Exception as error:
+            raise InputError(f"This session's ONNX model cannot be read ({error}). Pass the model itself.") from error
+    if others := external.other_files(model):
+        raise InputError(f"This ONNX model's weights are still in {listing(sorted(others))}. Read it with dm.load.")
+    return model
+
+
+def new_session(saved: bytes) -> Any:
     runtime = require_library("onnxruntime", "onnx")
     options = runtime.SessionOptions()
     options.intra_op_num_threads = 1  # a pool of threads would hang a forked child
     options.log_severity_level = 4  # failures arrive as exceptions
+    options.add_session_config_entry("session.load_model_format", "ONNX")  # the bytes were checked as that
     try:
-        return runtime.InferenceSession(proto.SerializeToString(), options, providers=["CPUExecutionProvider"])
+        return runtime.InferenceSession(
+            saved, options, providers=["CPUExecutionProvider"], enable_fallback=False, read_config_from_model=False
+        )
     except Exception as error:
         raise InputError(f"ONNX Runtime cannot run this model: {error}") from error
 
@@ -59,8 +80,8 @@ def new_session(proto: Any) -> Any:
 class _Runner:
     """A model takes one tensor of rows, or one for each named column."""
 
-    def __init__(self, session: Any, proto: Any) -> None:
-        self.proto = proto
+    def __init__(self, saved: bytes, session: Any = None) -> None:
+        self.saved, session = saved, session or new_session(saved)
         self.session, self.inputs, outputs = session, session.get_inputs(), session.get_outputs()
         if not self.inputs:
             raise InputError("This ONNX model takes no input.")
@@ -74,11 +95,7 @@ class _Runner:
         self.row_shape = (len(self.inputs),) if len(self.inputs) > 1 else known
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Runner.of, (self.proto,)
-
-    @classmethod
-    def of(cls, proto: Any) -> "_Runner":
-        return cls(new_session(proto), proto)
+        return _Runner, (self.saved,)
 
     def __call__(self, rows: Rows) -> Array:
         return self._run(self.answer, rows)
@@ -104,7 +121,7 @@ class _Runner:
 
 def _dtype(tensor: Any) -> Any:
     name = tensor.type.removeprefix("tensor(").rstrip(")")
-    return _TYPES.get(name, name)
+    return _TYPES.get(name, name if name in np.sctypeDict else object)
 
 
 def _column(values: Array, tensor: Any) -> Array:

@@ -1,24 +1,36 @@
 """Run an ONNX graph on symbolic tensors, to find its form."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, numpy_helper
 
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import BlackBox, Form
 from demarcate._forms.features import Step
+from demarcate._importers.endings import Squashed, form_of
 from demarcate._importers.functions import Output
-from demarcate._importers.onnx.classifiers import CLASSIFIERS, Imputer, Scaler, class_labels
-from demarcate._importers.tensors import Squashed, Tensor, joined
+from demarcate._importers.onnx.classifiers import (
+    CLASSIFIERS,
+    Imputer,
+    Scaler,
+    Settings,
+    Truncation,
+    class_labels,
+    settings_of,
+    tree_ensemble,
+)
+from demarcate._importers.onnx.operators import OPERATORS
+from demarcate._importers.tensors import Tensor
 from demarcate._types import Array, Label
 
+_DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 _MOVES = {"Reshape", "Flatten", "Transpose", "Squeeze", "Unsqueeze", "Slice", "Gather", "Expand"}
 _SHAPE_ARITHMETIC = _MOVES | {"Concat", "Cast", "CastLike", "Add", "Sub", "Mul", "Div", "Sqrt", "Neg"}
-_SQUASHES = {"Sigmoid", "Softmax", "LogSoftmax"}
+_ENDINGS: dict[str, Output] = {"Sigmoid": "probability", "Softmax": "probability", "Gemm": "logit"}
+_FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,38 +41,145 @@ class Reading:
     output: Output | None = None
 
 
-def read_graph(proto: Any, feeds: list[str], shape: tuple[int, ...], answer: str, output: Output | None) -> Reading:
-    row = Tensor.of_inputs(shape)
-    values: dict[str, Any] = {each.name: numpy_helper.to_array(each) for each in proto.graph.initializer}
-    values |= {name: row if len(feeds) == 1 else row.take(np.array([[n]])) for n, name in enumerate(feeds)}
-    opsets = {each.domain: each.version for each in proto.opset_import}
-    steps: list[Step] = []
-    has_trees = any(node.op_type == "TreeEnsembleClassifier" for node in proto.graph.node)
-    classes: list[Label] = []
+def read_graph(
+    proto: Any, feeds: Mapping[str, Any], shape: tuple[int, ...], answer: str, output: Output | None, batch: int = 1
+) -> Reading:
+    """`feeds` gives the NumPy type of each input, and `answer` names the output that decides."""
+    graph = _Graph(proto, feeds, shape, batch)
     for node in proto.graph.node:
-        settings = {each.name: helper.get_attribute_value(each) for each in node.attribute}
-        arguments = [values.get(name) for name in node.input]
-        classes = classes or class_labels(settings)
+        graph.run(node)
+    value, classes = graph.value_of(answer), graph.classes
+    ending = next((_ENDINGS.get(node.op_type) for node in proto.graph.node if answer in node.output), None)
+    if isinstance(value, Tensor | Squashed):
+        ending = value.output if isinstance(value, Squashed) else "logit"
+        classes = [] if output == "label" else list(range(max(np.prod(value.shape, dtype=int) // batch, 2)))
         try:
-            # Gaps need the real imputer, and a tree's exact cuts need the scaler's own rounding.
-            on_row = arguments and isinstance(arguments[0], Tensor) and _is_row(arguments[0], row)
-            if on_row and (node.op_type == "Imputer" or (node.op_type == "Scaler" and has_trees)):
-                steps.append((Imputer if node.op_type == "Imputer" else Scaler)(settings))
-                value = arguments[0]
-            elif node.op_type == "TreeEnsembleClassifier" and isinstance(arguments[0], Tensor) and not on_row:
-                raise NotExact("the trees' inputs go through operators other than a scaler and an imputer")
-            else:
-                value = _run(node, settings, arguments, opsets)
+            value = Reading(form_of(value, output, batch), classes, output=ending)
+        except NotExact as reason:
+            value = reason
+    if isinstance(value, Reading):
+        return replace(value, steps=tuple(graph.steps))
+    reason_text = str(value) if isinstance(value, NotExact) else "its output does not depend on its input"
+    return Reading(BlackBox(reason_text), classes, output=ending)
+
+
+class _Graph:
+    """`values` are arrays, symbolic tensors, Readings for labels, or the reason why they are unknown.
+
+    `roundings` holds the types that each tensor's entries have been rounded to, and `integers` the integer ones.
+    """
+
+    def __init__(self, proto: Any, feeds: Mapping[str, Any], shape: tuple[int, ...], batch: int) -> None:
+        self.row, self.batch = Tensor.of_inputs(shape, batch), batch
+        self.values: dict[str, Any] = {each.name: numpy_helper.to_array(each) for each in proto.graph.initializer}
+        for place, (name, dtype) in enumerate(feeds.items()):
+            own = self.row if len(feeds) == 1 else self.row.take(self.row.positions[:, [place]])
+            usable = dtype in (np.float32, np.float64, np.int64, np.int32)
+            self.values[name] = own if usable else NotExact(f"the input {name} is of type {dtype}")
+        self.roundings = {name: {np.float32 if dtype == np.float32 else np.float64} for name, dtype in feeds.items()}
+        whole = np.array([dtype.kind == "i" for dtype in feeds.values()])
+        self.steps: list[Step] = [Truncation(np.broadcast_to(whole, np.prod(shape)))] if whole.any() else []
+        self.integers = {name for name, dtype in feeds.items() if dtype.kind == "i"}
+        self.opsets = {each.domain: each.version for each in proto.opset_import}
+        self.has_trees = any(node.op_type == "TreeEnsembleClassifier" for node in proto.graph.node)
+        self.classes: list[Label] = []
+
+    def value_of(self, name: str) -> Any:
+        return self.values.get(name, NotExact(f"the tensor {name} is sparse, or could not be read")) if name else None
+
+    def run(self, node: Any) -> None:
+        name, settings = node.op_type, settings_of(node)
+        self.classes = self.classes or class_labels(settings)
+        roundings = set().union(*(self.roundings.get(each, ()) for each in node.input))
+        try:
+            value = self._result(node, settings, roundings)
         except NotExact as reason:
             value = reason
         except InputError:
             raise
         except (AttributeError, LookupError, TypeError, ValueError, RuntimeError):
-            value = NotExact(f"this use of the operator {node.op_type} could not be read")
-        rest = value if isinstance(value, NotExact) else NotExact(f"the operator {node.op_type} has further outputs")
-        values |= {name: rest if place else value for place, name in enumerate(node.output)}
-    last = next((node.op_type for node in proto.graph.node if answer in node.output), None)
-    return replace(_conclude(values.get(answer), classes, last, output), steps=tuple(steps))
+            value = NotExact(f"this use of the operator {name} could not be read")
+        rest = value if isinstance(value, NotExact) else NotExact(f"the operator {name} has further outputs")
+        self.values |= {each: rest if place else value for place, each in enumerate(node.output)}
+        if isinstance(value, Tensor):
+            rounds = name == "Scaler" or (name == "Cast" and settings["to"] == TensorProto.FLOAT)
+            self.roundings[node.output[0]] = {np.float32} if rounds else roundings
+            if name not in ("Cast", "Scaler") and self.integers.intersection(node.input):
+                self.integers.add(node.output[0])
+
+    def _result(self, node: Any, settings: Settings, roundings: set[type]) -> Any:
+        name, arguments = node.op_type, [self.value_of(each) for each in node.input]
+        for argument in arguments:
+            if isinstance(argument, NotExact):
+                raise argument
+        if node.domain not in _DOMAINS:
+            raise NotExact(f"the operator {name} of {node.domain} has no exact form")
+        if name in ("Div", "ReduceMean") and self.integers.intersection(node.input):
+            raise NotExact(f"the operator {name} rounds to integers here")
+        if name == "TreeEnsembleClassifier" or name == "Imputer" or (name == "Scaler" and self.has_trees):
+            return self._on_row(name, settings, arguments[0], roundings)
+        if name == "Constant":
+            return _constant(settings)
+        if name == "Identity" or (name == "Dropout" and not np.any(arguments[2:])):
+            return arguments[0]
+        if name == "Shape":
+            return np.array(arguments[0].shape)[settings.get("start") : settings.get("end")]
+        if any(isinstance(each, Reading) for each in arguments):
+            return _on_labels(name, settings, arguments)
+        if any(isinstance(each, Tensor | Squashed) for each in arguments):
+            return self._on_tensors(node, settings, arguments)
+        if name in _SHAPE_ARITHMETIC:
+            return _on_arrays(node, arguments, self.opsets)
+        raise _unknown(name)
+
+    def _on_row(self, name: str, settings: Settings, x: Any, roundings: set[type]) -> Any:
+        """Gaps need the real imputer, and a tree's exact cuts need the scaler's own rounding. So these are steps."""
+        if not isinstance(x, Tensor) or not _is_row(x, self.row) or len(roundings) != 1:
+            raise NotExact(f"the inputs of {name} go through operators other than a scaler and an imputer")
+        (dtype,) = roundings
+        if name == "TreeEnsembleClassifier":
+            return Reading(tree_ensemble(settings, x.take(x.positions[0]), dtype), class_labels(settings))
+        if name == "Imputer" and "imputed_value_floats" not in settings:
+            raise _unknown(name)
+        self.steps.append(Imputer(settings) if name == "Imputer" else Scaler(settings, dtype))
+        # From here on the row means this step's output.
+        stale = NotExact(f"only some of the model's inputs go through its {name}")
+        self.values |= {
+            key: stale for key, each in self.values.items() if isinstance(each, Tensor | Squashed | Reading)
+        }
+        return x
+
+    def _on_tensors(self, node: Any, settings: Settings, arguments: list[Any]) -> Any:
+        name, first = node.op_type, arguments[0]
+        if name in _MOVES:
+            positions = np.arange(np.prod(first.shape, dtype=int)).reshape(first.shape)
+            return first.take(_on_arrays(node, [positions, *arguments[1:]], self.opsets))
+        if name == "Cast" and settings["to"] in _FLOATS:
+            return first
+        if name == "ArgMax":
+            count = first.shape[settings.get("axis", 0)]
+            if count == 1 or count * self.batch != np.prod(first.shape) or settings.get("select_last_index"):
+                raise NotExact("this ArgMax does not pick the first of a row's highest scores")
+            return Reading(form_of(first, None, self.batch), list(range(count)))
+        if squashed := [each for each in arguments if isinstance(each, Squashed)]:
+            if name == "Sub" and isinstance(first, np.ndarray):
+                return squashed[0].subtracted_from(first)
+            if name == "Concat":
+                return Squashed.joined(arguments, settings["axis"])
+            raise squashed[0].refusal()
+        if name == "Sigmoid":
+            return Squashed.of(first, "sigmoid")
+        if name in ("Softmax", "LogSoftmax"):
+            return _softmax(name, settings, first, self.opsets.get(node.domain, 1))
+        if name in CLASSIFIERS:
+            return Reading(CLASSIFIERS[name](settings, first.take(first.positions[:1])), class_labels(settings))
+        if name in OPERATORS and not settings.get("training_mode"):
+            return OPERATORS[name](settings, *arguments)
+        raise _unknown(name)
+
+
+def _unknown(name: str) -> NotExact:
+    return NotExact(f"the operator {name} is not piecewise linear, or has no exact form")
 
 
 def _is_row(tensor: Tensor, row: Tensor) -> bool:
@@ -71,65 +190,38 @@ def _is_row(tensor: Tensor, row: Tensor) -> bool:
     return same_size and not own.bias.any() and not abs(own.terms[0] - row.values.terms[0]).sum()
 
 
-def _conclude(value: Any, classes: list[Label], last: str | None, output: Output | None) -> Reading:
-    if isinstance(value, Reading):
-        return value
-    if not isinstance(value, Tensor | Squashed):
-        ending: Output | None = "probability" if last in ("Sigmoid", "Softmax") else "logit" if last == "Gemm" else None
-        return Reading(BlackBox(str(value)), classes, output=ending)
-    scores = value.scores if isinstance(value, Squashed) else value
-    form, count = scores.as_form(), len(scores.values)
-    if isinstance(value, Tensor) and output == "probability" and count == 1:
-        form = form.cut_at(0.5)
-    shares = isinstance(value, Squashed) and value.operator != "LogSoftmax"
-    return Reading(form, list(range(max(count, 2))), output="probability" if shares else "logit")
+def _constant(settings: Settings) -> Array:
+    ((kind, value),) = settings.items()
+    if kind == "sparse_value":
+        raise NotExact("a sparse Constant has no exact form")
+    return np.array(value)
 
 
-def _run(node: Any, settings: dict[str, Any], arguments: list[Any], opsets: dict[str, int]) -> Any:
-    name, first = node.op_type, arguments[0] if arguments else None
-    for argument in arguments:
-        if isinstance(argument, NotExact):
-            raise argument
-    if name == "Constant":
-        (value,) = settings.values()
-        return numpy_helper.to_array(value) if isinstance(value, TensorProto) else np.array(value)
-    if name in ("Identity", "Dropout"):
+def _softmax(name: str, settings: Settings, x: Tensor, opset: int) -> Squashed:
+    operator: Any = "softmax" if name == "Softmax" else "log_softmax"
+    if opset >= 13:
+        return Squashed.of(x, operator, settings.get("axis", -1))
+    leading = x.shape[: settings.get("axis", 1)]  # it used to run over all axes from this one on
+    return Squashed.of(x.reshaped((*leading, len(x.values) // np.prod(leading, dtype=int))), operator).reshaped(x.shape)
+
+
+def _on_labels(name: str, settings: Settings, arguments: list[Any]) -> Reading:
+    first = arguments[0]
+    if name in ("Reshape", "Squeeze", "Unsqueeze", "Flatten") and isinstance(first, Reading):
         return first
-    if name == "Shape":
-        return np.array(first.shape)[settings.get("start") : settings.get("end")]  # type: ignore[union-attr]
-    if not any(isinstance(argument, Tensor | Squashed | Reading) for argument in arguments):
-        if name in _SHAPE_ARITHMETIC:
-            return _on_arrays(node, arguments, opsets)
-    elif any(isinstance(argument, Reading) for argument in arguments):
-        if name in ("Cast", "Reshape", "Squeeze", "Flatten"):
+    if name == "Cast":
+        same = (
+            (TensorProto.STRING,)
+            if isinstance(first.classes[0], str)
+            else (TensorProto.INT64, TensorProto.INT32, *_FLOATS)
+        )
+        if settings["to"] in same:
             return first
-        if name in ("ArrayFeatureExtractor", "Gather"):
-            labels = [each.decode() if isinstance(each, bytes) else each for each in np.ravel(arguments[0]).tolist()]
+    if name in ("ArrayFeatureExtractor", "Gather") and isinstance(first, np.ndarray):
+        labels = [each.decode() if isinstance(each, bytes) else each for each in first.ravel().tolist()]
+        if len(set(labels)) == len(labels):
             return replace(arguments[1], classes=[labels[code] for code in arguments[1].classes])
-    elif name == "ArgMax":
-        return _conclude(first, [], None, None)
-    elif squashed := [argument for argument in arguments if isinstance(argument, Squashed)]:
-        return _after_squash(name, settings, arguments, squashed[0])
-    elif name in _SQUASHES:
-        return Squashed(arguments[0], name)
-    elif name in _MOVES:
-        return arguments[0].take(_on_arrays(node, [arguments[0].positions, *arguments[1:]], opsets))
-    elif name in CLASSIFIERS:
-        return Reading(CLASSIFIERS[name](settings, arguments[0]), class_labels(settings))
-    elif name in _OPERATORS and (name != "Cast" or settings["to"] in (TensorProto.FLOAT, TensorProto.DOUBLE)):
-        return _OPERATORS[name](settings, *arguments)
-    raise NotExact(f"the operator {name} is not piecewise linear, or has no exact form")
-
-
-def _after_squash(name: str, settings: dict[str, Any], arguments: list[Any], squashed: Squashed) -> Squashed:
-    """Two-class exports finish with (1 - p, p), and one minus a sigmoid is the sigmoid of the opposite score."""
-    if name in ("Reshape", "Squeeze", "Flatten"):
-        return squashed
-    if squashed.operator == "Sigmoid" and name == "Sub" and np.all(arguments[0] == 1):
-        return Squashed(squashed.scores * -1.0, "Sigmoid")
-    if name == "Concat" and all(getattr(each, "operator", None) == "Sigmoid" for each in arguments):
-        return Squashed(joined([each.scores for each in arguments], settings["axis"]), "Sigmoid")
-    raise NotExact(f"the operator {squashed.operator} is not piecewise linear")
+    raise _unknown(name)
 
 
 def _on_arrays(node: Any, arguments: list[Any], opsets: dict[str, int]) -> Array:
@@ -137,57 +229,3 @@ def _on_arrays(node: Any, arguments: list[Any], opsets: dict[str, int]) -> Array
 
     feed = {name: value for name, value in zip(node.input, arguments, strict=True) if name}
     return np.asarray(ReferenceEvaluator(node, opsets=opsets).run(None, feed)[0])
-
-
-def _layout(settings: dict[str, Any], dimensions: int) -> tuple[Any, ...]:
-    if settings.get("auto_pad", b"NOTSET") not in (b"NOTSET", b"VALID"):
-        raise NotExact("automatic padding has no exact form")
-    pads = settings.get("pads", [0] * 2 * dimensions)
-    return settings.get("strides", 1), pads[:dimensions], pads[dimensions:], settings.get("dilations", 1)
-
-
-def _pool_windows(settings: dict[str, Any], x: Tensor) -> Array:
-    size = settings["kernel_shape"]
-    return x.windows(size, *_layout(settings, len(size)), ceil=bool(settings.get("ceil_mode")))  # type: ignore[misc]
-
-
-def _gemm(settings: dict[str, Any], x: Tensor, weights: Array, bias: Any = None) -> Tensor:
-    x = x.take(x.positions.T) if settings.get("transA") else x
-    product = x @ (settings.get("alpha", 1.0) * (weights.T if settings.get("transB") else weights).astype(float))
-    return product if bias is None else product + bias * settings.get("beta", 1.0)
-
-
-def _sum(settings: dict[str, Any], *parts: Any) -> Tensor:
-    return reduce(Tensor.__add__, sorted(parts, key=lambda part: not isinstance(part, Tensor)))
-
-
-_OPERATORS: dict[str, Callable[..., Tensor]] = {
-    "Cast": lambda s, x: x,
-    "Gemm": _gemm,
-    "MatMul": lambda s, x, weights: x @ weights,
-    "Add": _sum,
-    "Sum": _sum,
-    "Sub": lambda s, a, b: _sum(s, a, b * -1.0),
-    "Mul": lambda s, a, b: a * b if isinstance(a, Tensor) else b * a,
-    "Div": lambda s, a, b: a * (b if isinstance(b, Tensor) else 1 / b.astype(float)),
-    "Neg": lambda s, x: x * -1.0,
-    "Scaler": lambda s, x: (x - np.array(s.get("offset", 0.0))) * np.array(s.get("scale", 1.0)),
-    "Concat": lambda s, *parts: joined(parts, s["axis"]),
-    "ArrayFeatureExtractor": lambda s, x, columns: x.take(x.positions[..., columns.ravel()]),
-    "Relu": lambda s, x: x.relu(),
-    "Abs": lambda s, x: x.relu(-1.0),
-    "LeakyRelu": lambda s, x: x.relu(s.get("alpha", 0.01)),
-    "PRelu": lambda s, x, slopes: x.relu(slopes.astype(float)),
-    "Clip": lambda s, x, low=None, high=None: x.clip(s.get("min", low), s.get("max", high)),
-    "BatchNormalization": lambda s, x, gain, shift, mean, var: x.normalised(
-        mean, var, gain, shift, s.get("epsilon", 1e-5)
-    ),
-    "Conv": lambda s, x, w, bias=None: x.convolved(
-        w, 0.0 if bias is None else bias, s.get("group", 1), *_layout(s, w.ndim - 2)
-    ),
-    "MaxPool": lambda s, x: x.max_pooled(_pool_windows(s, x)),
-    "AveragePool": lambda s, x: x.average_pooled(_pool_windows(s, x), bool(s.get("count_include_pad"))),
-    "GlobalAveragePool": lambda s, x: x.mean(range(2, len(x.shape)), True),
-    "GlobalMaxPool": lambda s, x: x.max_pooled(x.windows(x.shape[2:], 1, 0, 0)),
-    "ReduceMean": lambda s, x, axes=None: x.mean(list(s.get("axes", axes)), bool(s.get("keepdims", 1))),
-}

@@ -1,0 +1,48 @@
+"""torch modules, read by watching the operators that one forward pass runs."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from demarcate._errors import InputError, NotExact
+from demarcate._forms.classifier import BlackBox, Classifier, Form
+from demarcate._importers.endings import Squashed, form_of
+from demarcate._importers.functions import Output, from_outputs
+from demarcate._importers.torch.runner import Runner, evaluating
+from demarcate._importers.torch.watcher import Exits, Watcher
+
+
+def import_module(module: Any, output: Output | None, shape: tuple[int, ...] | None) -> Classifier:
+    """`shape` is one row's, if the user gave rows."""
+    runner = Runner.of(module, shape)
+    form, ending, count, epsilon = _read(runner, output)
+    classifier = from_outputs(type(module).__name__, runner, output or ending, form, count)
+    classifier.as_input, classifier.width = runner.as_input, int(np.prod(runner.shape))
+    classifier.epsilon = max(epsilon, torch.finfo(runner.dtype).eps)
+    return classifier
+
+
+def _read(runner: Runner, output: Output | None) -> tuple[Form, Output | None, int | None, float]:
+    """The form, what the last operator says about the output, the number of classes, and the precision."""
+    module, batch = runner.module, runner.fewest
+    example = runner.as_input(np.zeros((batch, *runner.shape)))
+    watcher = Watcher(example, [*module.parameters(), *module.buffers()])
+    try:
+        with evaluating(module), Exits(watcher), watcher:
+            result = module(example)
+    except Exception as error:  # a real batch may yet work; if not, its error is the one to show
+        return BlackBox(f"a single row failed ({type(error).__name__})"), None, None, 0.0
+    if not isinstance(result, torch.Tensor):
+        raise InputError(f"{type(module).__name__} returns a {type(result).__name__}. Wrap it to return one tensor.")
+    ending = watcher.ending_of(result)
+    try:
+        if not watcher.follows(result):
+            raise NotExact("its output does not come from torch's operators")
+        outputs = watcher.read(result)
+        ending = outputs.output if isinstance(outputs, Squashed) else "logit"
+        form: Form = BlackBox(watcher.doubt) if watcher.doubt else form_of(outputs, output, batch)
+    except NotExact as reason:
+        form = BlackBox(watcher.doubt or str(reason))
+    scored = ending and output != "label"
+    return form, ending, max(result.numel() // batch, 2) if scored else None, watcher.epsilon
