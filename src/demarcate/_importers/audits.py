@@ -90,7 +90,7 @@ def audit_sklearn(part: Any, owner: Any) -> None:
     elif kind in ("KDTree", "BallTree"):  # building the index again is simpler than checking it
         rows, _, _, _, leaf_size, *_, metric, weights = part.__getstate__()
         type(part).__init__(part, rows, leaf_size, metric, weights)
-    elif kind in ("KNeighborsClassifier", "RadiusNeighborsClassifier") and np.ndim(getattr(part, "_y", None)) == 1:
+    elif kind in ("KNeighborsClassifier", "RadiusNeighborsClassifier") and np.ndim(getattr(part, "_y", 0)) == 1:
         codes = part._y
         _require(len(codes) == part._fit_X.shape[0], "its count of neighbours")
         _require(((codes >= 0) & (codes < len(part.classes_))).all(), "a neighbour's class")

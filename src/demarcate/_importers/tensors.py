@@ -31,9 +31,7 @@ class Tensor:
     def of_inputs(cls, shape: Sequence[int], batch: int = 1) -> "Tensor":
         """Any further rows of the batch are zeros."""
         size = int(np.prod(shape))
-        return cls(
-            Affine({0: sparse.eye_array(batch * size, size, format="csr")}, np.zeros(batch * size)), (batch, *shape)
-        )
+        return cls(Affine({0: _placed(np.arange(size), batch * size)}, np.zeros(batch * size)), (batch, *shape))
 
     @property
     def positions(self) -> Array:
@@ -135,7 +133,7 @@ class Tensor:
         fixed[units] = 0
         if len(units):
             self.layers.append(Layer(self.take(units).values))
-            terms = {len(self.layers): sparse.eye_array(size, format="csr")[:, units]}
+            terms = {len(self.layers): _placed(units, size)}
         else:
             terms = dict(self.values.terms)
         on = Tensor(Affine(terms, fixed), self.shape, self.layers)
@@ -190,6 +188,12 @@ class Tensor:
             winners = second + (first - second).relu()
             rivals = joined([winners, rivals.take(positions[..., -1:])], -1) if count % 2 else winners
         return rivals.reshaped(rivals.shape[:-1])
+
+
+def _placed(places: Array, size: int) -> Any:
+    """The matrix that puts its inputs at these ascending places among `size` zeros."""
+    starts = np.searchsorted(places, np.arange(size + 1))
+    return sparse.csr_array((np.ones(len(places)), np.arange(len(places)), starts), (size, len(places)))
 
 
 def joined(parts: Sequence[Any], axis: int) -> Tensor:

@@ -78,7 +78,7 @@ class _Graph:
             self.values[name] = own if usable else NotExact(f"the input {name} is of type {dtype}")
         self.roundings = {name: {np.float32 if dtype == np.float32 else np.float64} for name, dtype in feeds.items()}
         whole = np.array([dtype.kind == "i" for dtype in feeds.values()])
-        self.steps: list[Step] = [Truncation(np.broadcast_to(whole, np.prod(shape)))] if whole.any() else []
+        self.steps: list[Step] = [Truncation(np.broadcast_to(whole, int(np.prod(shape))))] if whole.any() else []
         self.integers = {name for name, dtype in feeds.items() if dtype.kind == "i"}
         self.opsets = {each.domain: each.version for each in proto.opset_import}
         self.has_trees = any(node.op_type == "TreeEnsembleClassifier" for node in proto.graph.node)
@@ -90,7 +90,7 @@ class _Graph:
     def run(self, node: Any) -> None:
         name, settings = node.op_type, settings_of(node)
         self.classes = self.classes or class_labels(settings)
-        roundings = set().union(*(self.roundings.get(each, ()) for each in node.input))
+        roundings: set[type] = set().union(*(self.roundings.get(each, ()) for each in node.input))
         try:
             value = self._result(node, settings, roundings)
         except NotExact as reason:

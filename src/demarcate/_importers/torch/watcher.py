@@ -156,10 +156,12 @@ class Watcher(TorchDispatchMode):
         old = self.read(everything)
         if isinstance(old, Squashed):
             raise old.refusal()
-        rest = old.take(np.where(kept, old.positions, PADDING)) if isinstance(old, Tensor) else np.where(kept, old, 0)
+        rest: Any = (
+            old.take(np.where(kept, old.positions, PADDING)) if isinstance(old, Tensor) else np.where(kept, old, 0)
+        )
         if value is None:
             return rest + np.where(kept, 0, _as_array(everything))
-        return value.take(places) + rest  # type: ignore[operator]
+        return value.take(places) + rest
 
 
 class Exits(TorchFunctionMode):
