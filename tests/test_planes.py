@@ -86,7 +86,7 @@ def test_pictures():
         (lambda: dm.Plane.through(*(penguins()[0].iloc[n] for n in (0, 1, 200))), "island"),
         (lambda: dm.Plane([0, 0], [[1, 1], [2, 2]]), "parallel"),
         (lambda: dm.Plane.pca([[1, 5], [2, 5]]), "two number columns"),
-        (lambda: dm.regions(dm.Hyperplane([1, 1], 0), plane=dm.Plane.pca(blobs(2, 3)[0])), "columns differ"),
+        (lambda: dm.regions(dm.Hyperplane([1, 1], 0), plane=dm.Plane.pca(blobs(2, 3)[0])), "The plane has 3 columns"),
         (lambda: dm.regions(dm.Hyperplane([1, 1], 0), plane="pca"), "demarcate.Plane"),
     ],
 )

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import shapely
 
-from demarcate._api.framing import Bounds, Features, frame, read_bounds
+from demarcate._api.framing import Bounds, Features, frame, pose_for_view
 from demarcate._api.plane import Plane
-from demarcate._api.problem import Problem, pose
+from demarcate._api.problem import Problem
 from demarcate._api.results import Viewed
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import BlackBox
@@ -83,7 +83,7 @@ def cells(
     n_jobs: int | None = None,
 ) -> Cells:
     """Find the linear pieces of a piecewise-linear network. The arguments are those of `regions`."""
-    problem = pose(network, X, output=output, extent=read_bounds(bounds))
+    problem = pose_for_view(network, X, bounds, plane, output)
     return Cells(problem, frame(problem, features, at, bounds, plane, bands=False).on_threads(n_jobs))
 
 

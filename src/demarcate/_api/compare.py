@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import shapely
 
-from demarcate._api.framing import Bounds, Features, frame, read_bounds
+from demarcate._api.framing import Bounds, Features, frame, pose_for_view
 from demarcate._api.plane import Plane
-from demarcate._api.problem import Problem, pose
+from demarcate._api.problem import Problem
 from demarcate._api.regions import TOLERANCE, divide_flat
 from demarcate._api.results import Regions, Viewed
 from demarcate._api.threshold import with_threshold
@@ -69,15 +69,23 @@ def compare(
     >>> dm.compare(dm.Hyperplane([1, 0], -1), dm.Hyperplane([1, 0], -2), bounds=((0, 4), (0, 1))).share
     0.25
     """
-    a, b = (pose(model, X, output=output, extent=read_bounds(bounds)) for model in (model_a, model_b))
-    for own, other in ((b.classifier, a.classifier), (a.classifier, b.classifier)):
-        if own.numbered_classes and classes is not None:
-            own.name_classes(list(classes))
-        elif own.numbered_classes and len(own.labels) == len(other.labels) and set(own.labels) != set(other.labels):
-            own.name_classes(list(ordered(other.labels)))
+    a, b = (pose_for_view(model, X, bounds, plane, output) for model in (model_a, model_b))
+    a, b = named_alike([a, b], classes)
     a = with_threshold(a, threshold)
     piece = frame(a, features, at, bounds, plane)
     return Comparison(divide_flat(a, piece, tolerance), divide_flat(b, same_slice(piece, b), tolerance))
+
+
+def named_alike(problems: Sequence[Problem], classes: Sequence[Label] | None = None) -> list[Problem]:
+    """Models that only number their classes take `classes` as names, or else the labels of one that has its own."""
+    if classes is not None:
+        return [
+            each.with_classifier(each.classifier.named(list(classes))) if each.classifier.numbered_classes else each
+            for each in problems
+        ]
+    models = [each.classifier for each in problems]
+    namer = next((each for each in models if each.names or not each.numbered_classes), models[0])
+    return [each.named_after(ordered(namer.labels)) for each in problems]
 
 
 def same_slice(piece: Slice, problem: Problem) -> Slice:

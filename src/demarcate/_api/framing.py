@@ -2,18 +2,22 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from demarcate._api.pairs import MOST_BANDS, rank_pairs
 from demarcate._api.plane import Plane, fitted_plane
-from demarcate._api.problem import Problem
+from demarcate._api.problem import Problem, pose
 from demarcate._errors import InputError, LimitError, listing
 from demarcate._forms.classifier import BlackBox
+from demarcate._forms.features import AFFINE
 from demarcate._forms.view import Slice, View
+from demarcate._importers.functions import Output
 from demarcate._tables.reading import read_row
-from demarcate._types import Array, ColumnKey
+from demarcate._tables.times import in_days
+from demarcate._types import Array, ColumnKey, Label, Rows
 
 Features: TypeAlias = Sequence[ColumnKey] | ColumnKey | None
 Bounds: TypeAlias = Sequence[Any] | Array | None
@@ -22,6 +26,20 @@ PADDING = 0.05
 FAITHFUL = 0.95
 """A pair of features with this fidelity is preferred to any oblique plane."""
 _FEWEST_FLOATS = 64
+
+
+def pose_for_view(
+    model: Any,
+    X: Rows | None,
+    bounds: Bounds,
+    plane: Plane | None,
+    output: Output | None = None,
+    classes: Sequence[Label] | None = None,
+) -> Problem:
+    """Without `X`, the plane or the bounds tell which rows the model takes."""
+    example = plane.origin_row if isinstance(plane, Plane) else None
+    name = "The plane" if X is None else "X"
+    return pose(model, X, output=output, classes=classes, extent=read_bounds(bounds), example=example, name=name)
 
 
 def frame(
@@ -97,8 +115,10 @@ def read_bounds(bounds: Bounds) -> Array | None:
     if bounds is None:
         return None
     try:
-        pairs = [bounds] if np.isscalar(bounds[0]) else list(bounds)
-        window = np.array([(np.nan, np.nan) if pair is None else pair for pair in pairs], dtype=float)
+        pairs = [bounds] if bounds[0] is not None and not np.ndim(bounds[0]) else list(bounds)
+        window = np.array(
+            [(np.nan, np.nan) if pair is None else [*map(_coordinate, pair)] for pair in pairs], dtype=float
+        )
         low, high = window.T
     except (TypeError, ValueError, IndexError, KeyError):
         raise InputError(f"bounds must be ((x0, x1), (y0, y1)), a pair for each axis, not {bounds!r}.") from None
@@ -109,6 +129,14 @@ def read_bounds(bounds: Bounds) -> Array | None:
     if (low >= high).any():
         raise InputError(f"Each pair in bounds must run from low to high, unlike {bounds!r}.")
     return window
+
+
+def _coordinate(end: Any) -> float:
+    """A number, a date or a duration. A date may be text in ISO form."""
+    try:
+        return in_days(end)
+    except ValueError:
+        return in_days(np.datetime64(end))
 
 
 def window_for(problem: Problem, view: View, given: Array | None, anchors: Array | None = None) -> Array:
@@ -147,7 +175,28 @@ def _natural_range(problem: Problem, view: View, axis: int, projected: Array | N
         low, high = places.min(), places.max()
     if low == high:
         raise InputError(f"{name} is constant at {low:g}. Choose another feature, or pass bounds.")
-    return low - PADDING * (high - low), high + PADDING * (high - low)
+    padding = PADDING * (high - low)
+    return _padded(problem, view, axis, low, -padding), _padded(problem, view, axis, high, padding)
+
+
+def _padded(problem: Problem, view: View, axis: int, end: float, padding: float) -> float:
+    """The end of the rows' range, moved out as far as the model is defined: a logarithm stops at zero."""
+    classifier, position = problem.classifier, None if view.axes is None else view.axes[axis]
+    may_refuse = isinstance(classifier.form, BlackBox) and not classifier.features.steps
+    if position is None or not (may_refuse or (problem.subject.lineage.shapes[:, position] > AFFINE).any()):
+        return end + padding
+    row = problem.sample[np.isfinite(problem.sample).sum(axis=1).argmax()].copy()
+    subject = problem.subject.widened([position])
+    for tried in (end + padding, end + np.sign(padding) * min(abs(padding), abs(end)) / 2):
+        row[position] = tried
+        with (
+            suppress(InputError),
+            np.errstate(invalid="raise", divide="raise"),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            subject.codes(row[None])
+            return tried
+    return end
 
 
 def _named_axes(problem: Problem, features: Features) -> list[int]:
@@ -155,6 +204,7 @@ def _named_axes(problem: Problem, features: Features) -> list[int]:
     if not 1 <= len(axes) <= 3 or len(set(axes)) < len(axes):
         raise InputError(f"features must name one, two or three different columns, not {features!r}.")
     for column in (problem.schema.columns[axis] for axis in axes):
+        column.require_ordinary("be an axis")
         if column.categories is not None and not 0 < len(column.categories) <= MOST_BANDS:
             raise LimitError(
                 f"{column.name} has {len(column.categories)} categories, and an axis shows 1 to {MOST_BANDS}. "

@@ -1,7 +1,6 @@
 """The verb `nearest`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -41,14 +40,13 @@ class NearestJob:
             raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}.")
         problem = pose(model, rows, name="rows", one_or_many=True, **reading)
         extra = None if data is None else problem.read(data, "data")
-        table = problem.table.with_more_categories(problem.subject.lineage.categories)
+        problem = problem.with_more_categories(problem.subject.lineage.categories)
         if extra is not None:
-            extra = extra.with_categories(dict.fromkeys(np.flatnonzero(table.schema.categorical).tolist(), ()))
-            table = table.with_more_categories(
+            extra = extra.with_categories(dict.fromkeys(np.flatnonzero(problem.schema.categorical).tolist(), ()))
+            problem = problem.with_more_categories(
                 {p: column.categories or () for p, column in enumerate(extra.schema.columns)}
             )
-        schema = replace(table.schema, container=problem.subject.schema.container)
-        self.problem = problem = Problem(replace(problem.subject, schema=schema), table)
+        self.problem, table = problem, problem.table
         values = None if extra is None else extra.recoded(table.schema)
         known = table if values is None else Table(table.schema, values)
         examples = known.values[known.sample(_MOST_EXAMPLES)]

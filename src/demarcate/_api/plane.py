@@ -66,6 +66,11 @@ class Plane:
         return fitted_plane(problem, problem.table.typical(everything), everything)[0]
 
     @property
+    def origin_row(self) -> Table:
+        """The origin with the columns and the shape of the rows that the plane was made from."""
+        return Table(self._schema, self.origin[None].copy())
+
+    @property
     def names(self) -> tuple[str, ...]:
         """Each axis in terms of its main features."""
         names = [column.name for column in self._schema.columns]
@@ -77,7 +82,7 @@ class Plane:
     def _view(self, problem: Problem) -> View:
         schema = problem.subject.schema
         order = self._schema.order_for(schema)
-        origin = Table(self._schema, self.origin[None]).recoded(schema)[0].copy()
+        origin = self.origin_row.recoded(schema)[0]
         flat = Flat(origin, self.directions[:, order], self.scale[order])
         _require_movable(schema, origin, flat.directions)
         return View(schema, flat, Plane(Table(schema, origin[None]), flat.directions, flat.scale).names)

@@ -1,6 +1,6 @@
 """A model together with the user's rows: where every verb starts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 
 from demarcate._errors import InputError, listing
-from demarcate._forms.classifier import Classifier
+from demarcate._forms.classifier import BlackBox, Classifier
+from demarcate._forms.features import UNCHANGED, Lineage
 from demarcate._forms.view import Subject
 from demarcate._importers import import_model
 from demarcate._importers.functions import Output
+from demarcate._tables.columns import Column
 from demarcate._tables.containers import container_of
 from demarcate._tables.labels import plain_values
 from demarcate._tables.reading import as_rows, read_rows, require_width
-from demarcate._tables.schema import Column, Schema
+from demarcate._tables.schema import Schema
 from demarcate._tables.table import Table
 from demarcate._types import Array, Label, Rows
 
@@ -23,14 +25,19 @@ MOST_JUDGED = 5000
 """Fidelity is measured on at most this many rows."""
 
 UNJUDGED = -1
+_VARIED_ROWS = 64
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`table` keeps the user's container, and `subject` uses the one that the model needs."""
+    """`table` keeps the user's container, and `subject` uses the one that the model needs.
+
+    `first_answers` holds varied rows and the codes that a live model first gave them.
+    """
 
     subject: Subject
     table: Table
+    first_answers: tuple[Array, Array] | None = None
 
     @property
     def classifier(self) -> Classifier:
@@ -60,12 +67,49 @@ class Problem:
         codes[whole] = self.subject.codes(values[whole])
         return codes
 
+    def with_classifier(self, classifier: Classifier) -> "Problem":
+        if classifier is self.classifier:
+            return self
+        return replace(self, subject=replace(self.subject, classifier=classifier))
+
+    def named_after(self, labels: Sequence[Label]) -> "Problem":
+        """The same problem, in which a model that only numbers its classes takes these labels, in order."""
+        return self.with_classifier(self.classifier.named_after(labels))
+
+    def remembering(self, values: Array) -> "Problem":
+        """The same problem, which will notice if a live model comes to judge these rows differently."""
+        if not (self.classifier.live and len(values)):
+            return self
+        return replace(self, first_answers=(values, self._judge_freely(values)))
+
+    def require_unchanged(self) -> None:
+        """Call this before asking the model again on behalf of a finished result."""
+        if self.first_answers is None:
+            return
+        values, codes = self.first_answers
+        now = self._judge_freely(values)
+        # A model that decides at random differs from itself too, and has not changed.
+        if (now != codes).any() and (now == self._judge_freely(values)).all():
+            raise InputError(
+                f"{self.classifier.name} decides differently than when this result was made, and its code could not "
+                "be copied, so the result can no longer answer. Compute it again."
+            )
+
+    def _judge_freely(self, values: Array) -> Array:
+        return replace(self, subject=self.subject.widened(np.arange(len(self.schema)))).judge(values)
+
     def read(self, rows: Rows, name: str = "X") -> Table:
         """Read further rows with the same columns."""
         named = container_of(rows) != "array" and self.schema.keys != list(range(len(self.schema)))
         table = read_rows(rows, self.schema.keys if named else None, name)
         require_width(len(table.schema), len(self.schema), name)
         return table
+
+    def with_more_categories(self, known: Mapping[int, Iterable[Any]]) -> "Problem":
+        """The same problem, in which categorical columns may take these values too."""
+        table, asked = self.table.with_more_categories(known), self.subject.schema
+        schema = replace(table.schema, container=asked.container, sparse=asked.sparse)
+        return replace(self, subject=replace(self.subject, schema=schema), table=table)
 
     def with_rows(self, rows: Rows, name: str = "X") -> "Problem":
         """The same model with other rows."""
@@ -75,15 +119,11 @@ class Problem:
         values = table.recoded(self.schema)
         for position in np.flatnonzero((np.isnan(values) & ~np.isnan(table.values)).any(axis=0)):
             column = self.schema.columns[position]
-            new = [
-                value
-                for value in table.schema.columns[position].categories or ()
-                if value not in (column.categories or ())
-            ]
+            new = [value for value in table.schema.columns[position].categories or () if not column.knows(value)]
             raise InputError(
                 f"{name} has {listing(new)} in {column.name}, which the first rows lacked. Pass all at once."
             )
-        return Problem(self.subject, Table(self.schema, values, table.index))
+        return replace(self, table=Table(self.schema, values, table.index))
 
 
 def pose(
@@ -93,32 +133,32 @@ def pose(
     output: Output | None = None,
     classes: Sequence[Label] | None = None,
     extent: Array | None = None,
+    example: Table | None = None,
     name: str = "X",
     one_or_many: bool = False,
 ) -> Problem:
-    """Without `X`, `extent` gives a (low, high) for each column of a model that does not know its width.
+    """Without `X`, the columns are those of an `example` row, or else the model's own.
 
+    `extent` gives a (low, high) for each column of a model that does not know its width.
     With `one_or_many`, a vector is one row rather than one column.
     """
-    classifier = import_model(model, output, as_rows(X, None) if one_or_many else X)
+    given = X if X is not None or example is None else example.schema.rows(example.values)
+    classifier = import_model(model, output, as_rows(given, None) if one_or_many else given)
     if one_or_many:
-        X = as_rows(X, classifier.width)
-    table = _no_rows(classifier, extent) if X is None else read_rows(X, classifier.keys, name)
+        given = as_rows(given, classifier.width)
+    table = _no_rows(classifier, extent) if given is None else read_rows(given, classifier.keys, name)
     if classifier.width is not None:
         require_width(len(table.schema), classifier.width, name)
     lineage = classifier.features.lineage(len(table.schema))
     table = table.with_categories(lineage.categories)
-    schema = table.schema
-    if classifier.takes == "array":
-        schema = replace(schema, container="array")
-    elif classifier.takes == "frame" and schema.container == "array":
-        schema = replace(schema, container="pandas")
-    problem = Problem(Subject(classifier, schema, lineage), table)
-    if classifier.open_classes:
-        _meet(problem, extent)
+    problem = Problem(
+        Subject(_for_times(classifier, table.schema, lineage), _asked_in(classifier, table), lineage), table
+    )
+    if classifier.open_classes or classifier.live:
+        problem = _meet(problem, _varied_rows(table, extent))
     if classes is not None:
-        classifier.name_classes(plain_values(classes))
-    return problem
+        problem = problem.with_classifier(problem.classifier.named(plain_values(classes)))
+    return problem if X is not None else replace(problem, table=replace(table, values=table.values[:0], index=None))
 
 
 def _no_rows(classifier: Classifier, extent: Array | None) -> Table:
@@ -129,14 +169,59 @@ def _no_rows(classifier: Classifier, extent: Array | None) -> Table:
     return Table(Schema(columns), np.empty((0, width)))
 
 
-def _meet(problem: Problem, extent: Array | None) -> None:
-    """Show a function varied rows first: on round numbers alone, its scores could pass for labels."""
-    generator, count = np.random.default_rng(0), 64
-    subject = problem.subject.widened(np.arange(len(problem.schema)))
-    if len(problem.table):
-        rows = problem.table.values[generator.integers(len(problem.table), size=(2, count))]
-        blended = rows[0] + generator.random((count, 1)) * (rows[1] - rows[0])
-        values = np.where(problem.schema.categorical | ~np.isfinite(blended), rows[0], blended)
-        replace(problem, subject=subject).judge(np.vstack([values, rows[1]]))
-    elif extent is not None and len(extent) == len(problem.schema):
-        subject.codes(generator.uniform(extent[:, 0], extent[:, 1], (count, len(extent))))
+def _asked_in(classifier: Classifier, table: Table) -> Schema:
+    """The user's own container, unless the model cannot take it."""
+    schema = table.schema
+    if schema.sparse is not None:
+        try:
+            classifier.ask(classifier.predict, schema.rows(table.values[[0, 0, -1]]))
+            return schema
+        except InputError:
+            schema = replace(schema, sparse=None)
+    if classifier.takes == "array":
+        return replace(schema, container="array")
+    return (
+        replace(schema, container="pandas") if classifier.takes == "frame" and schema.container == "array" else schema
+    )
+
+
+def _for_times(classifier: Classifier, schema: Schema, lineage: Lineage) -> Classifier:
+    """A model that is handed dates as they are counts them in units of its own, which no form records."""
+    for position, column in enumerate(schema.columns):
+        if (
+            column.step
+            and (lineage.shapes[:, position] == UNCHANGED).any()
+            and not isinstance(classifier.form, BlackBox)
+        ):
+            return replace(
+                classifier, form=BlackBox(f"{classifier.name} reads the {column.kind}s of {column.name} itself")
+            )
+    return classifier
+
+
+def _varied_rows(table: Table, extent: Array | None) -> Array:
+    """Rows, and blends of them: on round numbers alone, a function's scores could pass for labels."""
+    generator, width = np.random.default_rng(0), len(table.schema)
+    if len(table):
+        rows = table.values[generator.integers(len(table), size=(2, _VARIED_ROWS))]
+        with np.errstate(invalid="ignore"):
+            blended = rows[0] + generator.random((_VARIED_ROWS, 1)) * (rows[1] - rows[0])
+        return np.vstack([np.where(table.schema.categorical | ~np.isfinite(blended), rows[0], blended), rows[1]])
+    if extent is not None and len(extent) == width and np.isfinite(extent).all():
+        return generator.uniform(extent[:, 0], extent[:, 1], (_VARIED_ROWS, width))
+    return np.empty((0, width))
+
+
+def _meet(problem: Problem, varied: Array) -> Problem:
+    """Learn what a model's outputs mean, which classes it gives, and how it decides today."""
+    classifier, schema = problem.classifier, problem.subject.schema.widened(np.arange(len(problem.schema)))
+    if classifier.settle is not None:
+        rows = varied if len(varied) else np.random.default_rng(0).random((_VARIED_ROWS, len(schema)))
+        whole = np.isfinite(rows).all(axis=1)
+        settled = classifier.settle(classifier, schema.rows(rows[whole] if whole.any() else rows.copy()))
+        problem = problem.with_classifier(settled)
+    if classifier.live:
+        return problem.remembering(varied)
+    if len(varied):
+        problem._judge_freely(varied)
+    return problem

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from demarcate._api.framing import Bounds, Features, frame, read_bounds
+from demarcate._api.framing import Bounds, Features, frame, pose_for_view
 from demarcate._api.plane import Plane
-from demarcate._api.problem import Problem, pose
+from demarcate._api.problem import Problem
 from demarcate._api.results import Regions, Surfaces
 from demarcate._api.threshold import with_threshold
 from demarcate._engines.partition import partition
@@ -62,7 +62,7 @@ def regions(
     >>> dm.regions(dm.Hyperplane([0, 0], 1)).boundaries
     {}
     """
-    problem = with_threshold(pose(model, X, output=output, classes=classes, extent=read_bounds(bounds)), threshold)
+    problem = with_threshold(pose_for_view(model, X, bounds, plane, output, classes), threshold)
     return divide(problem, frame(problem, features, at, bounds, plane).on_threads(n_jobs), tolerance, exact)
 
 

@@ -18,6 +18,7 @@ from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._geometry.intervals import Intervals
 from demarcate._tables.labels import ordered
 from demarcate._tables.table import Table
+from demarcate._tables.times import in_days
 from demarcate._types import Array, Label, Rows
 
 
@@ -54,7 +55,8 @@ class Viewed:
     def _points(self, xy: ArrayLike) -> Array:
         dim = self._slice.view.dim
         try:
-            points = np.asarray(xy, dtype=float)
+            cells = np.asarray(xy)
+            points = (np.vectorize(in_days, [float])(cells) if cells.dtype == object else cells).astype(float)
         except (TypeError, ValueError):
             raise InputError("Points must be numbers. A category's coordinate is its position: 0, 1, …") from None
         if (points.ndim > 1 and points.shape[-1] != dim) or (points.ndim <= 1 and dim > 1 and points.size != dim):
@@ -73,6 +75,7 @@ class Decided(Viewed):
     exact : whether the geometry comes from the model's parameters, not from sampling
     reason : why it is not exact, or None
     tolerance : 0 if exact, else the sampling step as a share of each side of the window
+    threshold : the probability or score that the boundary was moved to, or None
     fidelity : the share of rows in X whose place in the view has the class of the whole row, or None
     """
 
@@ -81,12 +84,9 @@ class Decided(Viewed):
     def __init__(self, problem: Problem, piece: Slice, tolerance: float, reason: str | None) -> None:
         super().__init__(problem, piece)
         self.exact, self.tolerance, self.reason = reason is None, tolerance, reason
-        self.fidelity = self._fidelity()
-
-    @property
-    def classes(self) -> list[Label]:
-        classifier = self._problem.classifier
-        return list(ordered(classifier.labels) if classifier.open_classes else classifier.labels)
+        self.fidelity, classifier = self._fidelity(), problem.classifier
+        self.threshold = classifier.threshold
+        self.classes = list(ordered(classifier.labels) if classifier.open_classes else classifier.labels)
 
     def label_at(self, xy: ArrayLike) -> Array:
         """The class at points of the view. The model itself is asked on a boundary and outside the window."""
@@ -94,12 +94,14 @@ class Decided(Viewed):
 
     def _with_rows(self, X: Rows) -> Self:
         """The same geometry, with other rows to draw and to measure fidelity on."""
+        self._problem.require_unchanged()
         other = copy.copy(self)
         other._problem = self._problem.with_rows(X)
         other.fidelity = other._fidelity()
         return other
 
     def _codes_at(self, points: Array) -> Array:
+        self._problem.require_unchanged()
         return self._slice.codes(points)
 
     def _label(self, code: int) -> Label:
@@ -112,7 +114,7 @@ class Decided(Viewed):
         problem, view = self._problem, self._slice.view
         if not len(problem.table):
             return None
-        if view.is_whole:
+        if view.is_whole and self.exact:
             return 1.0
         places = view.project(Table(problem.schema, problem.sample).recoded(view.schema))
         counted = np.isfinite(places).all(axis=1) & (problem.sample_codes != UNJUDGED)
@@ -168,8 +170,11 @@ class Regions(Decided):
         shapes = [({"label": label}, area) for label, area in self.polygons.items()]
         if boundaries:
             shapes += [({"between": pair}, line) for pair, line in self.boundaries.items()]
-        about = {key: getattr(self, key) for key in ("features", "exact", "tolerance", "reason", "fidelity")}
+        about = {
+            key: getattr(self, key) for key in ("features", "exact", "tolerance", "reason", "fidelity", "threshold")
+        }
         about["held"] = {str(key): value if value == value else None for key, value in self.held.items()}
+        about["kinds"] = [self._slice.view.schema.columns[axis].kind for axis in self._slice.view.axes or ()]
         about["categories"] = {self.features[axis]: c.categories for axis, c in self._slice.view.bands.items()}
         return {
             "type": "FeatureCollection",
@@ -193,7 +198,8 @@ class Regions(Decided):
 
     def _codes_at(self, points: Array) -> Array:
         codes = self._shapes.strictly_inside(points)
-        codes[codes < 0] = self._slice.codes(points[codes < 0])
+        if (unsure := codes < 0).any():
+            codes[unsure] = super()._codes_at(points[unsure])
         return codes
 
 

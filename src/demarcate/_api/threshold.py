@@ -11,6 +11,7 @@ from demarcate._errors import InputError
 from demarcate._forms.classifier import BlackBox, Classifier, Form, ScoreKind
 from demarcate._forms.linear import Duels
 from demarcate._forms.trees import Trees
+from demarcate._tables.containers import count_rows
 from demarcate._types import Array, Rows
 
 
@@ -40,12 +41,18 @@ def with_threshold(problem: Problem, threshold: float | None) -> Problem:
     elif kind == "score" and not isinstance(classifier.form, Trees):
         form = classifier.form.cut_at(threshold)
     moved = replace(
-        classifier, predict=partial(_reaches, classifier, kind, threshold), form=form, lead_at=None, one_class=False
+        classifier,
+        predict=partial(_reaches, classifier, kind, threshold),
+        form=form,
+        lead_at=None,
+        one_class=False,
+        threshold=float(threshold),
     )
-    return Problem(replace(problem.subject, classifier=moved), problem.table)
+    problem = problem.with_classifier(moved)
+    return problem if problem.first_answers is None else problem.remembering(problem.first_answers[0])
 
 
 def _reaches(classifier: Classifier, kind: ScoreKind, threshold: float, rows: Rows) -> Array:
-    scores = np.asarray(classifier.scorers[kind](rows)).reshape(len(rows), -1)
+    scores = np.asarray(classifier.scorers[kind](rows)).reshape(count_rows(rows), -1)
     second = scores[:, -1] - (scores[:, 0] if kind == "score" and scores.shape[1] == 2 else 0)
     return np.array(classifier.classes)[(second >= threshold).astype(int)]

@@ -1,8 +1,9 @@
 """A user's model as the rest of the package sees it."""
 
+import pickle
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from demarcate._forms.features import FeatureMap
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.network import Network
 from demarcate._forms.trees import Trees
+from demarcate._tables.containers import count_rows
 from demarcate._tables.labels import factorize
 from demarcate._types import Array, ColumnKey, Label, Rows
 
@@ -40,13 +42,18 @@ ScoreKind: TypeAlias = Literal["probability", "score"]
 class Classifier:
     """`predict` is the truth. `form` claims to decide alike on the inputs that `features` makes.
 
-    A class's code is its position in `classes`. That list grows as a model with `open_classes` returns
-    new labels. A model with `numbered_classes` has no names for them, so they may be named after `y`.
+    A class's code is its position in `classes`. Only a model with `open_classes` adds to that list, as it
+    shows new labels, and no code ever changes. A model with `numbered_classes` has no names for them, so they
+    may be named after `y`.
     `keys` and `width` describe the columns it was fitted on, and `takes` whether it needs an array.
     `usual_window` serves when there are no rows, and `one_class` says that no boundary exists anywhere.
     `as_input` turns an array into the model's own kind of tensor. With two classes, `lead_at` gives the
     form's lead for the second at which that class has a given probability. `epsilon` is the
-    precision that the model computes in.
+    precision that the model computes in, and `threshold` the one that the user has moved its boundary to.
+
+    A model whose outputs have yet to be seen has `settle`, which takes it and some rows, and gives the model
+    with its classes. One that is `live` runs code of the user's that could not be copied, and so may change.
+    One that is not `supervised` never saw `y`, so its labels mean nothing beside the true ones.
     """
 
     name: str
@@ -66,11 +73,20 @@ class Classifier:
     names: list[Label] | None = None
     as_input: Callable[[Rows], Rows] | None = None
     lead_at: Callable[[float], float] | None = None
+    threshold: float | None = None
+    settle: Callable[["Classifier", Rows], "Classifier"] | None = None
+    live: bool = False
+    supervised: bool = True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By value, so that a result pickles even if its model is a lambda."""
+        import cloudpickle
+
+        return _unpickled, (cloudpickle.dumps(vars(self)),)
 
     def expecting(self, width: int, keys: Sequence[ColumnKey] | None) -> "Classifier":
-        """Note the columns that the model was fitted on: a frame's if they have names, else an array's."""
-        self.width, self.keys, self.takes = width, keys, "array" if keys is None else "frame"
-        return self
+        """The model as fitted on these columns: a frame's if they have names, else an array's."""
+        return replace(self, width=width, keys=keys, takes="array" if keys is None else "frame")
 
     @property
     def labels(self) -> list[Label]:
@@ -83,7 +99,7 @@ class Classifier:
             return np.array(self.labels)[codes]
         return np.array([*self.labels, None], dtype=object)[codes]
 
-    def name_classes(self, names: list[Label]) -> None:
+    def named(self, names: list[Label]) -> "Classifier":
         if not self.numbered_classes:
             raise InputError(f"{self.name} names its own classes, so leave out the classes argument.")
         if len(set(names)) != len(names) or len(names) != len(self.classes):
@@ -91,20 +107,34 @@ class Classifier:
                 f"{self.name} has {len(self.classes)} classes, but they were named {listing(names)}. "
                 "Give each a name of its own."
             )
-        self.names = names
+        return replace(self, names=names)
 
-    def codes(self, rows: Rows) -> Array:
-        """The code of the class that the model gives each row."""
+    def name_classes(self, names: list[Label]) -> None:
+        self.names = self.named(names).names
+
+    def named_after(self, labels: Sequence[Label]) -> "Classifier":
+        """If the model only numbers its classes, and `labels` are as many and other ones, it takes them in order."""
+        unnamed = self.numbered_classes and self.names is None
+        fitting = len(labels) == len(self.classes) and set(labels) != set(self.classes)
+        return self.named(list(labels)) if unnamed and fitting else self
+
+    def ask(self, method: Callable[[Rows], Any], rows: Rows) -> Any:
+        """Call one of the model's methods, with any failure as an InputError."""
         try:
-            labels = np.asarray(self.predict(rows))
+            return method(rows)
         except InputError:
             raise
         except Exception as error:
             cause = str(error).strip().partition("\n")[0]
             raise InputError(f"{self.name} failed to predict: {type(error).__name__}: {cause}") from error
-        if labels.shape not in ((len(rows),), (len(rows), 1)):
+
+    def codes(self, rows: Rows) -> Array:
+        """The code of the class that the model gives each row."""
+        labels = np.asarray(self.ask(self.predict, rows))
+        count = count_rows(rows)
+        if labels.shape not in ((count,), (count, 1)):
             raise InputError(
-                f"{self.name} must give one label per row, but for {len(rows)} rows it gave shape "
+                f"{self.name} must give one label per row, but for {count} rows it gave shape "
                 f"{labels.shape}. Pass a model with a single target."
             )
         numbered = labels.dtype.kind in "iu" and self.classes == list(range(len(self.classes)))
@@ -123,3 +153,7 @@ class Classifier:
                 raise LimitError(f"{self.name} gives over {MOST_CLASSES} labels. Is it a regressor?")
             self.classes.append(label)
         return self.classes.index(label)
+
+
+def _unpickled(fields: bytes) -> Classifier:
+    return Classifier(**pickle.loads(fields))

@@ -13,7 +13,8 @@ from demarcate._forms.features import AFFINE, OPAQUE, UNCHANGED, UNUSED, Lineage
 from demarcate._forms.linear import Linear
 from demarcate._geometry.flat import Flat
 from demarcate._geometry.window import from_shares
-from demarcate._tables.schema import Column, Schema
+from demarcate._tables.columns import Column
+from demarcate._tables.schema import Schema
 from demarcate._types import Array, Rows
 
 PROBE_OFFSET = 1e-4

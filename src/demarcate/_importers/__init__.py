@@ -1,6 +1,7 @@
 """Turn the user's model into a `Classifier`. Each library has its own module, loaded only when needed."""
 
 import sys
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -8,7 +9,9 @@ from demarcate._errors import InputError
 from demarcate._forms.classifier import Classifier
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._importers.functions import Output, import_function
+from demarcate._importers.snapshot import snapshot
 from demarcate._importers.trust import library_of
+from demarcate._tables.containers import is_sparse
 from demarcate._tables.reading import read_rows
 from demarcate._types import Rows
 
@@ -19,6 +22,11 @@ def import_model(model: Any, output: Output | None = None, rows: Rows | None = N
         return model
     if isinstance(model, type):
         raise InputError(f"{model.__name__} is a class. Make an instance and fit it first.")
+    own, live = snapshot(model)
+    return replace(_import(own, output, rows), live=live)
+
+
+def _import(model: Any, output: Output | None, rows: Rows | None) -> Classifier:
     if isinstance(model, Hyperplane):
         return _importer("own").import_hyperplane(model)
     if _is_a(model, "demarcate._learn.combination", "Combination"):
@@ -42,6 +50,8 @@ def _importer(name: str) -> Any:
 def _row_shape(rows: Rows | None) -> tuple[int, ...] | None:
     if rows is None:
         return None
+    if is_sparse(rows):
+        return (rows.shape[1],)
     schema = read_rows(rows[:1]).schema
     return schema.row_shape or (len(schema),)
 

@@ -1,31 +1,61 @@
-"""Recognise what holds the user's rows, without importing any library to do so."""
+"""Recognise what holds the user's rows."""
 
 import sys
 from typing import Any
 
-from demarcate._errors import LimitError
-from demarcate._tables.schema import Container
-from demarcate._types import Rows
+import numpy as np
+
+from demarcate._errors import InputError, LimitError
+from demarcate._types import Array, Rows
+
+STORED_ZERO = 1e-300
+"""Stands for a zero that a sparse matrix stores. XGBoost reads that as a number, and an absent cell as a gap."""
 
 _MOST_DENSE_CELLS = 250_000_000
 
 
-def container_of(rows: Rows) -> Container:
-    """Recognise a frame among the libraries that are already imported."""
-    libraries: tuple[Container, ...] = ("pandas", "polars")
-    for library in libraries:
-        module = sys.modules.get(library)
-        if module is not None and isinstance(rows, module.DataFrame | module.Series):
-            return library
-    return "array"
+def container_of(rows: Rows) -> str:
+    """The library of a frame or series, such as "pandas" or "polars". Anything else is an "array"."""
+    if isinstance(rows, np.ndarray | list | tuple):
+        return "array"
+    import narwhals as nw
+
+    wrapped = nw.from_native(rows, allow_series=True, pass_through=True)
+    if isinstance(wrapped, nw.LazyFrame):
+        raise InputError(f"This {type(rows).__name__} is lazy, so it holds no rows yet. Collect it first.")
+    return str(wrapped.implementation.value) if isinstance(wrapped, nw.DataFrame | nw.Series) else "array"
+
+
+def is_sparse(rows: Rows) -> bool:
+    """Without importing SciPy, which cannot have made the rows unless it is loaded."""
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(rows))
+
+
+def count_rows(rows: Rows) -> int:
+    return int(rows.shape[0]) if is_sparse(rows) else len(rows)
 
 
 def as_numpy(rows: Any) -> Any:
     """The numbers of a tensor or a sparse matrix."""
     if hasattr(rows, "detach"):
         return rows.detach().cpu().numpy()
-    if not hasattr(rows, "toarray"):
+    if not is_sparse(rows):
         return rows
-    if rows.shape[0] * rows.shape[1] > _MOST_DENSE_CELLS:
+    if np.prod(rows.shape, dtype=float) > _MOST_DENSE_CELLS:
         raise LimitError(f"This sparse table has over {_MOST_DENSE_CELLS:,} cells once filled in. Pass fewer rows.")
     return rows.toarray()
+
+
+def filled_in(matrix: Any) -> Array:
+    """A sparse matrix as floats, with 0 for an absent cell and STORED_ZERO for a zero that is stored."""
+    matrix = matrix.tocsr().astype(float)
+    matrix.sum_duplicates()
+    matrix.data[matrix.data == 0] = STORED_ZERO
+    return np.asarray(as_numpy(matrix))
+
+
+def thinned_out(values: Array, kind: type) -> Any:
+    """The inverse of `filled_in`, as a compressed matrix of this kind."""
+    matrix = kind(values)
+    matrix.data[matrix.data == STORED_ZERO] = 0.0
+    return matrix

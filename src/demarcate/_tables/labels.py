@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from demarcate._errors import InputError
+from demarcate._tables.columns import is_gap
 from demarcate._tables.containers import as_numpy
-from demarcate._tables.schema import is_gap
 from demarcate._types import Array
 
 

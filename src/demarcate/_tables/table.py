@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from demarcate._tables.columns import Column
 from demarcate._tables.labels import ordered, plain_values
-from demarcate._tables.schema import Column, Schema
+from demarcate._tables.schema import Schema
 from demarcate._types import Array
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`values` may share memory with the user's array, so it is never written to. `index` is a pandas frame's."""
+    """`values` is never written to. `index` is a pandas frame's."""
 
     schema: Schema
     values: Array
@@ -48,22 +49,21 @@ class Table:
             data = values[:, position]
             present = ~np.isnan(data)
             seen, inverse = np.unique(data[present], return_inverse=True)
-            columns[position] = _coded(columns[position], ordered({*plain_values(categories), *seen.tolist()}))
-            data[present] = np.array([*map(columns[position].encode, seen.tolist())])[inverse]
+            old = columns[position]
+            own = [*map(old.decode, seen)]
+            listed = plain_values(categories) if old.timing is None else [old.decode(old.encode(c)) for c in categories]
+            columns[position] = _coded(old, ordered({*plain_values(listed), *own}))
+            data[present] = np.array([*map(columns[position].encode, own)])[inverse]
         return Table(replace(self.schema, columns=tuple(columns)), values, self.index)
 
     def with_more_categories(self, known: Mapping[int, Iterable[Any]]) -> "Table":
-        """Add to the categories of text columns. The new ones come last, so that all codes stay as they are."""
-        columns = list(self.schema.columns)
+        """Add to the categories of the columns that are categorical."""
+        schema = self.schema
         for position, categories in known.items():
-            old = columns[position]
-            new = [value for value in dict.fromkeys(plain_values(categories)) if value not in (old.categories or ())]
-            if old.categories is not None and new:
-                closed = hasattr(old.dtype, "categories") and self.schema.container == "pandas"
-                dtype = type(old.dtype)([*old.categories, *new], old.dtype.ordered) if closed else old.dtype
-                if type(dtype).__name__ != "Enum":
-                    columns[position] = Column(old.key, dtype, (*old.categories, *new))
-        return Table(replace(self.schema, columns=tuple(columns)), self.values, self.index)
+            column = schema.columns[position]
+            if new := [value for value in dict.fromkeys(plain_values(categories)) if not column.knows(value)]:
+                schema = schema.with_more_categories(position, new)
+        return replace(self, schema=schema)
 
     def recoded(self, schema: Schema, rows: Array | slice = slice(None)) -> Array:
         """Rows in the order and codes of another schema for the same columns. Unknown categories are gaps."""
@@ -75,13 +75,15 @@ class Table:
         for position, (own, other) in differing.items():
             codes, inverse = np.unique(values[:, position], return_inverse=True)
             seen = [own.decode(code) for code in codes]
-            known = [v if other.categories is None or v in other.categories else None for v in seen]
+            known = [value if other.knows(value) else None for value in seen]
             values[:, position] = np.array([other.encode(value) for value in known])[inverse]
         return values
 
 
 def _coded(column: Column, categories: tuple[Any, ...]) -> Column:
     """A number column whose values are codes for categories."""
+    if column.timing is not None:
+        return Column(column.key, column.dtype, categories)
     if not all(isinstance(value, int | float) for value in categories):
         return Column(column.key, None, categories)
     if all(value % 1 == 0 for value in categories):
