@@ -76,7 +76,9 @@ class _Graph:
             own = self.row if len(feeds) == 1 else self.row.take(self.row.positions[:, [place]])
             usable = dtype in (np.float32, np.float64, np.int64, np.int32)
             self.values[name] = own if usable else NotExact(f"the input {name} is of type {dtype}")
-        self.roundings = {name: {np.float32 if dtype == np.float32 else np.float64} for name, dtype in feeds.items()}
+        self.roundings: dict[str, set[type]] = {
+            name: {np.float32 if dtype == np.float32 else np.float64} for name, dtype in feeds.items()
+        }
         whole = np.array([dtype.kind == "i" for dtype in feeds.values()])
         self.steps: list[Step] = [Truncation(np.broadcast_to(whole, int(np.prod(shape))))] if whole.any() else []
         self.integers = {name for name, dtype in feeds.items() if dtype.kind == "i"}
