@@ -7,6 +7,9 @@ import numpy as np
 import onnxruntime
 import pytest
 from onnx import TensorProto, helper, numpy_helper
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+from zoo import sklearn_to_onnx
 
 import demarcate as dm
 from demarcate._forms.classifier import BlackBox
@@ -162,6 +165,13 @@ def test_the_runtimes_rules_for_a_trees_class():
                 exact += 1
                 assert np.array_equal(own, runtime_labels(model)), (scored, labels, weights, base)
     assert exact > 50
+
+
+def test_a_members_classes_are_not_the_models():
+    names = np.array(["a", "b", "c"])[(ROWS @ WEIGHTS).argmax(1)]
+    model = OneVsRestClassifier(LogisticRegression()).fit(ROWS, names)
+    found = dm.regions(sklearn_to_onnx(model, ROWS), ROWS, tolerance=0.05)
+    assert np.array_equal(found.label_at(ROWS), model.predict(ROWS))
 
 
 @pytest.mark.parametrize("kind", ["model", "session", "session of a file"])

@@ -189,8 +189,8 @@ def test_what_cannot_be_modelled_is_named(module, words):
     ],
 )
 def test_endings_that_rounding_leaves_alone_stay_exact(finish, outputs):
+    middle = np.median(outputs_of(Net(outputs=outputs)), axis=0)
     module = Net(finish=lambda z: finish(100 * (z - z.new_tensor(middle))), outputs=outputs)
-    middle = np.median(outputs_of(module.layers), axis=0)
     shares = outputs_of(module)
     truth = shares > 0.5 if shares.ndim == 1 else shares.argmax(1)
     assert len(set(truth)) > 1

@@ -1,5 +1,6 @@
 """ONNX models, run by ONNX Runtime."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from demarcate._forms.features import FeatureMap
 from demarcate._importers.functions import Output, from_outputs
 from demarcate._types import FLOAT32_EPSILON, Array, Rows
 
+_NAME = "ONNX model"
 _TYPES = {"float": np.float32, "double": np.float64, "string": object}
 
 
@@ -29,20 +31,21 @@ def import_onnx(model: Any, output: Output | None, shape: tuple[int, ...] | None
     reading = read_graph(proto, feeds, shape, runner.answer, output)
     if isinstance(reading.form, BlackBox) and (runner.batch or 1) > 1:  # its reshapes may count on a full batch
         reading = read_graph(proto, feeds, shape, runner.answer, output, runner.batch or 1)
+    classes = reading.classes
     if runner.gives_labels:
         classifier = Classifier(
-            "ONNX model", runner, list(reading.classes), reading.form, open_classes=not reading.classes
+            _NAME,
+            runner,
+            list(classes),
+            reading.form,
+            scorers={"probability": runner.shares} if runner.shares_name else {},
+            open_classes=not classes,
+            numbered_classes=bool(classes) and classes == list(range(len(classes))),
         )
-        classifier.numbered_classes = bool(reading.classes) and reading.classes == list(range(len(reading.classes)))
-        classifier.scorers = {"probability": runner.shares} if runner.shares_name else {}
     else:
-        classifier = from_outputs(
-            "ONNX model", runner, output or reading.output, reading.form, len(reading.classes) or None
-        )
-    classifier.features = FeatureMap(reading.steps)
-    classifier.epsilon = FLOAT32_EPSILON
-    if len(runner.feeds) == 1:
-        classifier.as_input = runner.as_input
+        classifier = from_outputs(_NAME, runner, output or reading.output, reading.form, len(classes) or None)
+    as_input = runner.as_input if len(runner.feeds) == 1 else None
+    classifier = replace(classifier, features=FeatureMap(reading.steps), epsilon=FLOAT32_EPSILON, as_input=as_input)
     return classifier.expecting(int(np.prod(shape)), runner.feeds if len(runner.feeds) > 1 else None)
 
 

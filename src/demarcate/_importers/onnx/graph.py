@@ -58,7 +58,7 @@ def read_graph(
         except NotExact as reason:
             value = reason
     if isinstance(value, Reading):
-        return replace(value, steps=tuple(graph.steps))
+        return value if isinstance(value.form, BlackBox) else replace(value, steps=tuple(graph.steps))
     reason_text = str(value) if isinstance(value, NotExact) else "its output does not depend on its input"
     return Reading(BlackBox(reason_text), classes, output=ending)
 
@@ -91,7 +91,8 @@ class _Graph:
 
     def run(self, node: Any) -> None:
         name, settings = node.op_type, settings_of(node)
-        self.classes = self.classes or class_labels(settings)
+        if name == "ZipMap":  # it names the whole model's classes, where a classifier may be only a member
+            self.classes = class_labels(settings)
         roundings: set[type] = set().union(*(self.roundings.get(each, ()) for each in node.input))
         try:
             value = self._result(node, settings, roundings)
@@ -102,6 +103,8 @@ class _Graph:
         except (AttributeError, LookupError, TypeError, ValueError, RuntimeError):
             value = NotExact(f"this use of the operator {name} could not be read")
         rest = value if isinstance(value, NotExact) else NotExact(f"the operator {name} has further outputs")
+        if isinstance(value, NotExact) and name != "ZipMap" and (labels := class_labels(settings)):
+            value = Reading(BlackBox(str(value)), labels)
         self.values |= {each: rest if place else value for place, each in enumerate(node.output)}
         if isinstance(value, Tensor):
             rounds = name == "Scaler" or (name == "Cast" and settings["to"] == TensorProto.FLOAT)

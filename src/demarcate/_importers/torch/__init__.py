@@ -1,5 +1,6 @@
 """torch modules, read by watching the operators that one forward pass runs."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,12 @@ def import_module(module: Any, output: Output | None, shape: tuple[int, ...] | N
     """`shape` is one row's, if the user gave rows."""
     runner = Runner.of(module, shape)
     form, ending, count, epsilon = _read(runner, output)
-    classifier = from_outputs(type(module).__name__, runner, output or ending, form, count)
-    classifier.as_input, classifier.width = runner.as_input, int(np.prod(runner.shape))
-    classifier.epsilon = max(epsilon, torch.finfo(runner.dtype).eps)
-    return classifier
+    return replace(
+        from_outputs(type(module).__name__, runner, output or ending, form, count),
+        as_input=runner.as_input,
+        width=int(np.prod(runner.shape)),
+        epsilon=max(epsilon, torch.finfo(runner.dtype).eps),
+    )
 
 
 def _read(runner: Runner, output: Output | None) -> tuple[Form, Output | None, int | None, float]:

@@ -44,7 +44,8 @@ class Runner:
             like = next(numbers, torch.empty(0))
         elif isinstance(rows := like.shape[0], int):
             fewest = most = rows
-        elif allowed := getattr(module, "range_constraints", {}).get(rows.node.expr):
+        else:
+            allowed = rows.node.shape_env.bound_sympy(rows.node.expr)
             fewest = int(allowed.lower) if allowed.lower > 2 else 1  # torch's "at least 2" means any number
             most = max(fewest, int(min(most, allowed.upper)))
         return cls(module, shape, like.dtype, like.device, fewest, most)
