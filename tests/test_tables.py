@@ -129,3 +129,12 @@ def test_a_plane_through_images_needs_no_other_rows():
     images = np.random.default_rng(0).random((3, 1, 4, 4))
     found = dm.regions(lambda rows: rows[:, 0, 0, 0] > images[:, 0, 0, 0].mean(), plane=dm.Plane.through(*images))
     assert found.label_at(found.project(images)).tolist() == (images[:, 0, 0, 0] > images[:, 0, 0, 0].mean()).tolist()
+
+
+def test_an_infinite_cell_is_left_out_of_a_picture_and_named_when_the_model_refuses_it():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)), columns=["age", "income"])
+    model = LogisticRegression().fit(frame, frame.age > 0)
+    frame.loc[1, "income"] = np.inf
+    assert np.isfinite(dm.plot(model, frame).regions_.bounds).all()
+    with pytest.raises(dm.InputError, match="infinite values in 'income'"):
+        dm.nearest(model, frame)

@@ -10,6 +10,7 @@ import numpy as np
 from demarcate._errors import InputError, listing
 from demarcate._forms.classifier import BlackBox, Classifier
 from demarcate._forms.features import UNCHANGED, Lineage
+from demarcate._forms.sparsity import with_absent_cells
 from demarcate._forms.view import Subject
 from demarcate._importers import import_model
 from demarcate._importers.functions import Output
@@ -151,9 +152,8 @@ def pose(
         require_width(len(table.schema), classifier.width, name)
     lineage = classifier.features.lineage(len(table.schema))
     table = table.with_categories(lineage.categories)
-    problem = Problem(
-        Subject(_for_times(classifier, table.schema, lineage), _asked_in(classifier, table), lineage), table
-    )
+    subject = Subject(_for_times(classifier, table.schema, lineage), _asked_in(classifier, table), lineage)
+    problem = Problem(with_absent_cells(subject, table.values), table)
     if classifier.open_classes or classifier.live:
         problem = _meet(problem, _varied_rows(table, extent))
     if classes is not None:

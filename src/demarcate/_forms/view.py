@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from demarcate._errors import InputError, NotExact
+from demarcate._errors import InputError, NotExact, listing
 from demarcate._forms.classifier import Classifier
 from demarcate._forms.features import AFFINE, OPAQUE, UNCHANGED, UNUSED, Lineage
 from demarcate._forms.linear import Linear
@@ -90,7 +90,13 @@ class Subject:
 
     def codes(self, values: Array) -> Array:
         """The code of the class that the model gives each row."""
-        parts = [self.classifier.codes(self._rows(values[batch])) for batch in self.batches(len(values))]
+        try:
+            parts = [self.classifier.codes(self._rows(values[batch])) for batch in self.batches(len(values))]
+        except InputError as error:
+            for fault, found in (("infinite values", np.isinf(values)), ("gaps", np.isnan(values))):
+                if names := [self.schema.columns[position].name for position in np.flatnonzero(found.any(axis=0))]:
+                    raise type(error)(f"{error} (There are {fault} in {listing(names)}.)") from error
+            raise
         return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype=int), *parts])
 
     def inputs(self, values: Array, wanted: Array | None = None) -> Array:

@@ -58,6 +58,9 @@ class _Writer(pickle.Pickler):
         if kind[0].startswith("sklearn.ensemble") and hasattr(members := vars(part).get("estimators_"), "__len__"):
             trees = sys.modules["sklearn.tree"].BaseDecisionTree
             self._members.update(id(each) for each in getattr(members, "flat", members) if isinstance(each, trees))
+        if kind == ("xgboost.core", "Booster") and part is not self._model:
+            self.live = True  # fit makes a new one, but load_model writes into it
+            return True
         return (
             id(part) in self._members
             or kind
