@@ -3,6 +3,7 @@
 import numpy as np
 
 from demarcate._engines import network_kernels as kernels
+from demarcate._engines.refuter.windows import WindowRefuter
 from demarcate._engines.subdivide import Notes, subdivide
 from demarcate._errors import NotExact
 from demarcate._forms.linear import Duels, Linear
@@ -35,17 +36,16 @@ def tile_by_pieces(network: Network, piece: Slice) -> tuple[Tiling, list[Array],
     notes = Notes(words + kernels.WEIGHTS * classes, keep)
     tiling, kept = subdivide(kernels.cut_by_units, *_job(network, piece, words), piece, notes)
     maps = np.concatenate([own for _, own in kept])
-    _check(tiling, maps, piece)
+    WindowRefuter(piece).attack_scores(*_probes(tiling, maps, piece))
     return tiling, [patterns for patterns, _ in kept], maps
 
 
-def _check(tiling: Tiling, maps: Array, piece: Slice) -> None:
+def _probes(tiling: Tiling, maps: Array, piece: Slice) -> tuple[Array, Array, Array]:
+    """Points in a sample of the pieces, their scores, and how far rounding could move those."""
     points, owners = tiling.probes(128, PROBE_OFFSET)
     scores = np.einsum("nkd,nd->nk", maps[owners, :, :2], points) + maps[owners, :, 2]
-    chosen = scores[np.arange(len(points)), piece.codes(points)]
     margin = PROBE_OFFSET * np.abs(maps[owners, :, :2] * np.ptp(piece.window, axis=1)).sum(axis=(1, 2))
-    if (chosen < scores.max(axis=1) - margin - 1e-9).any():
-        raise piece.disagreement()
+    return points, scores, margin + 1e-9
 
 
 def _job(network: Network, piece: Slice, words: int) -> tuple[tuple[Array, int], Array]:

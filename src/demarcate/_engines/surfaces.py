@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from demarcate._engines.partition import asking
+from demarcate._engines.refuter.windows import WindowRefuter
 from demarcate._errors import NotExact
 from demarcate._forms.linear import Linear
 from demarcate._forms.view import PROBE_OFFSET, Slice
@@ -34,9 +35,7 @@ def exact_faces(piece: Slice) -> Faces:
             probes.append(face.mean(axis=0) + np.array([-step, step]))
     points = np.vstack(probes)
     claimed = points @ scores[:, :3].T + scores[:, 3]
-    expected = claimed[np.arange(len(points)), piece.codes(piece.from_unit(points))]
-    if (expected < claimed.max(axis=1) - 1e-9 * np.abs(scores).max()).any():
-        raise piece.disagreement()
+    WindowRefuter(piece).attack_scores(piece.from_unit(points), claimed, 1e-9 * np.abs(scores).max())
     return faces
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from demarcate._engines import upright_tree_kernels as kernels
 from demarcate._engines.limits import check_size
 from demarcate._engines.pruning import Pruned, prune
+from demarcate._engines.refuter.windows import WindowRefuter
 from demarcate._engines.switching import switching_points
 from demarcate._errors import NotExact
 from demarcate._forms.features import MONOTONE, UNCHANGED
@@ -21,7 +22,7 @@ _JITTER = 1021
 _BITS = 58  # leaves room for differences between scores
 
 
-def divide_upright(trees: Trees, piece: Slice, used: Array) -> Seams | Intervals:
+def divide_upright(trees: Trees, piece: Slice, used: Array, refuter: WindowRefuter) -> Seams | Intervals:
     """`used` are the inputs that move, each with one axis only."""
     piece.require_shape(MONOTONE, used)
     if np.isnan(piece.corner_inputs[:, used]).any():
@@ -37,7 +38,7 @@ def divide_upright(trees: Trees, piece: Slice, used: Array) -> Seams | Intervals
     nodes, (xs, ys) = _ranked(trees, pruned, piece)
     seams, questions, last_column = _sweep(trees, pruned, nodes, len(xs) - 1, len(ys) - 1)
 
-    # One call labels the cells that tie, and checks the cells on both sides of some seams.
+    # The model labels the cells that tie. The probes are cells on both sides of some seams.
     upright = seams[seams[:, 0] == seams[:, 2]]
     sample = upright[:: len(upright) // _PROBES + 1]
     edge = np.arange(0, len(last_column), len(last_column) // _PROBES + 1)
@@ -45,10 +46,10 @@ def divide_upright(trees: Trees, piece: Slice, used: Array) -> Seams | Intervals
         [questions, sample[:, :2] - [1, 0], sample[:, :2], np.column_stack([0 * edge + len(xs) - 2, edge])]
     )
     points = np.column_stack([_middles(xs, cells[:, 0]), _middles(ys, cells[:, 1])])
-    codes = piece.codes(points[:, : piece.view.dim])
-    labels = np.r_[: len(trees.base), codes[: len(questions)]]
-    if (labels[np.r_[sample[:, 4], sample[:, 5], last_column[edge]]] != codes[len(questions) :]).any():
-        raise piece.disagreement()
+    # A label past the classes stands for a tie, and claims nothing.
+    claimed = np.r_[sample[:, 4], sample[:, 5], last_column[edge]]
+    claimed = np.where(claimed < len(trees.base), claimed, -1)
+    labels = np.r_[: len(trees.base), refuter.settle(points[: len(questions)], points[len(questions) :], claimed)]
     if piece.view.dim == 1:
         return Intervals.merged(xs[np.r_[0, seams[:, 0], -1]], labels[np.r_[seams[:, 4], last_column]])
     segments = np.stack([xs[seams[:, 0:4:2]], ys[seams[:, 1:4:2]]], axis=-1)

@@ -43,25 +43,43 @@ class Moves:
         return np.flatnonzero(~self.fixed & self.categorical)
 
     @cached_property
+    def stepped(self) -> Array:
+        """The positions of the columns that move in steps."""
+        return np.flatnonzero(~self.fixed & (self.step > 0))
+
+    @cached_property
     def limited(self) -> bool:
         return bool(np.isfinite([self.low, self.high]).any() or self.direction.any())
 
     @cached_property
     def continuous(self) -> bool:
-        return not (len(self.words) or self.whole[self.numbers].any())
+        return not (len(self.words) or len(self.stepped))
+
+    def on_grid(self, values: Array, rounding: np.ufunc) -> Array:
+        """The values, with those of columns that have a `step` taken to a multiple of it by floor, ceil or rint."""
+        if not len(columns := self.stepped):
+            return values
+        result = np.array(values, dtype=float)
+        result[..., columns] = multiples(result[..., columns], self.step[columns], rounding)
+        return result
+
+    def grid_between(self, position: int, low: float, high: float) -> Array:
+        """The values that a column with a `step` can take from `low` to `high`."""
+        step = self.step[[position]]
+        grid = multiples(np.arange(np.floor(low / step[0]), np.ceil(high / step[0]) + 1) * step, step, np.rint)
+        return grid[(grid >= low) & (grid <= high)]
 
     def box(self, values: Array) -> tuple[Array, Array]:
         """The least and greatest value that each entry may take. Both are NaN for a gap, which stays one."""
         still = self.fixed | ~np.isfinite(values)
         low = np.maximum(self.low, np.where(still | (self.direction > 0), values, -np.inf))
         high = np.minimum(self.high, np.where(still | (self.direction < 0), values, np.inf))
-        rounded = self.whole & ~self.fixed
-        return np.where(rounded, np.ceil(low), low), np.where(rounded, np.floor(high), high)
+        return self.on_grid(low, np.ceil), self.on_grid(high, np.floor)
 
     def legal(self, points: Array, values: Array) -> Array:
         """The closest points that the rows `values` may become. The two broadcast against each other."""
         low, high = self.box(values)
-        result = np.clip(np.where(self.whole, np.rint(points), points), low, high)
+        result = np.clip(self.on_grid(points, np.rint), low, high)
         for position, codes in self.allowed.items():
             own, wanted = values[..., position], points[..., position]
             fallback = np.where(np.isin(own, codes) | np.isnan(own) | self.fixed[position], own, codes[0])
@@ -92,3 +110,11 @@ class Moves:
         if self.target == ANY_OTHER:
             return [[(rival, own)] for rival in range(classes) if rival != own]
         return [[(self.target, other) for other in range(classes) if other != self.target]]
+
+
+def multiples(values: Array, step: Array, rounding: np.ufunc) -> Array:
+    """Round to multiples of `step`. A fraction such as 1/86400 is no float, so its inverse is used."""
+    per_unit, size = np.where(step < 1, np.rint(1 / step), 1.0), np.maximum(step, 1.0)
+    counts = values * per_unit / size
+    nearest = np.rint(counts)
+    return np.asarray(np.where(nearest * size / per_unit == values, nearest, rounding(counts)) * size / per_unit)

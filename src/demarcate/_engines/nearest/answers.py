@@ -13,7 +13,10 @@ NO_CLASS = -1
 
 @dataclass(eq=False)
 class Answers:
-    """A row without a point has NaN there, an infinite distance and NO_CLASS."""
+    """A row without a point has NaN there, an infinite distance and NO_CLASS.
+
+    `exposed` marks the rows near which the form was caught deciding otherwise than the model.
+    """
 
     points: Array
     distance: Array
@@ -21,11 +24,12 @@ class Answers:
     status: Array
     own: Array
     codes: Array
+    exposed: Array
 
     @classmethod
     def unfilled(cls, count: int, width: int) -> "Answers":
         small = [np.empty(count, dtype) for dtype in (float, float, np.int8, np.int16, np.int16)]
-        return cls(np.empty((count, width)), *small)
+        return cls(np.empty((count, width)), *small, np.zeros(count, dtype=bool))
 
     def __getitem__(self, rows: slice) -> "Answers":
         return Answers(*(array[rows] for array in vars(self).values()))
@@ -33,6 +37,13 @@ class Answers:
     def __setitem__(self, rows: Array | slice, other: "Answers") -> None:
         for array, given in zip(vars(self).values(), vars(other).values(), strict=True):
             array[rows] = given
+
+    def cap(self, most: Array | float) -> Array:
+        """Withdraw all that is claimed beyond these distances. Marks the rows that lose something."""
+        capped = self.lower > most
+        self.status[capped] = np.where(np.isfinite(self.distance[capped]), BOUNDED, UNKNOWN)
+        self.lower[:] = np.minimum(self.lower, most)
+        return capped
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ import numpy as np
 from demarcate._engines.nearest import box_kernels as kernels
 from demarcate._engines.nearest.answers import Outcome
 from demarcate._engines.nearest.clock import Clock
-from demarcate._engines.nearest.lattice import Lattice
+from demarcate._engines.nearest.lattice import LEAST_STEP, Lattice
 from demarcate._types import Array
 
 _WORK_PER_BURST = 1_000_000
@@ -49,7 +49,7 @@ class BoxSearch:
                     0,
                     len(order) - 1,
                 )
-        wanted = np.clip(np.where(moves.whole[columns], np.rint(x), x), low, high)
+        wanted = np.clip(np.where(gaps | moves.categorical[columns], x, moves.on_grid(row, np.rint)[columns]), low, high)
         self.home, self.limits = np.empty(len(x), np.int32), np.empty((2, len(x)), np.int32)
         self.places, self.cost = np.empty((2, len(lattice.lows)))
         rules = np.array([x, wanted, low, high, 1 / moves.scale[columns], moves.categorical[columns]])
@@ -79,18 +79,23 @@ class BoxSearch:
             radius, nodes = min(radius, self._below_best()), self.space.state[kernels.NODES]
             if not self._round(radius, patience, np.inf):
                 if patience == 1:
-                    return Outcome(self.best, lower ** (1 / self.power))
+                    return Outcome(self.best, self._bound(lower))
                 self._dive(radius)
                 patience = 1.0
                 continue
             if self.best is not None and radius >= self._below_best():
-                return Outcome(self.best, self.best_cost ** (1 / self.power), True)
+                return Outcome(self.best, self._bound(self.best_cost), True)
             if radius >= self.dearest:
                 return Outcome(None, np.inf, True)
             effort = (self.space.state[kernels.NODES] - nodes) / len(self.contests)
             growth = 2 if effort <= 1 else 1.4 if effort < 8 else 1.2 if effort < 100 else 1.12
             # Work climbs so steeply with an L2 radius that it pays to grow that one more slowly.
             lower, radius = radius, radius * growth ** (1.2 if self.power == 2 else 1)
+
+    def _bound(self, cost: float) -> float:
+        """Steps of LEAST_STEP stand for still smaller ones, so a distance made of those alone has no bound."""
+        distance = float(cost ** (1 / self.power))
+        return distance if distance * self.lattice.moves.scale.min() > 1e20 * LEAST_STEP else 0.0
 
     def _below_best(self) -> float:
         return self.best_cost * (1 - 1e-12)

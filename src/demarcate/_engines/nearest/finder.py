@@ -1,4 +1,4 @@
-"""Choose a method for a model, run it on batches of rows, and have the model confirm every point."""
+"""Choose a method for a model, run it on batches of rows, and keep the claims that the refuter leaves standing."""
 
 import threading
 
@@ -9,20 +9,22 @@ from demarcate._engines.nearest.boxes import BoxSearch, Workspace
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.halfspace import ClosedForm
 from demarcate._engines.nearest.lattice import Lattice
+from demarcate._engines.nearest.listing import ask_all_nearer
 from demarcate._engines.nearest.local import Localiser
 from demarcate._engines.nearest.probing import Probing
+from demarcate._engines.refuter.distances import DistanceRefuter
+from demarcate._engines.refuter.forms import misjudges, require_agreement
 from demarcate._errors import NotExact
 from demarcate._forms.classifier import BlackBox
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.moves import Moves
-from demarcate._forms.network import Network
 from demarcate._forms.trees import Trees
 from demarcate._forms.view import Subject
 from demarcate._types import Array
 
 _EXAMPLES = 8
 _PROBED_TOGETHER = 32
-_SHORT_OF_BOUND = 0.99
+_ATTACKED_OF_CLOSED_FORM = 16
 
 
 class Finder:
@@ -40,7 +42,7 @@ class Finder:
         try:
             if isinstance(form, BlackBox):
                 raise NotExact(form.reason)
-            self._check(form)
+            require_agreement(self.subject, self.data, self.data_codes)
             if isinstance(form, Trees):
                 self.lattice = Lattice(self.subject, moves, form, example)
             else:
@@ -49,24 +51,35 @@ class Finder:
                     self.closed_form = ClosedForm(self.subject, moves, form, own.slopes, own.origin)
         except NotExact as reason:
             self.reason = str(reason)
+        self.refuter = DistanceRefuter(self.subject, moves, self.data, self.data_codes, self.spread)
         quick_to_prove = self.lattice is not None or isinstance(form, Linear)
         self.time_limit = time_limit if time_limit is not None else 10.0 if quick_to_prove else 1.0
 
     def solve(self, values: Array, answers: Answers | None = None, stop: threading.Event | None = None) -> Answers:
         """`stop`, once set, interrupts the search."""
         answers = Answers.unfilled(*values.shape) if answers is None else answers
-        rest = np.arange(len(values)) if self.closed_form is None else self.closed_form.solve(values, answers)
+        rest = np.arange(len(values)) if self.closed_form is None else self._in_closed_form(values, answers)
         if len(rest):
             answers[rest] = self._in_general(values[rest], Clock(self.time_limit, stop))
         return answers
 
-    def _check(self, form: Linear | Duels | Trees | Network) -> None:
-        """A form that misjudges the rows at hand could give false proofs."""
-        sample = slice(None, None, len(self.data) // 256 + 1)
-        scores = form.scores_of(self.subject.inputs(self.data[sample]))
-        chosen = scores[np.arange(len(scores)), self.data_codes[sample]]
-        if (chosen < scores.max(axis=1) - 1e-4 * (1 + np.abs(scores).max(axis=1))).any():
-            raise NotExact(f"{self.subject.classifier.name}'s predict disagrees with its parameters")
+    def _in_closed_form(self, values: Array, answers: Answers) -> Array:
+        """Fill in `answers`, and return the rows that need a more general method.
+
+        One formula serves all rows, so a sample is attacked, and if that falls then each row is on its own.
+        """
+        assert self.closed_form is not None
+        unsettled = self.closed_form.solve(values, answers)
+        if unsettled.any():
+            answers.points[unsettled] = values[unsettled]
+        sample = np.arange(0, len(values), len(values) // _ATTACKED_OF_CLOSED_FORM + 1)
+        sample = sample[~unsettled[sample]]
+        rows, own = values[sample], answers.own[sample]
+        verdict = self.refuter.attack(rows, own, answers.points[sample], answers.lower[sample], rows)
+        if len(verdict.refuted) or (verdict.codes != own).any():
+            return np.arange(len(values))
+        answers.codes[:] = self.subject.codes(answers.points)
+        return np.flatnonzero(unsettled | ~self.moves.reached(answers.codes, answers.own))
 
     def _in_general(self, values: Array, clock: Clock) -> Answers:
         moves, own = self.moves, self.subject.codes(values)
@@ -81,13 +94,12 @@ class Finder:
         for row, outcome in zip(rows, self._search(values[rows], own[rows], clock), strict=True):
             outcomes[row] = outcome
 
-        answers = self._confirmed(values, own, outcomes)
-        # A claim that the model refutes shows the form to be wrong there, so only a plain search is left.
-        claimed = np.array([outcome.point is not None for outcome in outcomes])
-        if len(lost := np.flatnonzero(claimed & (answers.codes == NO_CLASS))):
-            answers[lost] = self._confirmed(
-                values[lost], own[lost], [*map(Outcome, self._probe(values[lost], own[lost], clock))]
-            )
+        answers, lost, witnesses = self._attacked(values, own, outcomes)
+        if len(lost):  # the claim is withdrawn, so only what the model itself answers is left
+            again = [*map(Outcome, self._probe(values[lost], own[lost], clock, witnesses))]
+            exposed = answers.exposed[lost]
+            answers[lost] = self._attacked(values[lost], own[lost], again)[0]
+            answers.exposed[lost] = exposed
         return answers
 
     def _search(self, values: Array, own: Array, clock: Clock) -> list[Outcome]:
@@ -102,7 +114,10 @@ class Finder:
         rows = np.flatnonzero([outcome.point is None and not outcome.proved for outcome in outcomes])
         for row, point in zip(rows, self._probe(values[rows], own[rows], clock), strict=True):
             outcomes[row] = Outcome(point, outcomes[row].lower)
-        return outcomes
+        return [
+            each if each.proved else ask_all_nearer(self.subject, self.moves, row, code, each, clock.started())
+            for row, code, each in zip(values, own.tolist(), outcomes, strict=True)
+        ]
 
     def _in_boxes(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
         assert self.lattice is not None
@@ -145,29 +160,35 @@ class Finder:
             found[: len(nearest)] = nearest
         return examples
 
-    def _probe(self, values: Array, own: Array, clock: Clock) -> list[Array | None]:
+    def _probe(self, values: Array, own: Array, clock: Clock, hints: Array | None = None) -> list[Array | None]:
+        """`hints` holds a point to start from for each row, or NaN."""
         points: list[Array | None] = []
         for first in range(0, len(values), _PROBED_TOGETHER):
             rows = slice(first, first + _PROBED_TOGETHER)
             search = Probing(self.subject, self.moves, values[rows], own[rows], self.spread)
-            points += search.run(self._examples(values[rows], own[rows]), clock.started(len(own[rows])))
+            examples = self._examples(values[rows], own[rows])
+            if hints is not None:
+                examples[:, -1] = hints[rows]
+            points += search.run(examples, clock.started(len(own[rows])))
         return points
 
-    def _confirmed(self, values: Array, own: Array, outcomes: list[Outcome]) -> Answers:
-        """In one call the model must accept each point, and reject a spot on the way that lies within the bound."""
+    def _attacked(self, values: Array, own: Array, outcomes: list[Outcome]) -> tuple[Answers, Array, Array]:
+        """The answers, the rows whose point or bound the model refutes, and for those any point that beat the bound."""
         moves = self.moves
         points = np.array([np.full(values.shape[1], np.nan) if each.point is None else each.point for each in outcomes])
         found, proved = np.array([(each.point is not None, each.proved) for each in outcomes]).T
-        distance = moves.distance(points, values)
-        lower = np.minimum([each.lower for each in outcomes], np.where(found, distance, np.inf))
-        with np.errstate(invalid="ignore"):
-            shares = (_SHORT_OF_BOUND * lower / distance)[:, None]
-            short = moves.legal(np.where(moves.categorical, values, values + shares * (points - values)), values)
-        tested = found & (lower > 0) & (moves.distance(short, values) < lower)
-        codes, asked = np.full(len(values), NO_CLASS), self.subject.codes(np.r_[points[found], short[tested]])
-        codes[found], short_codes = np.split(asked, [found.sum()])
-        found &= moves.reached(codes, own)
-        found[tested] &= ~moves.reached(short_codes, own[tested])
-        points[~found], codes[~found], distance[~found] = np.nan, NO_CLASS, np.inf
+        distance = np.where(found, moves.distance(points, values), np.inf)
+        lower = np.minimum([each.lower for each in outcomes], distance)
+        verdict = self.refuter.attack(values, own, points, lower, points[found])
+        codes, exposed = np.full(len(values), NO_CLASS), np.zeros(len(values), dtype=bool)
+        codes[found] = verdict.codes
+        lost, witnesses = found & ((codes < 0) | ~moves.reached(codes, own)), np.full(values.shape, np.nan)
+        if len(verdict.refuted):
+            lost[verdict.refuted], witnesses[verdict.refuted] = True, verdict.witnesses
+            if self.reason is None:
+                exposed[verdict.refuted] = misjudges(self.subject, verdict.witnesses, verdict.witness_codes)
+        if lost.any():
+            found, proved = found & ~lost, proved & ~lost
+            points[lost], codes[lost], distance[lost], lower[lost] = np.nan, NO_CLASS, np.inf, 0.0
         status = np.where(found, np.where(proved, OPTIMAL, BOUNDED), np.where(proved, UNREACHABLE, UNKNOWN))
-        return Answers(points, distance, lower, status, own, codes)
+        return Answers(points, distance, lower, status, own, codes, exposed), np.flatnonzero(lost), witnesses[lost]

@@ -5,7 +5,7 @@ import numpy as np
 from demarcate._engines.nearest import halfspace_kernels as kernels
 from demarcate._engines.nearest.answers import OPTIMAL, Answers
 from demarcate._forms.linear import Linear
-from demarcate._forms.moves import ANY_OTHER, Moves
+from demarcate._forms.moves import Moves
 from demarcate._forms.view import Subject
 from demarcate._jit import frozen
 from demarcate._types import Array
@@ -45,7 +45,7 @@ class ClosedForm:
         self.steps = steps.reshape(pairs.shape) * moves.scale
 
     def solve(self, values: Array, answers: Answers) -> Array:
-        """Fill in `answers`, and return the rows that need a more general method."""
+        """Fill in `answers` by the form alone, and mark the rows that need a more general method."""
         moves, form, subject = self.moves, self.form, self.subject
         inputs = subject.inputs(values) if subject.classifier.features.steps else values
         scores = inputs @ (form.weights[1:] - form.weights[0]).T
@@ -68,12 +68,4 @@ class ClosedForm:
         unsettled = (answers.own < 0) | (answers.codes < 0)
         if moves.limited:
             unsettled |= ((values < moves.low) | (values > moves.high)).any(axis=1)
-        sample = slice(None, None, len(values) // 16 + 1)
-        if (subject.codes(values[sample]) != answers.own[sample])[~unsettled[sample]].any():
-            return np.arange(len(values))
-        if unsettled.any():
-            answers.points[unsettled] = values[unsettled]
-        found = subject.codes(answers.points)
-        unsettled |= found == answers.own if moves.target == ANY_OTHER else found != moves.target
-        answers.codes[:] = found
-        return np.flatnonzero(unsettled)
+        return np.asarray(unsettled)

@@ -9,10 +9,13 @@ from demarcate._engines.nearest import box_kernels as kernels
 from demarcate._engines.switching import switching_points
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.features import AFFINE, MONOTONE, UNCHANGED
-from demarcate._forms.moves import Moves
+from demarcate._forms.moves import Moves, multiples
 from demarcate._forms.trees import Trees
 from demarcate._forms.view import Subject
 from demarcate._types import Array
+
+LEAST_STEP = 1e-90
+"""How far a value moves to leave zero. The square of the very next float would be zero again."""
 
 _FAR = 1e30
 _LOWEST_VALUES = (-_FAR, np.nextafter(-1, 0), 0.0, 1e-300)
@@ -27,8 +30,7 @@ class Lattice:
     """
 
     def __init__(self, subject: Subject, moves: Moves, trees: Trees, example: Array) -> None:
-        if trees.gap_band is not None:
-            raise NotExact("the model takes one value for a gap")
+        trees = _without_gap_band(trees)
         self.subject, self.moves, self.example = subject, moves, example
         self.trees = replace(trees, values=np.ascontiguousarray(trees.values, dtype=float))
         self.columns = np.flatnonzero(~moves.fixed)
@@ -110,14 +112,17 @@ class Lattice:
         self.route[splits[constant]] = ~starts_left[constant]
         falling = splits[~constant & ends_left]
         self.nodes[falling, :2] = self.nodes[falling, 1::-1]
-        whole = self.moves.whole[position]
-        cuts, rank = np.unique(np.floor(switches[~constant]) if whole else switches[~constant], return_inverse=True)
+        step, switches = self.moves.step[[position]], switches[~constant]
+        cuts, rank = np.unique(multiples(switches, step, np.floor) if step else switches, return_inverse=True)
         self.nodes[splits[~constant], kernels.CUT] = first + rank
-        return np.array([np.r_[ends[0], cuts + 1 if whole else np.nextafter(cuts, np.inf)], np.r_[cuts, ends[1]]])
+        lows = np.r_[ends[0], multiples(cuts + step, step, np.rint) if step else np.nextafter(cuts, np.inf)]
+        highs = np.r_[cuts, ends[1]]
+        lows = np.where(np.abs(lows) < LEAST_STEP, LEAST_STEP * (lows > 0), lows)
+        return np.array([lows, np.where(np.abs(highs) < LEAST_STEP, np.where(highs < 0, -LEAST_STEP, 0.0), highs)])
 
     def _domain(self, position: int, wanted: Array) -> tuple[Array, Array]:
         for lowest in _LOWEST_VALUES:
-            ends = np.array([lowest, _FAR])
+            ends = np.clip([lowest, _FAR], self.moves.low[position], self.moves.high[position])
             try:
                 inputs = self._transform(position, ends)
             except (InputError, ValueError):
@@ -125,3 +130,35 @@ class Lattice:
             if (inputs[:, wanted] > -np.inf).all():
                 return ends, inputs
         raise NotExact(f"the pipeline refuses extreme values of {self.subject.schema.columns[position].name}")
+
+
+def _without_gap_band(trees: Trees) -> Trees:
+    """The same decisions by plain splits. Two new ones go above each split that would send the band the wrong way.
+
+    They share the old split's children, which does no harm to a search that lists leaves by their paths.
+    """
+    if trees.gap_band is None:
+        return trees
+    low, high = trees.gap_band
+    splits = np.flatnonzero(trees.feature >= 0)
+    ways = trees.goes_left(splits, np.array([[np.nextafter(low, np.inf)], [high]]).repeat(len(splits), axis=1))
+    tops = splits[(ways != trees.gap_goes_left[splits]).any(axis=0)]
+    # Each split moves to a new node. Its own node now tests the band's lower end, and a second new one the upper.
+    moved, uppers = len(trees.feature) + np.arange(2 * len(tops)).reshape(2, -1)
+    nodes = np.r_[: len(trees.feature), tops, tops]
+    threshold, children, gap_goes_left = trees.threshold[nodes], trees.children[nodes], trees.gap_goes_left[nodes]
+    threshold[tops], children[tops], gap_goes_left[tops] = low, np.column_stack([moved, uppers]), True
+    threshold[uppers] = high
+    children[uppers] = np.column_stack([trees.children[tops, 1 - trees.gap_goes_left[tops].astype(int)], moved])
+    renumbered = np.arange(len(trees.feature))
+    renumbered[tops] = moved
+    return replace(
+        trees,
+        feature=trees.feature[nodes],
+        threshold=threshold,
+        children=children,
+        gap_goes_left=gap_goes_left,
+        values=trees.values[nodes],
+        left_codes=np.column_stack([renumbered[trees.left_codes[:, 0]], trees.left_codes[:, 1]]),
+        gap_band=None,
+    )

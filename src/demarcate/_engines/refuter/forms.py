@@ -1,0 +1,43 @@
+"""Attack the claim under all others: that a form decides as the model does."""
+
+import numpy as np
+
+from demarcate._errors import NotExact
+from demarcate._forms.classifier import BlackBox
+from demarcate._forms.view import Subject
+from demarcate._types import Array
+
+_MOST_REFERENCE_ROWS = 256
+_ROUNDING = 1e-4
+
+
+def shortfalls(subject: Subject, values: Array, codes: Array) -> Array:
+    """How far the form puts each row's class in `codes` behind its own winner, relative to the size of the scores."""
+    form, inputs = subject.classifier.form, subject.inputs(values)
+    assert not isinstance(form, BlackBox)
+    scores = form.scores_of(inputs)
+    return np.asarray((scores.max(axis=1) - scores[np.arange(len(scores)), codes]) / (1 + np.abs(scores).max(axis=1)))
+
+
+def misjudges(subject: Subject, values: Array, codes: Array) -> Array:
+    """Marks the rows to which the form, by more than rounding, gives another class than the model's `codes`."""
+    return shortfalls(subject, values, codes) > _ROUNDING
+
+
+def disagreement(subject: Subject, where: str = "") -> NotExact:
+    return NotExact(f"{subject.classifier.name}'s predict disagrees with its parameters{where}")
+
+
+def require_agreement(subject: Subject, values: Array, codes: Array) -> None:
+    """Raise NotExact if the form misjudges reference rows. Each class in `codes` has its share of those tried."""
+    rows = from_every_class(codes, _MOST_REFERENCE_ROWS)
+    if misjudges(subject, values[rows], codes[rows]).any():
+        raise disagreement(subject)
+
+
+def from_every_class(codes: Array, most: int) -> Array:
+    """At most `most` positions, taken from the classes in turn and from all over each."""
+    shuffled = np.random.default_rng(0).permutation(len(codes))
+    grouped = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    turn = np.arange(len(codes)) - np.searchsorted(codes[grouped], codes[grouped])
+    return grouped[np.argsort(turn, kind="stable")[:most]]
