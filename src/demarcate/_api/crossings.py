@@ -62,7 +62,7 @@ def crossings(
         direction = np.zeros_like(first)
         direction[moving] = last[moving] - first[moving]
         view, walk = View(problem.subject.schema, Flat(first, direction[None]), ("t",)), np.array([0.0, 1.0])
-    found = partition(Slice.of(problem.subject, view, np.sort(walk)[None]), np.empty((0, 1)), TOLERANCE)
+    found = partition(Slice.of(problem.subject, view, np.sort(walk)[None]), np.empty((0, len(view.schema))), TOLERANCE)
     assert isinstance(found.shapes, Intervals)
     forwards = slice(None, None, 1 if walk[0] < walk[1] else -1)
     codes = np.r_[ends[0], found.shapes.labels[forwards], ends[1]]

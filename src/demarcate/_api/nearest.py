@@ -14,6 +14,7 @@ from demarcate._engines.nearest.answers import Answers
 from demarcate._engines.nearest.finder import Finder
 from demarcate._engines.nearest.rounding import Rounding
 from demarcate._errors import InputError, LimitError
+from demarcate._forms.categories import further_categories
 from demarcate._importers.functions import Output
 from demarcate._progress import progress
 from demarcate._tables.table import Table
@@ -46,6 +47,7 @@ class NearestJob:
             problem = problem.with_more_categories(
                 {p: column.categories or () for p, column in enumerate(extra.schema.columns)}
             )
+        problem = problem.with_more_categories(further_categories(problem.subject))
         self.problem, table = problem, problem.table
         values = None if extra is None else extra.recoded(table.schema)
         known = table if values is None else Table(table.schema, values)
@@ -65,7 +67,8 @@ class NearestJob:
             for done in self.workers.solve(values, answers):
                 if not quietly:
                     report(done / len(values))
-        return Nearest(problem, self.rounding, answers, self.units, self.workers.finder.reason)
+        reason = self.workers.finder.finish(values, answers)
+        return Nearest(problem, self.rounding, answers, self.units, reason)
 
 
 def nearest(

@@ -10,7 +10,8 @@ from demarcate._api.rules import describe_measure
 from demarcate._engines.nearest.answers import STATUSES, UNREACHABLE, Answers
 from demarcate._engines.nearest.rounding import Rounding
 from demarcate._errors import InputError
-from demarcate._tables.schema import Column
+from demarcate._tables.columns import Column
+from demarcate._tables.containers import as_numpy
 from demarcate._tables.wording import format_change
 from demarcate._types import Array, ColumnKey, Rows
 
@@ -31,7 +32,7 @@ class Nearest:
     distance, lower : the distance to each point, or infinity, and a proved lower bound on the true one
     status : "optimal", "bounded", "unreachable" if proved so, or "unknown"
     norm, units, scale : how distance is measured
-    reason : why nothing could be proved about this model, or None
+    reason : what about the model left rows without a proof, or None
     """
 
     def __init__(self, problem: Problem, rounding: Rounding, answers: Answers, units: str, reason: str | None) -> None:
@@ -39,6 +40,8 @@ class Nearest:
         self._problem, self._moves, self._answers, self._rounding = problem, moves, answers, rounding
         self.distance, self.lower = answers.distance, answers.lower
         self.norm, self.units, self.scale, self.reason = moves.norm, units, moves.scale, reason
+        if problem.classifier.live:  # it may decide otherwise by the time that a row is printed
+            self.rounded_values()
 
     def __len__(self) -> int:
         return len(self.distance)
@@ -136,6 +139,7 @@ class Nearest:
 
     def to_frame(self) -> Any:
         """A frame with a row for each: polars for polars rows, else pandas. The rounded new values come last."""
+        import narwhals as nw
         import pandas as pd
 
         schema, rounded = self._problem.schema, self.rounded_points
@@ -147,13 +151,16 @@ class Nearest:
 
             front = pl.DataFrame({name: values.tolist() for name, values in summary.items()})
             return front.hstack(rounded.rename(dict(zip(schema.keys, names, strict=True))))
-        points = pd.DataFrame(rounded if schema.row_shape is None else self.rounded_values()).set_axis(names, axis=1)
+        if schema.container == "array":
+            rounded = as_numpy(rounded).reshape(len(self), -1)
+        elif schema.container != "pandas":
+            rounded = nw.from_native(rounded, eager_only=True).to_pandas()
+        points = pd.DataFrame(rounded).set_axis(names, axis=1)
         return pd.concat([pd.DataFrame(summary, index=points.index), points], axis=1)
 
     def __repr__(self) -> str:
-        lines = [
-            f"Nearest points by {self.measure}" + (f"; searched, with no proof: {self.reason}" if self.reason else "")
-        ]
+        caveat = "not all proved" if self.lower.any() else "searched, with no proof"
+        lines = [f"Nearest points by {self.measure}" + (f"; {caveat}: {self.reason}" if self.reason else "")]
         for row in range(min(len(self), _MOST_ROWS_SHOWN)):
             size = f"{self.distance[row]:.4g}, " if np.isfinite(self.distance[row]) else ""
             sentence = self.describe(row, _MOST_CHANGES_SHOWN)

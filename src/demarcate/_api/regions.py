@@ -82,4 +82,4 @@ def divide_flat(problem: Problem, piece: Slice, tolerance: float = TOLERANCE, ex
         raise InputError("This needs one or two features, not three.")
     if not FINEST_TOLERANCE <= tolerance < 1:
         raise InputError(f"tolerance must be from 1/8192 up to 1, not {tolerance!r}. To see finer, narrow the bounds.")
-    return Regions(problem, piece, partition(piece, piece.view.project(problem.sample), tolerance, exact))
+    return Regions(problem, piece, partition(piece, problem.table.values, tolerance, exact))

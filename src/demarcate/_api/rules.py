@@ -7,13 +7,15 @@ import numpy as np
 
 from demarcate._api.problem import Problem
 from demarcate._errors import InputError, listing
+from demarcate._forms.categories import known_codes
 from demarcate._forms.moves import ANY_OTHER, Moves
-from demarcate._tables.labels import plain_values
-from demarcate._tables.schema import Column, Schema
+from demarcate._tables.columns import Column
+from demarcate._tables.schema import Schema
 from demarcate._types import Array
 
 _NORMS = {"1": 1, "l1": 1, "2": 2, "l2": 2, "inf": np.inf, "linf": np.inf, "max": np.inf}
 _DIRECTIONS = {"increase": 1, "decrease": -1}
+_SECOND = 1 / 86_400
 
 
 def read_moves(
@@ -33,10 +35,7 @@ def read_moves(
         raise InputError(f'norm must be 1, 2 or "inf", not {norm!r}.')
     still, rising, falling, rounded = (_marked(schema, columns) for columns in (fixed, increase, decrease, whole))
     low, high = np.full(len(schema), -np.inf), np.full(len(schema), np.inf)
-    known = problem.subject.lineage.categories
-    allowed = {
-        p: _known_codes(schema.columns[p], known.get(p, ())) for p in np.flatnonzero(schema.categorical).tolist()
-    }
+    allowed = {p: known_codes(problem.subject, p) for p in np.flatnonzero(schema.categorical).tolist()}
     if not isinstance(limits or {}, Mapping):
         raise InputError(f"limits must map columns to (low, high) or to their allowed categories, not {limits!r}.")
     for key, limit in (limits or {}).items():
@@ -59,6 +58,14 @@ def read_moves(
             raise InputError(f"{listing(schema.keys[p] for p in np.flatnonzero(problem_columns))} {why}.")
     still[[position for position, codes in allowed.items() if not len(codes)]] = True
     allowed = {position: codes for position, codes in allowed.items() if len(codes)}
+    step = 1.0 * (rounded & ~schema.categorical)
+    for position in np.flatnonzero(~still).tolist():
+        column = schema.columns[position]
+        column.require_ordinary("move")
+        if column.step and column.timing is not None:
+            reach, known = column.timing.most_days, np.empty(0) if data is None else data[:, position]
+            low[position], high[position] = max(low[position], -reach), min(high[position], reach)
+            step[position] = step[position] or _time_step(column, known)
     direction, units = rising * 1.0 - falling, _scale(schema, scale, data)
     return Moves(
         _NORMS[spelled],
@@ -67,11 +74,11 @@ def read_moves(
         high,
         still,
         direction,
-        rounded & ~schema.categorical,
+        step == 1,
         schema.categorical,
         allowed,
         _target(problem, target),
-        1.0 * (rounded & ~schema.categorical),
+        step,
     )
 
 
@@ -89,10 +96,11 @@ def _marked(schema: Schema, columns: Any) -> Array:
     return np.isin(np.arange(len(schema)), schema.positions(() if columns is None else columns))
 
 
-def _known_codes(column: Column, known: Iterable[Any]) -> Array:
-    """The categories that the model knows, or all of them if it does not say."""
-    familiar = set(plain_values(known))
-    return np.flatnonzero([not familiar or category in familiar for category in column.categories or ()])
+def _time_step(column: Column, data: Array) -> float:
+    """The spacing of a column of dates or durations. Rows that all fall on midnight may come from finer `data`."""
+    assert column.timing is not None
+    finer = column.timing.unit != "D" and (data[np.isfinite(data)] % 1).any()
+    return min(column.step, _SECOND) if finer else column.step
 
 
 def _listed_codes(column: Column, limit: Any) -> Array:
@@ -111,9 +119,10 @@ def _as_spelled(value: Any, known: Iterable[Any]) -> Any:
 def _range(column: Column, limit: Any, whole: bool) -> tuple[float, float]:
     try:
         low, high = (
-            float(default if end is None else end) for end, default in zip(limit, (-np.inf, np.inf), strict=True)
+            default if end is None else column.encode(end)
+            for end, default in zip(limit, (-np.inf, np.inf), strict=True)
         )
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, InputError):
         raise InputError(
             f"The limits of {column.key!r} must be (low, high), with None for no limit, not {limit!r}."
         ) from None

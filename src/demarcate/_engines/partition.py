@@ -147,9 +147,7 @@ def _by_category(piece: Slice, rows: Array, tolerance: float, exact: bool) -> Pa
         return Partition(Intervals.merged(edges, piece.codes(middles[:, None])))
     other = [1 - axis]
     bands = [
-        partition(
-            Slice(piece.subject, piece.view.holding(axis, code), piece.window[other]), rows, tolerance, exact
-        )
+        partition(Slice(piece.subject, piece.view.holding(axis, code), piece.window[other]), rows, tolerance, exact)
         for code in piece.view.lift(np.column_stack([middles, middles]))[:, (piece.view.axes or ())[axis]]
     ]
     strips: list[Any] = [band.shapes for band in bands]

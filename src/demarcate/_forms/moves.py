@@ -55,6 +55,10 @@ class Moves:
     def continuous(self) -> bool:
         return not (len(self.words) or len(self.stepped))
 
+    def listed(self, position: int) -> bool:
+        """Whether limits list a column's categories. If not, a row may also keep one that is not `allowed`."""
+        return bool(np.isfinite(self.high[position]))
+
     def on_grid(self, values: Array, rounding: np.ufunc) -> Array:
         """The values, with those of columns that have a `step` taken to a multiple of it by floor, ceil or rint."""
         if not len(columns := self.stepped):
@@ -82,7 +86,8 @@ class Moves:
         result = np.clip(self.on_grid(points, np.rint), low, high)
         for position, codes in self.allowed.items():
             own, wanted = values[..., position], points[..., position]
-            fallback = np.where(np.isin(own, codes) | np.isnan(own) | self.fixed[position], own, codes[0])
+            stays = self.fixed[position] or not self.listed(position)
+            fallback = own if stays else np.where(np.isin(own, codes) | np.isnan(own), own, codes[0])
             usable = np.isin(wanted, codes) & ~np.isnan(own) & ~self.fixed[position]
             result[..., position] = np.where(usable, wanted, fallback)
         return result
@@ -92,7 +97,7 @@ class Moves:
         low, high = self.box(values)
         possible = np.asarray(~(low > high).any(axis=1))
         for position, codes in self.allowed.items():
-            if self.fixed[position] and np.isfinite(self.high[position]):
+            if self.fixed[position] and self.listed(position):
                 possible &= np.isin(values[:, position], codes) | np.isnan(values[:, position])
         return possible
 
@@ -113,8 +118,9 @@ class Moves:
 
 
 def multiples(values: Array, step: Array, rounding: np.ufunc) -> Array:
-    """Round to multiples of `step`. A fraction such as 1/86400 is no float, so its inverse is used."""
+    """Round to multiples of `step`. A fraction such as 1/86400 is no float, so its multiples may be a float off."""
     per_unit, size = np.where(step < 1, np.rint(1 / step), 1.0), np.maximum(step, 1.0)
     counts = values * per_unit / size
-    nearest = np.rint(counts)
-    return np.asarray(np.where(nearest * size / per_unit == values, nearest, rounding(counts)) * size / per_unit)
+    with np.errstate(invalid="ignore"):
+        on_grid = (step < 1) & (np.abs(np.rint(counts) / per_unit - values) <= np.abs(np.spacing(values)))
+    return np.where(on_grid, values, rounding(counts) * size / per_unit)

@@ -181,9 +181,6 @@ class Slice:
             verb = "reshapes" if shapes[column] == OPAQUE else "bends"
             raise NotExact(f"{lineage.blame[column]} {verb} {self.view.schema.columns[column].name}")
 
-    def disagreement(self) -> NotExact:
-        return NotExact(f"{self.subject.classifier.name}'s predict disagrees with its parameters in this window")
-
     def affine_inputs(self, inputs: Array | slice = slice(None)) -> Array:
         """Each input as a row of its slope along each axis, per window, and then its value at the corner."""
         self.require_shape(AFFINE, inputs)

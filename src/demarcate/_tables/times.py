@@ -48,9 +48,14 @@ class Timing:
             "date" if times.dtype.kind == "M" else "duration", unit, zone, step, rounded, ticks[lost][first]
         ), days
 
+    @property
+    def most_days(self) -> float:
+        """How far from zero the column's values can go."""
+        return min(_MOST_DAYS, 2.0**63 // _TICKS_PER_DAY[self.unit] - 1)
+
     def times(self, days: Array) -> Array:
         """The nearest datetime64 or timedelta64 values that the column can hold."""
-        if (np.abs(days) > min(_MOST_DAYS, 2.0**63 // _TICKS_PER_DAY[self.unit] - 1)).any():
+        if (np.abs(days) > self.most_days).any():
             raise InputError(f"A {self.kind} of {np.nanmax(np.abs(days)):.3g} days is more than its column can hold.")
         ticks = _whole_ticks(days, self.unit)
         if len(self.rounded):

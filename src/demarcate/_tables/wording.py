@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from demarcate._tables.times import is_time
+
 
 def format_value(value: Any, span: float | None = None) -> str:
     """A number to four digits, or to as many as tell it apart within a `span`. Anything else as it is."""
@@ -18,7 +20,9 @@ def format_value(value: Any, span: float | None = None) -> str:
 
 def format_exactly(value: Any) -> str:
     """A number in the fewest digits that give it back when they are typed in. Anything else as it is."""
-    return repr(float(value) + 0.0).removesuffix(".0") if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return repr(float(value) + 0.0).removesuffix(".0")
+    return str(value).removesuffix(" 00:00:00") if is_time(value) else str(value)
 
 
 def format_change(old: Any, new: Any) -> str:

@@ -41,18 +41,18 @@ class BoxSearch:
         self.power, self.additive = 2 if moves.norm == 2 else 1, moves.norm != np.inf
         gaps = ~np.isfinite(row[columns])
         x, low, high = (np.where(gaps, 0.0, each[columns]) for each in (row, *moves.box(row)))
+        self.wanted, self.sets = np.where(gaps, 0.0, moves.on_grid(row, np.rint)[columns]), lattice.sets
         for position, order in lattice.orders.items():
-            place = np.searchsorted(columns, position)
+            place = int(np.searchsorted(columns, position))
             if not gaps[place]:
-                x[place], low[place], high[place] = (
-                    np.r_[np.flatnonzero(order == x[place]), len(order)][0],
-                    0,
-                    len(order) - 1,
-                )
-        wanted = np.clip(np.where(gaps | moves.categorical[columns], x, moves.on_grid(row, np.rint)[columns]), low, high)
+                x[place] = self.wanted[place] = np.r_[np.flatnonzero(order == x[place]), len(order)][0]
+                low[place], high[place] = 0, len(order) - 1
+                if x[place] == len(order) and not moves.listed(position):
+                    high[place], self.sets = len(order), lattice.sets_with_own(place, inputs, self.sets)
+        self.wanted = np.clip(self.wanted, low, high)
         self.home, self.limits = np.empty(len(x), np.int32), np.empty((2, len(x)), np.int32)
         self.places, self.cost = np.empty((2, len(lattice.lows)))
-        rules = np.array([x, wanted, low, high, 1 / moves.scale[columns], moves.categorical[columns]])
+        rules = np.array([x, self.wanted, low, high, 1 / moves.scale[columns], moves.categorical[columns]])
         self.cheapest, self.dearest = kernels.price_cells(
             lattice.lows,
             lattice.highs,
@@ -121,7 +121,7 @@ class BoxSearch:
 
     def _contest(self, contest: Array, radius: float, patience: float, work: float) -> int:
         lattice, trees, s = self.lattice, self.lattice.trees, self.space
-        model = (lattice.nodes, lattice.sets, self.route, trees.roots, trees.first_class, trees.values)
+        model = (lattice.nodes, self.sets, self.route, trees.roots, trees.first_class, trees.values)
         found = (s.leaves, s.leads, s.conditions, s.lists)
         prices = (self.cost, self.home, self.limits, self.additive, radius)
         if kernels.gather_leaves(*model, contest, *prices, *found, s.frames[0], s.scratch, s.prices) < 0:
@@ -158,8 +158,8 @@ class BoxSearch:
 
     def _point(self, cells: Array) -> Array:
         point, moved = self.row.copy(), self.lattice.columns[~self.gaps]
-        point[moved] = self.places[cells][~self.gaps]
+        point[moved] = np.where(cells == self.home, self.wanted, self.places[cells])[~self.gaps]
         for position, order in self.lattice.orders.items():
             if position in moved:
-                point[position] = order[int(point[position])]
+                point[position] = np.r_[order, self.row[position]][int(point[position])]
         return point

@@ -1,6 +1,7 @@
 """Choose a method for a model, run it on batches of rows, and keep the claims that the refuter leaves standing."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from demarcate._engines.nearest.listing import ask_all_nearer
 from demarcate._engines.nearest.local import Localiser
 from demarcate._engines.nearest.probing import Probing
 from demarcate._engines.refuter.distances import DistanceRefuter
-from demarcate._engines.refuter.forms import misjudges, require_agreement
+from demarcate._engines.refuter.forms import disagreement, misjudges, require_agreement
 from demarcate._errors import NotExact
+from demarcate._forms.categories import unlisted
 from demarcate._forms.classifier import BlackBox
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.moves import Moves
@@ -52,6 +54,8 @@ class Finder:
         except NotExact as reason:
             self.reason = str(reason)
         self.refuter = DistanceRefuter(self.subject, moves, self.data, self.data_codes, self.spread)
+        self.unlisted = {p: why for p, why in unlisted(subject).items() if p in moves.words and not moves.listed(p)}
+        self.exposed = False
         quick_to_prove = self.lattice is not None or isinstance(form, Linear)
         self.time_limit = time_limit if time_limit is not None else 10.0 if quick_to_prove else 1.0
 
@@ -62,6 +66,22 @@ class Finder:
         if len(rest):
             answers[rest] = self._in_general(values[rest], Clock(self.time_limit, stop))
         return answers
+
+    def finish(self, values: Array, answers: Answers) -> str | None:
+        """Withdraw the proofs that rest on incomplete knowledge, and say why any row has none."""
+        moves, reason = self.moves, self.reason
+        self.exposed |= bool(answers.exposed.any())
+        if self.exposed or self.unlisted:
+            # What the limits alone force on a row needs no knowledge of the model.
+            forced = np.where(moves.possible(values), moves.distance(moves.legal(values, values), values), np.inf)
+            for position, why in self.unlisted.items():
+                switch = np.where(np.isnan(values[:, position]), np.inf, (1 + 1e-12) / moves.scale[position])
+                if answers.cap(np.maximum(forced, switch)).any():
+                    reason = reason or why
+            if self.exposed:  # every other proof rests on the same form
+                answers.cap(forced)
+                reason = str(disagreement(self.subject))
+        return reason if reason is None or np.isin(answers.status, (BOUNDED, UNKNOWN)).any() else None
 
     def _in_closed_form(self, values: Array, answers: Answers) -> Array:
         """Fill in `answers`, and return the rows that need a more general method.
@@ -110,7 +130,7 @@ class Finder:
             rows = np.flatnonzero(provable if self.lattice else provable & np.isfinite(inputs).all(axis=1))
             search = self._in_boxes if self.lattice else self._in_pieces
             for row, outcome in zip(rows, search(values[rows], inputs[rows], own[rows], clock), strict=True):
-                outcomes[row] = outcome
+                outcomes[row] = outcome if self.lattice else self._on_grid(outcome, values[row])
         rows = np.flatnonzero([outcome.point is None and not outcome.proved for outcome in outcomes])
         for row, point in zip(rows, self._probe(values[rows], own[rows], clock), strict=True):
             outcomes[row] = Outcome(point, outcomes[row].lower)
@@ -118,6 +138,14 @@ class Finder:
             each if each.proved else ask_all_nearer(self.subject, self.moves, row, code, each, clock.started())
             for row, code, each in zip(values, own.tolist(), outcomes, strict=True)
         ]
+
+    def _on_grid(self, outcome: Outcome, row: Array) -> Outcome:
+        """Solvers take a time of day for continuous, so its change is lengthened to the next step."""
+        moves, point = self.moves, outcome.point
+        if point is None or moves.whole[moves.stepped].all():
+            return outcome
+        point = np.where(point > row, moves.on_grid(point, np.ceil), moves.on_grid(point, np.floor))
+        return replace(outcome, point=moves.legal(point, row))
 
     def _in_boxes(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
         assert self.lattice is not None

@@ -68,6 +68,13 @@ class Lattice:
         self.sets = np.concatenate([np.zeros(len(self.lows), dtype=bool), *self._sets])
         self.nodes[self.nodes[:, kernels.CUT] == -2, kernels.SET] += len(self.lows)
 
+    def sets_with_own(self, place: int, inputs: Array, sets: Array) -> Array:
+        """A copy of `sets` in which the last cell of a categorical column goes the way of a row with these inputs."""
+        splits, sets = self.splits_on[self.columns[place]], sets.copy()
+        marks = self.nodes[splits, kernels.SET] + self.starts[place + 1] - 1
+        sets[marks] = self.trees.goes_left(splits, inputs[self.trees.feature[splits]])
+        return sets
+
     def _transform(self, position: int, values: Array, wanted: Array | None = None) -> Array:
         parts = []
         for batch in self.subject.batches(len(values)):
@@ -78,7 +85,7 @@ class Lattice:
         return np.vstack(parts)
 
     def _categories(self, position: int, splits: Array, first: int) -> Array:
-        """Categories that are not allowed can only be left, so they all share one last cell."""
+        """No row moves to a category that is not allowed, so one last cell serves for a row's own."""
         allowed = self.orders[position] = self.moves.allowed[position]
         inputs = self._transform(position, allowed)[:, self.trees.feature[splits]].T
         marks = np.pad(self.trees.goes_left(splits[:, None], inputs), [(0, 0), (0, 1)])

@@ -42,7 +42,7 @@ def _points_within(moves: Moves, row: Array, radius: float) -> Array | None:
     chosen, distance = np.empty((1, 0)), np.zeros(1)
     for position in columns.tolist():
         if moves.categorical[position]:
-            options = moves.allowed[position]
+            options = np.union1d(moves.allowed[position], [] if moves.listed(position) else row[position])
             steps = options != row[position]
         elif (high[position] - low[position]) / moves.step[position] < most:
             options = moves.grid_between(position, low[position], high[position])

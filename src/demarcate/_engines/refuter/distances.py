@@ -84,7 +84,9 @@ class DistanceRefuter:
             hits = hits[np.unique(owners[hits], return_index=True)[1]]
         return Verdict(codes[: len(asked)], owners[hits], evidence[hits], given[hits])
 
-    def _evidence(self, rows: Array, values: Array, points: Array, lower: Array, unbounded: bool) -> tuple[Array, Array]:
+    def _evidence(
+        self, rows: Array, values: Array, points: Array, lower: Array, unbounded: bool
+    ) -> tuple[Array, Array]:
         """Legal points within the bounds of these rows, after the row of each."""
         moves, (budget, fewest, most) = self.moves, _EFFORT[unbounded]
         values, bound = values[rows, None], _SHORT_OF_BOUND * lower[rows, None]
