@@ -16,7 +16,8 @@ from sklearn.svm import SVC
 from truth import PENGUINS, blobs, mixed_pipeline, penguins
 
 import demarcate as dm
-from demarcate._cli import main, resuming
+from demarcate._cli import main
+from demarcate._files.parts import Parts
 
 COMMAND = ["nearest", str(PENGUINS), "-t", "species", "-m", "tree", "--scale", "std", "--fixed", "year"]
 
@@ -40,7 +41,7 @@ def test_a_searched_point_does_not_depend_on_its_batch(columns):
 
 
 def test_an_interrupted_run_keeps_its_rows_and_resumes(tmp_path, monkeypatch, capsys):
-    whole, resumed, add = tmp_path / "whole.csv", tmp_path / "resumed.csv", resuming.Parts.add
+    whole, resumed, add = tmp_path / "whole.csv", tmp_path / "resumed.csv", Parts.add
 
     def add_until_interrupted(self, rows):
         if self.done >= 20:
@@ -49,7 +50,7 @@ def test_an_interrupted_run_keeps_its_rows_and_resumes(tmp_path, monkeypatch, ca
 
     assert main([*COMMAND, "-o", str(whole)]) == 0
     with monkeypatch.context() as patch:
-        patch.setattr(resuming.Parts, "add", add_until_interrupted)
+        patch.setattr(Parts, "add", add_until_interrupted)
         assert main([*COMMAND, "-o", str(resumed)]) == 130
     kept = pd.concat(map(pd.read_csv, sorted((tmp_path / "resumed.csv.partial").glob("rows-*"))))
     assert len(kept) >= 20 and not resumed.exists()
@@ -60,7 +61,7 @@ def test_an_interrupted_run_keeps_its_rows_and_resumes(tmp_path, monkeypatch, ca
 
 def test_a_streamed_table_matches_the_library(tmp_path, monkeypatch):
     monkeypatch.setattr("demarcate._files.delimited.BLOCK_BYTES", 2000)
-    monkeypatch.setattr("demarcate._cli.streaming.SAMPLE_ROWS", 40)
+    monkeypatch.setattr("demarcate._files.streaming.SAMPLE_ROWS", 40)
     X, y = penguins()
     model = mixed_pipeline(RandomForestClassifier(5, random_state=0)).fit(X, y)
     skops.io.dump(model, tmp_path / "m.skops")

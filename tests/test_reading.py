@@ -55,7 +55,7 @@ def read(tmp_path, content, **options):
 
 def test_labels_and_codes_stay_as_typed(tmp_path):
     frame = read(tmp_path, "x,code,y\n1,007,None\n2,010,yes\n3,123,007\n4,007,NA\n")
-    assert frame["y"].tolist() == ["None", "yes", "007", "NA"] and frame["code"][0] == "007"
+    assert frame["y"].tolist() == ["None", "yes", "007", "NA"] and frame["code"][1] == "007"
 
 
 def test_numbers_keep_every_digit(tmp_path):

@@ -1,8 +1,8 @@
-"""Spread rows over threads, processes or a Dask cluster, through joblib."""
+"""Spread rows over threads, processes or a Dask cluster, as joblib is configured."""
 
 import pickle
 import threading
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -17,6 +17,8 @@ from demarcate._types import Array
 _TASKS_PER_WORKER = 16
 _MOST_PER_TASK = 256
 
+_Results = Generator[tuple[Answers, list[Any]], None, None]
+
 
 class Workers:
     """Made once for a finder, so that a cluster gets the model once however many batches follow."""
@@ -28,13 +30,12 @@ class Workers:
         with joblib.parallel_config(prefer="threads"):
             backend, configured = joblib.parallel.get_active_backend(prefer="threads")
             self.count = backend.effective_n_jobs(n_jobs or configured or backend.default_n_jobs)
-        self._local = self.count == 1 or getattr(backend, "supports_sharedmem", False)
-        self._shipped: Any = finder
+        self._backend, self._shipped = backend, None
         if hasattr(backend, "client"):
             import cloudpickle
 
             # The result of a task, unlike scattered data, is made again if the workers that hold it die.
-            self._shipped, self._local = backend.client.submit(pickle.loads, cloudpickle.dumps(finder)), False
+            self._shipped = backend.client.submit(pickle.loads, cloudpickle.dumps(finder))
 
     def solve(self, values: Array, answers: Answers) -> Iterator[int]:
         """Fill in `answers`, yielding how many rows are done."""
@@ -47,24 +48,51 @@ class Workers:
                 _MOST_PER_TASK,
             )
             parts = [slice(start, start + size) for start in range(0, len(values), size)]
-        if self._local and self.count == 1:
+        if self._shipped is None and self.count == 1:
             for part in parts:
                 self.finder.solve(values[part], answers[part])
                 yield min(part.stop, len(values))
             return
-        crew = _Crew() if self._local else None
-        tasks = (joblib.delayed(_solve)(self._shipped, values[part], crew) for part in parts)
+        with closing(self._spread([values[part] for part in parts])) as results:
+            for part, (found, classes) in zip(parts, results, strict=True):
+                answers[part] = self._recoded(found, classes)
+                yield min(part.stop, len(values))
+
+    def _spread(self, batches: Sequence[Array]) -> _Results:
+        if self._shipped is not None:
+            return self._on_cluster(batches)
+        return self._as_they_come(batches) if self._backend.supports_return_generator else self._in_rounds(batches)
+
+    def _on_cluster(self, batches: Sequence[Array]) -> _Results:
+        """Not through joblib, which keeps the work at home whenever the cluster has one thread."""
+        client = self._backend.client
+        futures = [client.submit(_solve, self._shipped, batch, None, pure=False) for batch in batches]
+        try:
+            with self._backend.retrieval_context():
+                yield from (future.result() for future in futures)
+        finally:
+            for future in futures:
+                future.release()
+
+    def _as_they_come(self, batches: Sequence[Array]) -> _Results:
+        crew = _Crew() if getattr(self._backend, "supports_sharedmem", False) else None
         pool = joblib.Parallel(
             self._n_jobs, prefer="threads", return_as="generator", batch_size=1, pre_dispatch="4*n_jobs"
         )
-        with closing(pool(tasks)) as results:
+        with closing(pool(joblib.delayed(_solve)(self.finder, batch, crew) for batch in batches)) as results:
             try:
-                for part, (found, classes) in zip(parts, results, strict=True):
-                    answers[part] = self._recoded(found, classes)
-                    yield min(part.stop, len(values))
+                for result in results:  # noqa: UP028 (the crew must stop before the pool is closed)
+                    yield result
             finally:
                 if crew is not None:
                     crew.dismiss()
+
+    def _in_rounds(self, batches: Sequence[Array]) -> _Results:
+        """For back ends such as multiprocessing, which return nothing until all that they were given is done."""
+        finder, size = joblib.wrap_non_picklable_objects(self.finder, keep_wrapper=False), 4 * self.count
+        with joblib.Parallel(self._n_jobs, batch_size=1) as pool:
+            for first in range(0, len(batches), size):
+                yield from pool(joblib.delayed(_solve)(finder, batch, None) for batch in batches[first : first + size])
 
     def _recoded(self, found: Answers, classes: list[Any]) -> Answers:
         """A function may show a worker labels in another order."""

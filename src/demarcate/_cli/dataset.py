@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -57,21 +56,13 @@ class Dataset:
         return {"features": self.columns(features), "at": held or None, "bounds": window, "plane": oblique}
 
 
-def read_dataset(
-    path: Path,
-    target: str,
-    columns: Sequence[str] | None,
-    text: Sequence[str] | None,
-    decimal: str | None,
-    report: Report,
-) -> Dataset:
-    file = TableFile(path, target, text or (), decimal)
+def read_dataset(file: TableFile, columns: Sequence[str] | None, report: Report) -> Dataset:
     return dataset_from(file.read(choose_columns(file, columns)), str(file.target), bool(columns), report)
 
 
 def choose_columns(file: TableFile, columns: Sequence[str] | None) -> list[str] | None:
     """The columns to read, with the target last, or None for all."""
-    chosen = [match_column(name, file.names) for name in columns or ()]
+    chosen = [file.column(name) for name in columns or ()]
     if file.target in chosen:
         raise InputError(f"{file.target} is the target, so it cannot be a feature too.")
     return [*dict.fromkeys(chosen), str(file.target)] if chosen else None
@@ -85,14 +76,21 @@ def dataset_from(frame: pd.DataFrame, target: str, keep_all: bool, report: Repor
         report.say(f"Left out {listing(n for n in frame if n not in chosen)}: nearly every row has its own value.")
     if not chosen:
         raise InputError("The table has no column to use but the target.")
+    require_finite(frame[chosen])
     return Dataset(frame[chosen], y)
+
+
+def require_finite(X: pd.DataFrame) -> None:
+    for name, cells in X.select_dtypes("floating").items():
+        if len(infinite := cells[np.isinf(cells)]):
+            raise InputError(f"In row {infinite.index[0]}, {name} is {infinite.iloc[0]}. Mend or empty that cell.")
 
 
 def labelled_rows(frame: pd.DataFrame, target: str, report: Report) -> pd.DataFrame:
     missing = frame[target].isna()
     if missing.any():
         report.say(f"Left out {missing.sum():,} rows that have no {target}.", unlabelled=int(missing.sum()))
-    return frame[~missing].reset_index(drop=True)
+    return frame[~missing]
 
 
 def class_column(y: pd.Series) -> pd.Series:
@@ -107,4 +105,4 @@ def class_column(y: pd.Series) -> pd.Series:
 
 
 def _names_rows(column: pd.Series) -> bool:
-    return column.dtype.kind not in "iufb" and len(column) >= _ENOUGH_TO_TELL and 2 * column.nunique() > len(column)
+    return column.dtype.kind not in "iufbMm" and len(column) >= _ENOUGH_TO_TELL and 2 * column.nunique() > len(column)

@@ -1,7 +1,8 @@
 """The command `nearest`."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +12,8 @@ from typer import Option
 from demarcate._cli import options as o
 from demarcate._cli.output import Report, check_destination
 from demarcate._cli.preparing import load_unless_built_in
-from demarcate._errors import InputError, require_library
+from demarcate._cli.source import Source
+from demarcate._errors import InputError, listing, require_library
 
 
 def _columns(purpose: str) -> Any:
@@ -45,82 +47,75 @@ def nearest(
     trust: o.Trust = False,
     text: o.Text = None,
     decimal: o.Decimal = None,
+    header: o.Header = None,
     as_json: o.Json = False,
 ) -> None:
     """Find the smallest change to each row that flips its class. Run it again to resume after an interruption."""
     check_destination(output, (".csv", ".parquet"), table, Path(model))
     from demarcate._api.nearest import NearestJob
-    from demarcate._cli.dataset import choose_columns, dataset_from
-    from demarcate._cli.model_columns import ModelColumns
-    from demarcate._cli.models import fit_built_in
-    from demarcate._cli.resuming import Parts
-    from demarcate._cli.streaming import stream, survey
-    from demarcate._files.reading import TableFile, match_column
+    from demarcate._cli.survey import Survey
+    from demarcate._files.layout import Layout
+    from demarcate._files.parts import open_parts
+    from demarcate._files.streaming import stream
 
-    report, file = Report(as_json), TableFile(table, target, text or (), decimal)
+    report = Report(as_json)
+    file = Source(table, target, text, decimal, header).open(report)
     loaded = load_unless_built_in(model, trust)
     if loaded is None and target is None:
         raise InputError("A built-in model is fitted on the table, so name the column of classes with --target.")
     options = [target, to, norm, scale, fixed, increase, decrease, whole, limits, time_limit, columns, text, decimal]
-    parts = Parts(
-        output,
-        {"table": _digest(table), "model": model if loaded is None else _digest(Path(model)), "options": options},
-        restart,
-    )
+    note = {"table": _digest(table), "model": model, "options": options, "header": header}
+    if loaded is not None:
+        weights = Path(f"{model}.data")  # where ONNX keeps large tensors
+        note |= {"model": _digest(Path(model)), "weights": _digest(weights) if weights.is_file() else None}
 
-    known = None if loaded is None else ModelColumns(loaded, file, columns)
-    wanted = (
-        choose_columns(file, columns)
-        if known is None
-        else list(dict.fromkeys([*known.names, *filter(None, [file.target])]))
-    )
-    sample, count = survey(file.batches(wanted))
-    classes = None
-    if known is None:
-        data = dataset_from(sample, str(file.target), bool(columns), report)
-        fitted, names = fit_built_in(model.lower(), data.X, data.y, report), list(data.X)
-    else:
-        fitted, names = loaded, known.names
-        classes = (
-            None
-            if target is None
-            else known.dataset(sample, str(file.target), Report(True)).class_names(fitted).get("classes")
-        )
-
-    def rows_of(frame: Any) -> Any:
-        return frame[names] if known is None else known.rows(frame)
-
-    rows = rows_of(sample)
-
-    def key(name: str) -> Any:
-        return rows.columns[names.index(match_column(name, names))]
-
-    rules: dict[str, Any] = {
-        "norm": norm,
-        "target": to,
-        "limits": {key(n): _limit(v) for n, v in _pairs(limits, "--limits")},
-    }
-    rules["scale"] = (
-        scale[0] if scale in (["std"], ["mad"]) else {key(n): v for n, v in _pairs(scale, "--scale")} or None
-    )
-    for rule, listed in {"fixed": fixed, "increase": increase, "decrease": decrease, "whole": whole}.items():
-        rules[rule] = [*map(key, listed or ())]
-    if parts.done:
-        report.say(f"Resuming after {parts.done:,} finished rows.", resumed=parts.done)
-    with _cluster(scheduler):
-        job = NearestJob(fitted, rows, rows, time_limit, -1 if scheduler else jobs, {"classes": classes}, **rules)
-        try:
-            statuses = stream(job, file.batches(wanted), count, parts, rows_of)
-        except KeyboardInterrupt:
-            report.say(f"{parts.done:,} finished rows are kept in {parts.folder}. Run the same command to resume.")
-            raise
-    parts.finish()
-    counts = ", ".join(f"{number:,} {status}" for status, number in statuses.most_common())
-    report.say(f"{job.measure}: {counts or 'no rows were left'}", rows=count, statuses=statuses, measure=job.measure)
+    with open_parts(output, note, restart) as parts:
+        survey = Survey(file, model, loaded, columns, report)
+        if survey.long_integers:
+            held = survey.long_integers
+            report.say(f"Held {listing(held)} fixed: floats would round its integers above 2⁵³.", held=held)
+        listed = {
+            "fixed": [*(fixed or ()), *survey.long_integers],
+            "increase": increase,
+            "decrease": decrease,
+            "whole": whole,
+        }
+        rules = {"norm": norm, "target": to, **_column_rules(survey.key, scale, limits, listed)}
+        rows, count = survey.rows(survey.sample), survey.count
+        with _cluster(scheduler):
+            job = NearestJob(survey.model, rows, rows, time_limit, -1 if scheduler else jobs, survey.naming, **rules)
+            layout = Layout(job.problem, survey.sample[survey.names], survey.long_integers)
+            parts.recover(layout.schema, count)
+            if parts.rejected:
+                line = (
+                    f"{parts.rejected:,} stored parts are damaged, overlap or have other columns, and are done again."
+                )
+                report.say(line, rejected_parts=parts.rejected)
+            if parts.done:
+                report.say(f"Resuming after {parts.done:,} finished rows.", resumed=parts.done)
+            try:
+                stream(job, file.batches(survey.columns), count, parts, layout, survey.rows)
+            except KeyboardInterrupt:
+                report.say(f"{parts.done:,} finished rows are kept in {parts.folder}. Run the same command to resume.")
+                raise
+        parts.finish(count)
+    counts = ", ".join(f"{number:,} {status}" for status, number in parts.statuses.most_common())
+    report.say(f"{job.measure}: {counts}", rows=count, statuses=parts.statuses, measure=job.measure)
     if (reason := job.workers.finder.reason) is not None:
         report.say(f"These points were searched for, with no proof: {reason}.", reason=reason)
     report.wrote(output)
     report.close()
+
+
+def _column_rules(
+    key: Callable[[str], Any], scale: list[str] | None, limits: list[str] | None, listed: dict[str, list[str] | None]
+) -> dict[str, Any]:
+    """The library's arguments from the options that name columns."""
+    rules: dict[str, Any] = {rule: [*map(key, names or ())] for rule, names in listed.items()}
+    rules["limits"] = {key(name): _limit(value) for name, value in _pairs(limits, "--limits")}
+    if scale in (["std"], ["mad"]):
+        return rules | {"scale": scale[0]}
+    return rules | {"scale": {key(name): value for name, value in _pairs(scale, "--scale")} or None}
 
 
 def _digest(path: Path) -> str:
@@ -147,4 +142,7 @@ def _cluster(address: str | None) -> Iterator[None]:
 
     distributed = require_library("distributed", "dask")
     with distributed.Client(address, timeout=10), joblib.parallel_config(backend="dask"):
-        yield
+        try:
+            yield
+        except (distributed.KilledWorker, CancelledError) as error:
+            raise InputError(f"The cluster failed ({error}). Run the same command to resume.") from error

@@ -8,8 +8,10 @@ from typer import Option
 
 import demarcate as dm
 from demarcate._cli import options as o
-from demarcate._cli.output import PICTURES, Report, check_destination, replacing
+from demarcate._cli.output import PICTURES, Report, check_destination
+from demarcate._cli.source import Source
 from demarcate._errors import listing, require_choice
+from demarcate._files.writing import replacing
 
 if TYPE_CHECKING:
     from demarcate._cli.dataset import Dataset
@@ -19,6 +21,7 @@ Used = Annotated[
 ]
 Positive = Annotated[str | None, Option(metavar="CLASS", help="Set this class against all the others.")]
 DropGaps = Annotated[bool, Option("--drop-gaps", help="Leave out rows with a missing value.")]
+_FEWEST_DIGITS, _ALL_DIGITS = 4, 17
 
 
 def separable(
@@ -30,13 +33,19 @@ def separable(
     drop_gaps: DropGaps = False,
     text: o.Text = None,
     decimal: o.Decimal = None,
+    header: o.Header = None,
     as_json: o.Json = False,
 ) -> None:
     """Prove that a hyperplane separates the classes, or that none does."""
     check_destination(output, PICTURES, table)
     report = Report(as_json)
-    data = _numbers(table, target, features, positive, drop_gaps, text, decimal, report)
-    answer = dm.separability(data.X, data.y)
+    data = _numbers(Source(table, target, text, decimal, header), features, positive, drop_gaps, report)
+    from demarcate._learn.separability import Labelled
+
+    if positive is None:
+        answer = dm.separability(data.X, data.y)
+    else:
+        answer = dm.Separability(Labelled.read(data.X, data.y), [_rest(positive)], positive)
     if isinstance(answer, dm.Separability):
         report.say(_sentence(answer, data), **_facts(answer, data))
     else:
@@ -69,18 +78,26 @@ def perceptron(
     drop_gaps: DropGaps = False,
     text: o.Text = None,
     decimal: o.Decimal = None,
+    header: o.Header = None,
     as_json: o.Json = False,
 ) -> None:
     """Train a perceptron, and show it update by update."""
     check_destination(output, (".gif", ".html", *PICTURES), table)
+    import numpy as np
+
     report = Report(as_json)
-    data = _numbers(table, target, features, positive, drop_gaps, text, decimal, report)
+    data = _numbers(Source(table, target, text, decimal, header), features, positive, drop_gaps, report)
     animated = output is not None and output.suffix.lower() not in PICTURES
     if animated and (data.X.shape[1] > 2 or data.y.nunique() > 2):
         raise dm.InputError("An animation shows two classes on one or two features. Use --features and --positive.")
+    # The perceptron takes the last class in sorted order as positive, so a chosen one is given by number.
+    y = data.y if positive is None else (data.y == positive).astype(int)
+    names = None if positive is None else [_rest(positive), positive]
     model = dm.Perceptron(standardize=standardize, shuffle=shuffle, keep=keep, max_epochs=max_epochs, random_state=seed)
     with warnings.catch_warnings(action="ignore"):  # the report says whether it converged
-        model.fit(data.X, data.y)
+        model.fit(data.X, y)
+    if names is not None:
+        model.classes_ = np.array(names)
     mistakes = int((model.predict(data.X) != data.y).sum())
     outcome = f"No mistakes after {model.n_updates_:,} updates in {model.n_iter_:,} epochs."
     if not model.converged_:
@@ -90,32 +107,29 @@ def perceptron(
         )
     facts = {"converged": model.converged_, "updates": model.n_updates_, "epochs": model.n_iter_, "mistakes": mistakes}
     report.say(outcome, **facts, classes=model.classes_, features=list(data.X), w=model.coef_, b=model.intercept_)
-    for label, w, b in zip(model.classes_[-len(model.coef_) :], model.coef_, model.intercept_, strict=True):
-        report.say(f"{label} is on the positive side of {dm.Hyperplane(w, b).equation(list(data.X))}")
+    for label, equation in zip(
+        model.classes_[-len(model.coef_) :], _equations(model.coef_, model.intercept_, data), strict=True
+    ):
+        report.say(f"{label} is on the positive side of {equation}")
     if output is not None:
         with replacing(output) as scratch:
-            (dm.animate if animated else dm.plot)(model, data.X, data.y).save(scratch)
+            (dm.animate(model, data.X, y, classes=names) if animated else dm.plot(model, data.X, data.y)).save(scratch)
         report.wrote(output)
     report.close()
 
 
 def _numbers(
-    table: Path,
-    target: str,
-    features: list[str] | None,
-    positive: str | None,
-    drop_gaps: bool,
-    text: list[str] | None,
-    decimal: str | None,
-    report: Report,
+    source: Source, features: list[str] | None, positive: str | None, drop_gaps: bool, report: Report
 ) -> "Dataset":
     from demarcate._cli.dataset import Dataset, read_dataset
 
-    data = read_dataset(table, target, features, text, decimal, report)
+    data = read_dataset(source.open(report), features, report)
     X, y = data.X, data.y
     if words := [name for name in X if X[name].dtype.kind not in "biuf"]:
         numbers = listing(name for name in X if name not in words) or "none"
-        raise dm.InputError(f"{listing(words)} holds text. Choose among the number columns with --features: {numbers}.")
+        raise dm.InputError(
+            f"{listing(words)} holds text or dates. Choose among the number columns with --features: {numbers}."
+        )
     gaps = X.isna().any(axis=1)
     if gaps.any() and not drop_gaps:
         where = listing(X.columns[X.isna().any()])
@@ -124,27 +138,47 @@ def _numbers(
         report.say(f"Left out {gaps.sum():,} rows with missing values.", dropped=int(gaps.sum()))
     if positive is not None:
         require_choice("--positive", positive, sorted(y.astype(str).unique()))
-        y = y.astype(str).where(y.astype(str) == positive, f"not {positive}")
+        y = y.astype(str).where(y.astype(str) == positive, _rest(positive))
     return Dataset(X[~gaps], y[~gaps])
+
+
+def _rest(positive: str) -> str:
+    return f"not {positive}"
+
+
+def _equations(w: Any, b: Any, data: "Dataset") -> list[str]:
+    """The equation of each row of weights, to the fewest digits that leave every row's side and class as they are."""
+    import numpy as np
+
+    rows, exact = np.column_stack([data.X.to_numpy(float), np.ones(len(data.X))]), np.column_stack([w, b])
+
+    def decisions(weights: Any) -> Any:
+        scores = rows @ weights.T
+        return np.column_stack([np.sign(scores), scores.argmax(axis=1)])
+
+    for digits in range(_FEWEST_DIGITS, _ALL_DIGITS + 1):
+        printed = np.array([[float(f"{weight:.{digits}g}") for weight in weights] for weights in exact])
+        if np.array_equal(decisions(printed), decisions(exact)):
+            break
+    return [dm.Hyperplane(weights[:-1], weights[-1]).equation(list(data.X), digits) for weights in exact]
 
 
 def _sentence(answer: Any, data: "Dataset") -> str:
     start = f"{answer.classes[1]} against {answer.classes[0]}: {answer.verdict}"
     if answer.witness is not None:
-        return f"{start}; rows {listing(data.X.index[answer.witness.rows] + 1)} put one point in both hulls"
+        return f"{start}; rows {listing(data.X.index[answer.witness.rows])} put one point in both hulls"
     if answer.hyperplane is None:
         return f"{start}; {answer.reason}"
-    equation = f" by {answer.hyperplane.equation(list(data.X))}" if data.X.shape[1] <= 6 else ""
-    return f"{start}{equation}, with a margin of {answer.margin:.4g}"
+    (equation,) = _equations([answer.hyperplane.w], [answer.hyperplane.b], data)
+    return f"{start}{f' by {equation}' * (data.X.shape[1] <= 6)}, with a margin of {answer.margin:.4g}"
 
 
 def _facts(answer: Any, data: "Dataset") -> dict[str, Any]:
-    """Rows count from 1, below the header."""
     facts = {name: getattr(answer, name) for name in ("classes", "separable", "verdict", "reason")}
     if (witness := answer.witness) is not None:
-        facts["witness"] = {"rows": data.X.index[witness.rows] + 1, "weights": witness.weights, "point": witness.point}
+        facts["witness"] = {"rows": data.X.index[witness.rows], "weights": witness.weights, "point": witness.point}
     elif answer.hyperplane is not None:
         facts["hyperplane"] = {"w": answer.hyperplane.w, "b": answer.hyperplane.b}
         facts |= {name: getattr(answer, name) for name in ("margin", "margin_is_maximal", "mistake_bound")}
-        facts["support"] = data.X.index[answer.support] + 1
+        facts["support"] = data.X.index[answer.support]
     return facts

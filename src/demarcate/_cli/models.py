@@ -10,10 +10,11 @@ from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from demarcate._cli.output import Report
 from demarcate._errors import InputError, listing
+from demarcate._importers.sklearn.transformers import column_in_days
 
 BUILT_IN: dict[str, tuple[str, dict[str, Any]]] = {
     "logistic": ("sklearn.linear_model.LogisticRegression", {"max_iter": 1000}),
@@ -31,12 +32,14 @@ BUILT_IN: dict[str, tuple[str, dict[str, Any]]] = {
 _UNSCALED = ("tree", "forest", "boosting")
 _FEWEST_TO_HOLD_OUT = 20
 _MOST_CATEGORIES = 60
+_LARGEST = 1e38  # scikit-learn's trees work in float32
 
 
 def fit_built_in(name: str, X: pd.DataFrame, y: pd.Series, report: Report) -> Any:
     """Fit on three quarters of each class, and report the accuracy on the rest."""
     if y.nunique() < 2:
         raise InputError(f"{y.name} has only the class {listing(y.unique())}, and a boundary needs two.")
+    _require_moderate(X)
     rank = pd.Series(np.random.default_rng(0).random(len(y)), y.index).groupby(y, observed=True).rank()
     held_out = (rank % 4 == 0).to_numpy() & (len(y) >= _FEWEST_TO_HOLD_OUT)
     model = _pipeline(name, X, int((~held_out).sum()))
@@ -60,11 +63,26 @@ def _pipeline(name: str, X: pd.DataFrame, rows: int) -> Any:
     estimator = getattr(import_module(module), kind)(**settings)
     if name == "knn":
         estimator.set_params(n_neighbors=5 if rows >= _FEWEST_TO_HOLD_OUT else 1)
-    numbers = list(X.select_dtypes("number"))
+    times = [column for column in X if X[column].dtype.kind in "Mm"]
+    numbers = [column for column in X.select_dtypes("number") if column not in times]
     filler = SimpleImputer(strategy="median", keep_empty_features=True)
+    measures = filler if name in _UNSCALED else make_pipeline(filler, StandardScaler())
     encoder = OneHotEncoder(handle_unknown="ignore", max_categories=_MOST_CATEGORIES, sparse_output=False)
     columns = [
-        ("numbers", filler if name in _UNSCALED else make_pipeline(filler, StandardScaler()), numbers),
-        ("categories", encoder, [column for column in X if column not in numbers]),
+        ("numbers", measures, numbers),
+        *(
+            (f"time {n}", make_pipeline(FunctionTransformer(column_in_days), measures), [time])
+            for n, time in enumerate(times)
+        ),
+        ("categories", encoder, [column for column in X if column not in numbers + times]),
     ]
     return make_pipeline(ColumnTransformer(columns), estimator)
+
+
+def _require_moderate(X: pd.DataFrame) -> None:
+    for name, cells in X.select_dtypes("floating").items():
+        if len(vast := cells[cells.abs() > _LARGEST]):
+            raise InputError(
+                f"In row {vast.index[0]}, {name} is {vast.iloc[0]}, and built-in models take numbers up to "
+                f"{_LARGEST:g}. Mend or empty that cell."
+            )

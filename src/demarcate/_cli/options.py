@@ -29,6 +29,10 @@ At = Annotated[
 Bounds = Annotated[list[float] | None, Option(metavar="LOW HIGH...", help="The range to show for each feature.")]
 Text = Annotated[list[str] | None, Option(metavar="COLUMN...", help="Columns to read as categories, exactly as typed.")]
 Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, . or , where the file leaves it open.")]
+Header = Annotated[
+    bool | None,
+    Option("--header/--no-header", help="Whether the first row names the columns; by default the file shows it."),
+]
 Trust = Annotated[bool, Option("--trust", help="Load a model file that can run code, such as a pickle.")]
 PlaneKind = Annotated[str | None, Option("--plane", metavar="KIND", help="Show an oblique plane: pca or fit.")]
 Json = Annotated[bool, Option("--json", help="Report as JSON.")]

@@ -1,10 +1,8 @@
-"""Write results so that a failure leaves no half-written file."""
+"""Where a command may write, and what it has to say."""
 
 import json
-import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,20 +21,6 @@ def check_destination(path: Path | None, endings: Sequence[str], *inputs: Path) 
         raise InputError(f"Cannot write {str(path)!r}: it must be a file in a folder that exists.")
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
         raise InputError(f"Writing {str(path)!r} would destroy an input. Choose another name.")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch file that takes the place of `path` once it is complete."""
-    final = path.resolve()
-    scratch = final.with_name(f".{final.stem}.{os.getpid()}{path.suffix.lower()}")
-    try:
-        yield scratch
-        scratch.replace(final)
-    except OSError as error:
-        raise InputError(f"Cannot write {str(path)!r}: {error.strerror or error}.") from error
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 class Report:

@@ -7,9 +7,11 @@ from typer import Option
 
 import demarcate as dm
 from demarcate._cli import options as o
-from demarcate._cli.output import Report, check_destination, replacing
+from demarcate._cli.output import Report, check_destination
 from demarcate._cli.preparing import prepare
+from demarcate._cli.source import Source
 from demarcate._errors import require_library
+from demarcate._files.writing import replacing
 
 Port = Annotated[
     int, Option(min=0, max=65535, metavar="N", help="The port; by default a free one.", show_default=False)
@@ -33,15 +35,15 @@ def explore(
     trust: o.Trust = False,
     text: o.Text = None,
     decimal: o.Decimal = None,
+    header: o.Header = None,
     as_json: o.Json = False,
 ) -> None:
     """Explore models in the browser."""
     check_destination(output, (".html",), table)
     require_library("bokeh", "explore")
     report = Report(as_json)
-    prepared = {
-        name: prepare(table, target, name, trust, columns, text, decimal, report) for name in model or ["logistic"]
-    }
+    source = Source(table, target, text, decimal, header)
+    prepared = {name: prepare(source, name, trust, columns, report) for name in model or ["logistic"]}
     data, models = next(iter(prepared.values()))[0], {name: fitted for name, (_, fitted) in prepared.items()}
     if output is None:
         report.close()

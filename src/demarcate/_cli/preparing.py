@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import demarcate as dm
 from demarcate._cli.output import Report
+from demarcate._cli.source import Source
 from demarcate._errors import listing
 
 if TYPE_CHECKING:
@@ -12,14 +13,7 @@ if TYPE_CHECKING:
 
 
 def prepare(
-    table: Path,
-    target: str,
-    model: str,
-    trust: bool,
-    columns: list[str] | None,
-    text: list[str] | None,
-    decimal: str | None,
-    report: Report,
+    source: Source, model: str, trust: bool, columns: list[str] | None, report: Report
 ) -> tuple["Dataset", Any]:
     # Imported here so that --help and mistakes in the arguments need no wait.
     from demarcate._cli.dataset import read_dataset
@@ -27,8 +21,8 @@ def prepare(
     from demarcate._cli.models import fit_built_in
 
     if (loaded := load_unless_built_in(model, trust)) is not None:
-        return read_for_model(table, target, loaded, columns, text, decimal, report), loaded
-    data = read_dataset(table, target, columns, text, decimal, report)
+        return read_for_model(source.open(report), loaded, columns, report), loaded
+    data = read_dataset(source.open(report), columns, report)
     return data, fit_built_in(model.lower(), data.X, data.y, report)
 
 

@@ -1,5 +1,7 @@
 """The verb `animate`."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,11 +26,19 @@ MOST_FRAMES = 500
 
 
 def animate(
-    perceptron: Perceptron, X: Rows, y: Any, *, coef_init: Any = None, intercept_init: Any = None, max_frames: int = 40
+    perceptron: Perceptron,
+    X: Rows,
+    y: Any,
+    *,
+    coef_init: Any = None,
+    intercept_init: Any = None,
+    max_frames: int = 40,
+    classes: Sequence[str] | None = None,
 ) -> Animation:
     """Show the updates that `perceptron.fit(X, y)` would make, for two classes and one or two features.
 
-    A longer run than `max_frames` shows its first updates, then ever fewer, and its last.
+    A longer run than `max_frames` shows its first updates, then ever fewer, and its last. `classes` names the
+    negative and the positive class.
     """
     if not isinstance(perceptron, Perceptron):
         raise InputError(f"animate needs a demarcate.Perceptron, not a {type(perceptron).__name__}.")
@@ -40,6 +50,10 @@ def animate(
             f"An animation shows two classes on one or two features, but there are the classes {listing(data.labels)} "
             f"and {data.X.shape[1]} features. Choose fewer."
         )
+    if classes is not None:
+        if len(classes) != 2:
+            raise InputError(f"classes must name the two classes, not {listing(classes)}.")
+        data = replace(data, labels=list(classes))
     # The first run learns the length, and an identical second one stops at the chosen updates.
     (whole,), epochs = perceptron._fresh_runs(data.X, data.codes, coef_init, intercept_init)
     replay = whole.twin()

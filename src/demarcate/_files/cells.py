@@ -1,13 +1,20 @@
-"""Decide what the text in a column means: numbers, and in which notation, or words."""
+"""Decide what the text in a column means: numbers, and in which notation, dates, or words."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-TEXT = "text"
-_GAPS = pa.array(["", "na", "n/a", "nan", "null", "#n/a", "<na>"])
-_NUMBER_GAPS = pa.array([*_GAPS.to_pylist(), "none", "-", "–", "—", "?", "."])
+TEXT, DATE, ZONED_DATE = "text", "date", "zoned date"
+GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>")
+"""Among words these must match letter for letter: Na is sodium, and Nan a name."""
+NUMBER_GAPS = frozenset({*map(str.lower, GAPS), "none", "nat", "-", "–", "—", "?", "."})
+LARGEST_EXACT = 2**53
+_DAY, _TIME, _ZONE = r"\d{4}-\d\d-\d\d", r"[ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?", r"(Z|[+-]\d\d(:?\d\d)?)"
+_DATES = {DATE: rf"^{_DAY}({_TIME})?$", ZONED_DATE: rf"^{_DAY}{_TIME}{_ZONE}$"}
 _DECORATION = r"[$€£%'’ \x{00a0}\x{202f}]"
 
 
@@ -19,29 +26,86 @@ def _notation(point: str, group: str) -> str:
 NOTATIONS = {".": _notation(".", ","), ",": _notation(",", ".")}
 
 
-def tidy(cells: Any) -> Any:
-    """Without surrounding spaces, and without the quotes that a space after a separator leaves on."""
-    cells = pc.utf8_trim_whitespace(cells)
-    return pc.replace_substring_regex(cells, '^"(.*)"$', r"\1") if pc.any(pc.starts_with(cells, '"')).as_py() else cells
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A column as text. A workbook also gives the `numbers` of the cells that it stores as such."""
+
+    text: Any
+    numbers: Any = None
+
+    @classmethod
+    def joined(cls, parts: Sequence["Cells"]) -> "Cells":
+        return parts[0] if len(parts) == 1 else cls(pa.chunked_array([part.text for part in parts]))
+
+    def tidied(self) -> "Cells":
+        """Without surrounding spaces, and without the quotes that a space after a separator leaves on."""
+        text = pc.utf8_trim_whitespace(self.text)
+        if pc.any(pc.starts_with(text, '"')).as_py():
+            text = pc.replace_substring_regex(text, '^"(.*)"$', r"\1")
+        return Cells(text, self.numbers)
+
+    def filter(self, kept: Any) -> "Cells":
+        return Cells(self.text.filter(kept), None if self.numbers is None else self.numbers.filter(kept))
+
+    def literal(self) -> Any:
+        return pc.if_else(pc.equal(self.text, ""), None, self.text)
+
+    def words(self) -> Any:
+        return pc.if_else(pc.is_in(self.text, pa.array(GAPS)), None, self.text)
+
+    def figures(self) -> Any:
+        """The text, without what stands for a gap among numbers or dates."""
+        return pc.if_else(pc.is_in(pc.ascii_lower(self.text), pa.array(NUMBER_GAPS)), None, self.text)
 
 
-def words(cells: Any) -> Any:
-    return _without(cells, _GAPS)
+def date_kind(figures: Any) -> str | None:
+    """DATE or ZONED_DATE if most cells are written as in ISO 8601, the one form that cannot be misread."""
+    first = figures.drop_null().slice(0, 1000)
+    return next(
+        (k for k, form in _DATES.items() if 2 * _count(pc.match_substring_regex(first, form)) > len(first)), None
+    )
+
+
+def as_dates(figures: Any, kind: str) -> Any:
+    """Raises ArrowInvalid for a cell that is no such date."""
+    return pc.cast(figures, pa.timestamp("us", "UTC" if kind == ZONED_DATE else None))
+
+
+def first_non_date(figures: Any, kind: str) -> int:
+    low, high = 0, len(figures)
+    while high - low > 1:
+        middle = (low + high) // 2
+        try:
+            as_dates(figures[low:middle], kind)
+            low = middle
+        except pa.ArrowInvalid:
+            high = middle
+    return low
+
+
+def is_long(numbers: Any) -> bool:
+    """Whether a column reaches the size from which floats skip integers."""
+    ends = pc.min_max(numbers).as_py()
+    return ends["min"] is not None and max(-ends["min"], ends["max"]) >= LARGEST_EXACT
+
+
+def would_round(integers: Any) -> bool:
+    """Whether floats would change any of these integers, which may be given by their digits."""
+    return any(float(each) != each for each in (int(cell.as_py()) for cell in integers.drop_null()))
 
 
 class Numerals:
-    """A column of text, seen as numbers."""
+    """A column seen as numbers. Only its text is parsed: the numbers that a workbook stores stay as they are."""
 
-    def __init__(self, cells: Any) -> None:
-        self.cells = _without(cells, _NUMBER_GAPS)
-        self.present = len(cells) - self.cells.null_count
+    def __init__(self, column: Cells) -> None:
+        self.cells, self._stored = column.figures(), column.numbers
+        self.present = len(self.cells) - self.cells.null_count
+        text = self.cells if self._stored is None else pc.if_else(self._stored.is_valid(), None, self.cells)
         try:
-            self.plain = pc.cast(self.cells, pa.float64())
+            self.plain, self.bare = pc.cast(text, pa.float64()), text
         except pa.ArrowInvalid:
             self.plain = None
-            self.bare = pc.replace_substring(pc.replace_substring_regex(self.cells, _DECORATION, ""), "−", "-")
-        else:
-            self.bare = self.cells
+            self.bare = pc.replace_substring(pc.replace_substring_regex(text, _DECORATION, ""), "−", "-")
 
     def misfits(self, point: str) -> Any:
         return pc.invert(pc.match_substring_regex(self.bare, NOTATIONS[point]))
@@ -65,14 +129,26 @@ class Numerals:
         return -1 if self.plain is not None and point == "." else pc.index(self.misfits(point), True).as_py()
 
     def values(self, point: str) -> Any:
-        if self.plain is not None and point == ".":
-            return self.plain
-        ungrouped = pc.replace_substring(self.bare, "," if point == "." else ".", "")
-        return pc.cast(pc.replace_substring(ungrouped, ",", "."), pa.float64())
+        plain = self.plain is not None and point == "."
+        parsed = self.plain if plain else pc.cast(self._ungrouped(point), pa.float64())
+        return parsed if self._stored is None else pc.coalesce(self._stored, parsed)
+
+    def integers(self, point: str) -> Any:
+        """The digits of each cell, or None unless all are written as integers."""
+        digits = pc.replace_substring_regex(self._ungrouped(point), r"^\+|\.0*$", "")
+        digits = pc.if_else(digits.is_valid(), digits, self.cells)
+        return digits if pc.all(pc.match_substring_regex(digits, r"^-?\d+$"), min_count=0).as_py() else None
+
+    def _ungrouped(self, point: str) -> Any:
+        return pc.replace_substring(pc.replace_substring(self.bare, "," if point == "." else ".", ""), ",", ".")
 
 
-def _without(cells: Any, gaps: Any) -> Any:
-    return pc.if_else(pc.is_in(pc.ascii_lower(cells), gaps), None, cells)
+def in_64_bits(digits: Any, so_far: Any) -> Any:
+    """Integers from their digits, in the type of the column `so_far` if that will do, or None if they are too long."""
+    for kind in [pa.uint64()] if so_far == pa.uint64() else [pa.int64(), pa.uint64()]:
+        with suppress(pa.ArrowInvalid):
+            return pc.cast(digits, kind)
+    return None
 
 
 def _count(mask: Any) -> int:

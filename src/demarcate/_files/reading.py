@@ -1,7 +1,6 @@
 """Read a table from a file as people save it."""
 
 import difflib
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from pathlib import Path
@@ -12,11 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from demarcate._errors import InputError, listing, require_choice
-from demarcate._files.cells import TEXT, Numerals, tidy, words
-from demarcate._files.delimited import Sheet, TextFile, spelling
+from demarcate._files import workbooks
+from demarcate._files.cells import Cells, is_long, would_round
+from demarcate._files.delimited import TextFile
+from demarcate._files.headers import numbers_rows, spelling
+from demarcate._files.meanings import Meanings
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
+_WITH_GAPS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
 def match_column(name: str, names: Sequence[str]) -> str:
@@ -32,52 +34,103 @@ def match_column(name: str, names: Sequence[str]) -> str:
 
 
 class TableFile:
-    """CSV, TSV, Parquet or a workbook. The cells of `target` and of the `text` columns stay as typed."""
+    """CSV, TSV, Parquet or a workbook. The cells of `target` and of the `text` columns stay as typed.
+
+    The index of every frame holds the file's row numbers, which count from 1 below the header. `header` says whether
+    there is one, where the file is not to decide. `notes` tell the user what was decided for them.
+    """
 
     def __init__(
-        self, path: Path, target: str | None = None, text: Sequence[str] = (), decimal: str | None = None
+        self,
+        path: Path,
+        target: str | None = None,
+        text: Sequence[str] = (),
+        decimal: str | None = None,
+        header: bool | None = None,
     ) -> None:
         if not path.is_file():
             raise InputError(f"There is no file {str(path)!r}. Check the name and the folder.")
         if decimal is not None:
             require_choice("--decimal", decimal, ".,")
-        self.path, self._decimal = path, decimal
-        self._source: Sheet | TextFile | None = None
+        self.path, self._version = path, _version(path)
+        self.notes: list[str] = []
+        self._source: workbooks.Sheet | TextFile | None = None
+        self._index_at: int | None = None
+        self._found_headless = False
         if path.suffix.lower() in _PARQUET:
             self._header = self._parquet().schema_arrow.empty_table().to_pandas().columns.astype(str).tolist()
         else:
-            self._source = (Sheet if path.suffix.lower() in _WORKBOOKS else TextFile)(path, target)
-            self._header = [name.strip() for name in self._source.header]
+            kind = workbooks.Sheet if path.suffix.lower() in workbooks.ENDINGS else TextFile
+            self._source = kind(path, target, header)
+            self._found_headless = header is None and not self._source.headed
+            self._header = self._name_columns(self._source)
         self.names = [name for name in self._header if name]
         if repeated := {name for name in self.names if self.names.count(name) > 1}:
             raise InputError(f"{path.name} has several columns named {listing(repeated)}. Rename them.")
-        self.target = None if target is None else match_column(target, self.names)
-        self._as_typed = {match_column(name, self.names) for name in text}
-        self._kinds: dict[str, str] = {}
+        self.target = None if target is None else self.column(target)
+        separator = "," if self._source is None else self._source.separator
+        self._meanings = Meanings(self.target, {*map(self.column, text)}, decimal, separator)
+
+    @property
+    def revisions(self) -> int:
+        """Rises when a batch shows that earlier ones gave a column the wrong type, so that they must be read again."""
+        return self._meanings.revisions
+
+    @property
+    def long_integers(self) -> list[str]:
+        """The columns, among those read so far, that are given as integers because floats would round them."""
+        return list(self._meanings.long_integers)
+
+    def column(self, name: str) -> str:
+        try:
+            return match_column(name, self.names)
+        except InputError as error:
+            raise InputError(f"{error} {self.notes[0]}" if self._found_headless else str(error)) from None
 
     def keep_as_typed(self, names: Iterable[str]) -> None:
-        self._as_typed.update(names)
+        self._meanings.as_typed.update(names)
 
     def read(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """The whole table, or the `columns` wanted from it."""
-        parts = [] if self._source is None else list(self._source.batches())
-        frame = self._typed(pa.concat_tables(parts), 0, columns) if parts else pd.DataFrame()
         if self._source is None:
-            frame = self._parquet().read(columns).to_pandas()
-        if not len(frame):
+            table = self._from_parquet(self._parquet().read(columns), 0)
+        elif parts := list(self._source.batches()):
+            table = self._from_cells([*map(Cells.joined, zip(*parts, strict=True))], 0, columns)
+        else:
+            table = pa.table({})
+        if not len(table):
             raise InputError(f"{self.path.name} has a header but no rows.")
-        return frame
+        return self._frame(table, 0)
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pd.DataFrame]:
-        """The table a part at a time. The first part settles what each column holds."""
-        if self._source is None:
-            yield from (batch.to_pandas() for batch in self._parquet().iter_batches(columns=columns))
-            return
+        """The table a part at a time."""
         done = 0
-        for cells in self._source.batches():
-            frame = self._typed(cells, done, columns)
-            done += len(frame)
-            yield frame
+        for part in self._parquet().iter_batches(columns=columns) if self._source is None else self._source.batches():
+            if _version(self.path) != self._version:
+                raise InputError(f"{self.path.name} changed while it was being read. Run again when it is complete.")
+            table = self._from_parquet(part, done) if self._source is None else self._from_cells(part, done, columns)
+            yield self._frame(table, done)
+            done += len(table)
+
+    def _name_columns(self, source: workbooks.Sheet | TextFile) -> list[str]:
+        """A name for each column, or "" for those to skip."""
+        names = [name.strip() for name in source.header]
+        tops = [[row[n].strip() for row in source.top if n < len(row)] for n in range(len(names))]
+        used = [position for position, top in enumerate(tops) if any(top) or names[position]]
+        if not source.headed:
+            if self._found_headless:
+                self.notes.append(
+                    f"{self.path.name} has no header, since its first row is like the others, so its columns go by "
+                    "number. If that row holds their names, pass --header."
+                )
+            return [f"column {n - used[0] + 1}" if used[0] <= n <= used[-1] else "" for n in range(len(names))]
+        if not names[first := used[0]]:
+            if not numbers_rows(tops[first]):
+                return [*names[:first], "column 1", *names[first + 1 :]]
+            self._index_at = first
+            if tops[first][:2] not in (["0", "1"], ["1", "2"]):
+                self.notes.append("Left out the first column, which has no name and looks like row labels.")
+        return names
 
     def _parquet(self) -> Any:
         import pyarrow.parquet
@@ -87,69 +140,39 @@ class TableFile:
         except pa.ArrowException as error:
             raise InputError(f"{self.path.name} is not a Parquet file that can be read ({error}).") from None
 
-    def _typed(self, cells: pa.Table, done: int, wanted: Sequence[str] | None) -> pd.DataFrame:
-        tidied = [tidy(column) for column in cells.columns]
-        filled = reduce(pc.or_, (pc.not_equal(column, "") for column in tidied))
-        columns = {}
+    def _from_parquet(self, table: Any, done: int) -> Any:
+        known = self._meanings.long_integers
+        for field, column in zip(table.schema, table.columns, strict=True):
+            if field.type in _WITH_GAPS and field.name not in known and is_long(column) and would_round(column):
+                known[field.name] = field.type
+                self._meanings.revisions += bool(done)
+        return table
+
+    def _from_cells(self, cells: Sequence[Cells], done: int, wanted: Sequence[str] | None) -> pa.Table:
+        source = self._source
+        assert source is not None
+        tidied = [column.tidied() for column in cells]
+        filled = [pc.not_equal(column.text, "") for column in tidied]
+        rows, columns = reduce(pc.or_, filled), {}
         for position, (name, column) in enumerate(zip(self._header, tidied, strict=True)):
-            # A first column without a name holds row numbers, as pandas and R write them.
-            if not name and position and pc.any(pc.not_equal(column, "")).as_py():
+            if not name and position != self._index_at and pc.any(filled[position]).as_py():
                 raise InputError(f"Column {position + 1} of {self.path.name} has values but no name. Name it.")
             if name and (wanted is None or name in wanted):
-                columns[name] = column.filter(filled)
-        literal = {self.target, *self._as_typed}
-        numerals = {n: Numerals(c) for n, c in columns.items() if n not in literal and self._kinds.get(n) != TEXT}
-        self._kinds = self._kinds or self._settle_kinds(numerals)
-        for name, column in columns.items():
-            if name in literal:
-                columns[name] = pc.if_else(pc.equal(column, ""), None, column)
-            elif self._kinds[name] == TEXT:
-                columns[name] = words(column)
-            else:
-                columns[name] = self._numbers(name, numerals[name], done)
-            if name not in self._as_typed and pa.types.is_string(columns[name].type):
-                _require_one_spelling(name, pc.unique(columns[name]).drop_null())
-        return pa.table(columns).select(wanted or list(columns)).to_pandas()
+                columns[name] = column.filter(rows)
 
-    def _settle_kinds(self, numerals: dict[str, Numerals]) -> dict[str, str]:
-        """Each column's decimal mark, or TEXT. A column that leaves it open follows the others."""
-        assert self._source is not None
-        points = {name: column.points() for name, column in numerals.items()}
-        certain = {self._decimal} if self._decimal else {next(iter(p)) for p in points.values() if len(p) == 1}
-        kinds = {}
-        for name, possible in points.items():
-            if len(possible) == 2 and len(certain) == 1:
-                possible = certain
-            elif len(possible) == 2:
-                for mark in ",." if self._source.separator == ";" or certain else ",":
-                    if (row := numerals[name].first_with(mark)) >= 0:
-                        raise InputError(
-                            f"{self._cell(name, numerals[name], row, 0)}, whose {mark!r} could mark decimals or "
-                            "thousands. Say which the decimal mark is with --decimal . or --decimal ,"
-                        )
-                possible = {"."}
-            kinds[name] = next(iter(possible), TEXT)
-        return kinds
+        def locate(row: int) -> str:
+            return f"{source.unit} {source.place(done + row)} of {self.path.name}"
 
-    def _numbers(self, name: str, column: Numerals, done: int) -> Any:
-        if (row := column.first_misfit(self._kinds[name])) >= 0:
-            raise InputError(
-                f"{self._cell(name, column, row, done)}, among numbers. Mend or empty that cell, or read the "
-                f"column as categories with --text {name!r}."
-            )
-        return column.values(self._kinds[name])
+        return self._meanings.convert(columns, locate, first=not done).select(wanted or list(columns))
 
-    def _cell(self, name: str, column: Numerals, row: int, done: int) -> str:
-        assert self._source is not None
-        place = f"{self._source.unit} {self._source.place(done + row)}"
-        return f"On {place} of {self.path.name}, {name} is {column.cells[row].as_py()!r}"
+    def _frame(self, table: Any, done: int) -> pd.DataFrame:
+        frame = table.to_pandas(date_as_object=False)
+        for name in self.long_integers:
+            if name in frame and table[name].null_count:
+                frame[name] = table[name].to_pandas(types_mapper=_WITH_GAPS.get).array
+        return frame.set_axis(pd.RangeIndex(done + 1, done + 1 + len(frame), name="row"))
 
 
-def _require_one_spelling(name: str, distinct: Any) -> None:
-    seen: dict[str, str] = {}
-    for value in distinct.to_pylist() if len(distinct) <= 1000 else []:
-        if seen.setdefault(re.sub(r"\s+", " ", value.casefold()), value) != value:
-            first = seen[re.sub(r"\s+", " ", value.casefold())]
-            raise InputError(
-                f"{name} holds both {first!r} and {value!r}. Spell them alike, or keep them apart with --text {name!r}."
-            )
+def _version(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns

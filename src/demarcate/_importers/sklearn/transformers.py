@@ -14,7 +14,8 @@ from demarcate._forms.features import AFFINE, MONOTONE, OPAQUE, Lineage, Vocabul
 from demarcate._importers.trust import library_class
 from demarcate._tables.labels import plain_values
 from demarcate._tables.schema import is_gap
-from demarcate._types import Rows
+from demarcate._tables.times import Timing
+from demarcate._types import Array, Rows
 
 _UNDEFINED_BELOW = (np.log, np.log1p, np.log2, np.log10, np.sqrt)
 _INCREASING = (*_UNDEFINED_BELOW, np.cbrt, np.exp, np.expm1, np.tanh, np.arcsinh)
@@ -86,9 +87,16 @@ def _quantiles(step: Any, lineage: Lineage) -> Lineage:
     return replace(_monotone(step, lineage), dense_only=(*lineage.dense_only, lineage.route))
 
 
+def column_in_days(frame: Rows) -> Array:
+    """A pandas frame's one column of dates or durations in days: a function for pipelines, whose shape is known."""
+    return Timing.read(frame.iloc[:, 0].values)[1][:, None]
+
+
 def _function(step: Any, lineage: Lineage) -> Lineage:
     if step.func is None or (_only_checks(step.func) and not step.kw_args):
         return lineage
+    if step.func is column_in_days:
+        return lineage.bent(AFFINE, _name(step))
     if step.kw_args or not any(step.func is known for known in _INCREASING):
         return _opaque(step, lineage)
     return replace(_monotone(step, lineage), makes_gaps=lineage.makes_gaps or step.func in _UNDEFINED_BELOW)
