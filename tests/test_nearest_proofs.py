@@ -83,6 +83,7 @@ def test_unknown_categories_cap_a_proof_at_one_switch():
     assert "town" in found.reason
     assert set(dm.nearest(model, rows[:1], fixed="income").status) == {"unknown"}
     assert set(dm.nearest(model, rows, limits={"town": ["York"]}).status) == {"optimal"}
+    assert dm.nearest(model, rows[:1], limits={"town": ["York", "Hull"]}).distance[0] == 1
     assert dm.nearest(model, rows[:1], data=X).describe() == "town York → Hull turns 0 into 1"
 
 

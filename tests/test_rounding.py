@@ -43,7 +43,7 @@ def test_a_count_leaves_zero_by_one():
 
 
 @settings(max_examples=30)
-@given(st.integers(0, 10**6), st.sampled_from([1, 2, np.inf]), st.integers(0, 2), st.integers(-9, 12), st.booleans())
+@given(st.integers(0, 10**6), st.sampled_from([1, 2, np.inf]), st.integers(0, 3), st.integers(-9, 12), st.booleans())
 def test_sentences_flip_the_model_within_the_rules(seed, norm, kind, power, single):
     rng = np.random.default_rng(seed)
     X = pd.DataFrame(rng.normal(size=(150, 3)).round(1) * [1, 10.0**power, 30], columns=list("abc"))
@@ -52,6 +52,7 @@ def test_sentences_flip_the_model_within_the_rules(seed, norm, kind, power, sing
     model = [
         make_pipeline(StandardScaler(), LogisticRegression()),
         RandomForestClassifier(5, random_state=0),
+        make_pipeline(StandardScaler(), DecisionTreeClassifier(random_state=0)),
         LGBMClassifier(n_estimators=5, learning_rate=0.5, verbose=-1, n_jobs=1),
     ][kind].fit(X, y)
     rows = X[X.a.abs() < 1][:8]

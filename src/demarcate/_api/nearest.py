@@ -8,7 +8,7 @@ import numpy as np
 
 from demarcate._api.nearest_result import Nearest
 from demarcate._api.problem import Problem, pose
-from demarcate._api.rules import describe_measure, describe_units, read_moves
+from demarcate._api.rules import categories_in_limits, describe_measure, describe_units, read_moves
 from demarcate._api.workers import Workers
 from demarcate._engines.nearest.answers import Answers
 from demarcate._engines.nearest.finder import Finder
@@ -48,6 +48,7 @@ class NearestJob:
                 {p: column.categories or () for p, column in enumerate(extra.schema.columns)}
             )
         problem = problem.with_more_categories(further_categories(problem.subject))
+        problem = problem.with_more_categories(categories_in_limits(problem, rules["limits"]))
         self.problem, table = problem, problem.table
         values = None if extra is None else extra.recoded(table.schema)
         known = table if values is None else Table(table.schema, values)
@@ -58,7 +59,7 @@ class NearestJob:
             raise LimitError(f"nearest moves at most {_MOST_MOVING:,} number columns. Hold the others with fixed=.")
         self.measure = describe_measure(self.moves.norm, self.units)
         finder = Finder(problem.subject, self.moves, examples, codes, time_limit)
-        self.workers, self.rounding = Workers(finder, n_jobs), Rounding(finder.subject, self.moves, examples)
+        self.workers, self.rounding = Workers(finder, n_jobs), Rounding(problem.subject, self.moves, examples)
 
     def run(self, problem: Problem, quietly: bool = False) -> Nearest:
         values = problem.table.values

@@ -10,6 +10,7 @@ from demarcate._api.rules import describe_measure
 from demarcate._engines.nearest.answers import STATUSES, UNREACHABLE, Answers
 from demarcate._engines.nearest.rounding import Rounding
 from demarcate._errors import InputError
+from demarcate._forms.classifier import BlackBox
 from demarcate._tables.columns import Column
 from demarcate._tables.containers import as_numpy
 from demarcate._tables.wording import format_change
@@ -40,7 +41,8 @@ class Nearest:
         self._problem, self._moves, self._answers, self._rounding = problem, moves, answers, rounding
         self.distance, self.lower = answers.distance, answers.lower
         self.norm, self.units, self.scale, self.reason = moves.norm, units, moves.scale, reason
-        if problem.classifier.live:  # it may decide otherwise by the time that a row is printed
+        # A function may decide otherwise by the time that a row is printed, and rounding is cheap beside its search.
+        if problem.classifier.live and isinstance(problem.classifier.form, BlackBox):
             self.rounded_values()
 
     def __len__(self) -> int:
@@ -85,6 +87,7 @@ class Nearest:
         rounded, done = self._rounded
         if len(due := np.flatnonzero(~done[rows])):
             due = np.arange(len(self))[rows][due]
+            self._problem.require_unchanged()
             for batch in self._rounding.subject.batches(len(due)):
                 own, answers = due[batch], self._answers
                 rounded[own] = self._rounding.rounded(

@@ -7,7 +7,7 @@ import numpy as np
 
 from demarcate._api.problem import Problem
 from demarcate._errors import InputError, listing
-from demarcate._forms.categories import known_codes
+from demarcate._forms.categories import known_codes, unlisted
 from demarcate._forms.moves import ANY_OTHER, Moves
 from demarcate._tables.columns import Column
 from demarcate._tables.schema import Schema
@@ -82,6 +82,22 @@ def read_moves(
     )
 
 
+def categories_in_limits(problem: Problem, limits: Any) -> dict[int, list[Any]]:
+    """New categories that limits name, for the columns in which the model takes more values than it lists."""
+    schema, subject = problem.schema, problem.subject
+    listed = {schema.position(key): limit for key, limit in limits.items()} if isinstance(limits, Mapping) else {}
+    listed = {position: limit for position, limit in listed.items() if schema.categorical[position]}
+    if not listed:
+        return {}
+    open_ended = {*unlisted(subject), *(p for own in subject.lineage.vocabularies if own.open for p in own.columns)}
+    new = {}
+    for position in open_ended & listed.keys():
+        column = schema.columns[position]
+        textual = {isinstance(category, str) for category in column.categories or ()}
+        new[position] = [value for value in _listed(column, listed[position]) if isinstance(value, str) in textual]
+    return new
+
+
 def describe_units(scale: Any) -> str:
     if isinstance(scale, str):
         return {"std": "standard deviations", "mad": "median absolute deviations"}[scale]
@@ -103,9 +119,13 @@ def _time_step(column: Column, data: Array) -> float:
     return min(column.step, _SECOND) if finer else column.step
 
 
+def _listed(column: Column, limit: Any) -> list[Any]:
+    values = [limit] if isinstance(limit, str) or not isinstance(limit, Iterable) else limit
+    return [_as_spelled(value, column.categories or ()) for value in values]
+
+
 def _listed_codes(column: Column, limit: Any) -> Array:
-    listed = [limit] if isinstance(limit, str) or not isinstance(limit, Iterable) else list(limit)
-    codes = np.unique([column.encode(_as_spelled(value, column.categories or ())) for value in listed])
+    codes = np.unique([*map(column.encode, _listed(column, limit))])
     if not len(codes) or np.isnan(codes).any():
         raise InputError(f"The limits of {column.key!r} must list some of its categories, not {limit!r}.")
     return codes.astype(int)

@@ -103,8 +103,10 @@ class Moves:
 
     def distance(self, points: Array, values: Array) -> Array:
         with np.errstate(invalid="ignore"):
-            steps = np.nan_to_num(np.abs(points - values), posinf=np.inf)
-        return np.linalg.norm(np.where(self.categorical, steps > 0, steps) / self.scale, self.norm, axis=-1)
+            steps = np.fmax(np.abs(points - values), 0.0)  # a gap stays one, at no cost
+        if self.allowed:
+            steps = np.where(self.categorical, steps > 0, steps)
+        return np.linalg.norm(steps / self.scale, self.norm, axis=-1)
 
     def reached(self, codes: Array, own: Array) -> Array:
         """Whether these classes are the goal of rows whose class is `own`."""

@@ -29,7 +29,8 @@ class Rounding:
     """`examples` are rows that show how precisely each column is written."""
 
     def __init__(self, subject: Subject, moves: Moves, examples: Array) -> None:
-        self.subject, self.moves, self.examples = subject, moves, examples
+        self.subject, self._as_stored = subject.widened(moves.numbers), subject
+        self.moves, self.examples = moves, examples
         self.columns = moves.numbers[moves.step[moves.numbers] == 0]
 
     def rounded(self, values: Array, points: Array, codes: Array) -> Array:
@@ -88,17 +89,16 @@ class Rounding:
         return (change != 0) & (np.abs(change) < np.clip(2e-7 * np.abs(old), 1e-6 * digit, 1e-2 * digit))
 
     def _confirmed(self, candidates: Array, values: Array, points: Array, codes: Array, kind: str) -> Array:
-        # In a float32 column the typed number is rounded once more, perhaps back over the boundary.
-        stored, single = candidates.copy(), self.columns[self._single_precision]
-        with np.errstate(over="ignore"):
-            stored[:, single] = candidates[:, single].astype(np.float32)
-        outward = np.sign(self._changes(points, values))
-        doubted = (self._changes(stored, points) * outward < 0).any(axis=1) & ~_same(stored, candidates)
-        given = codes_or_refused(self.subject, np.vstack([candidates, stored[doubted]]))
-        confirmed = given[: len(codes)] == codes
-        confirmed[doubted] &= given[len(codes) :] == codes[doubted]
+        confirmed = codes_or_refused(self.subject, candidates) == codes
+        if len(single := self.columns[self._single_precision]):
+            # In a float32 column the typed number is rounded once more, and a pipeline computes with fewer digits.
+            stored = candidates[confirmed]
+            with np.errstate(over="ignore"):
+                stored[:, single] = stored[:, single].astype(np.float32)
+            confirmed[confirmed] = codes_or_refused(self._as_stored, stored) == codes[confirmed]
         if kind == "touching":  # on the boundary, the order of a sum can decide, and that depends on the batch
-            for row in np.flatnonzero(confirmed & (self._changes(candidates, points) * outward < 0).any(axis=1)):
+            short = self._changes(candidates, points) * np.sign(self._changes(points, values)) < 0
+            for row in np.flatnonzero(confirmed & short.any(axis=1)):
                 confirmed[row] = codes_or_refused(self.subject, candidates[[row]])[0] == codes[row]
         return confirmed
 
@@ -109,8 +109,11 @@ class Rounding:
 
     @cached_property
     def _single_precision(self) -> Array:
+        """Marks the columns of that type, and those whose fractions all look as if they had been."""
+        types = [str(self._as_stored.schema.columns[position].dtype).lower() for position in self.columns]
         with np.errstate(over="ignore"):
-            return (self._known.astype(np.float32) == self._known).all(axis=0) & (self._known % 1 != 0).any(axis=0)
+            fit = (self._known.astype(np.float32) == self._known).all(axis=0)
+        return np.asarray(np.isin(types, "float32") | (fit & (self._known % 1 != 0).any(axis=0)))
 
     @cached_property
     def _last_digit(self) -> Array:
