@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 from sklearn import ensemble, linear_model, preprocessing, tree
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
-from sklearn.impute import KNNImputer
+from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, TunedThresholdClassifierCV
-from sklearn.pipeline import make_pipeline, make_union
+from sklearn.multiclass import OneVsOneClassifier
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from truth import assert_agrees, assert_exact, assert_tiles, beside_cuts, blobs, mixed_pipeline, penguins
 from zoo import ESTIMATORS
 
@@ -86,8 +88,6 @@ def test_projection_in_a_pipeline(name):
 
 
 def test_an_unknown_step_on_a_held_column_costs_nothing():
-    from sklearn.compose import make_column_transformer
-
     X, y = blobs(3, columns=3)
     steps = make_column_transformer((preprocessing.SplineTransformer(), [2]), remainder="passthrough")
     model = make_pipeline(steps, linear_model.LogisticRegression()).fit(X, y)
@@ -174,3 +174,34 @@ def test_searches_and_tuned_thresholds():
     search = GridSearchCV(tree.DecisionTreeClassifier(), {"max_depth": [2, 4]}, cv=2)
     for model in (search, TunedThresholdClassifierCV(linear_model.LogisticRegression(), cv=2)):
         assert_exact(dm.regions(model.fit(X, y), X), model.predict)
+
+
+@pytest.mark.filterwarnings("ignore:invalid value", "ignore:divide by zero")
+def test_an_imputer_behind_a_logarithm_breaks_its_order():
+    X = np.random.default_rng(0).uniform(1, 9, (200, 1))
+    steps = preprocessing.FunctionTransformer(np.log), SimpleImputer(), tree.DecisionTreeClassifier()
+    model = make_pipeline(*steps).fit(X, X[:, 0] > 2)
+    assert model.predict([[-0.01]])
+    assert dm.nearest(model, [[0.1]]).lower[0] <= 0.11
+
+
+def test_an_imputer_that_fills_marked_gaps_from_the_moving_columns():
+    X, y = blobs(2, columns=3, spread=4)
+    steps = make_column_transformer((KNNImputer(missing_values=-99), [0, 2]), remainder="passthrough")
+    model = make_pipeline(steps, linear_model.LogisticRegression()).fit(X, y)
+    assert "KNNImputer" in dm.regions(model, X, features=[0, 1], at={2: -99}).reason
+
+
+def test_columns_are_matched_by_name_behind_an_empty_step():
+    X, y = penguins()
+    model = Pipeline([("nothing", "passthrough"), ("rest", mixed_pipeline(clone(ESTIMATORS["logistic"])))]).fit(X, y)
+    result = dm.regions(model, X[X.columns[::-1]], features=["bill_length_mm", "flipper_length_mm"])
+    assert_exact(result, model.predict, 1e-6)
+
+
+def test_thresholds_on_scores_that_are_not_the_lead():
+    X, y = blobs(2, spread=4)
+    logistic = linear_model.LogisticRegression()
+    for inner in (OneVsOneClassifier(logistic), FixedThresholdClassifier(logistic, threshold=0.499)):
+        model = FixedThresholdClassifier(inner, threshold=0.1, response_method="decision_function").fit(X, y)
+        assert "this threshold" in dm.regions(model, X).reason
