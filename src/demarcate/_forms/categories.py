@@ -5,6 +5,8 @@ out. So a column is fully known once its categories reach every word.
 """
 
 import warnings
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -50,6 +52,22 @@ def further_categories(subject: Subject) -> dict[int, list[Any]]:
                 missed.remove(word)
                 new.append(guess)
     return found
+
+
+def with_stand_ins(subject: Subject, positions: Iterable[int]) -> tuple[Subject, dict[int, int]]:
+    """Give these columns one made-up category each, where that can stand for all the unlisted ones. Also its codes.
+
+    It is no advice, but a bound that holds with it holds for any category.
+    """
+    codes = {}
+    for position in positions:
+        listed = subject.schema.columns[position].categories or ()
+        numbers = bool(listed) and all(isinstance(category, int) for category in listed)
+        stand_in = max(*listed, 0) + 1 if numbers else "any other category"
+        wider = replace(subject, schema=subject.schema.with_more_categories(position, [stand_in]))
+        if _doubt(wider, position) is None:
+            subject, codes[position] = wider, len(listed)
+    return subject, codes
 
 
 def _vocabularies(subject: Subject, position: int) -> list[Vocabulary]:

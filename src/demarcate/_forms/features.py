@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from demarcate._tables.containers import filled_in, is_sparse
 from demarcate._types import Array, Rows
 
 UNUSED, UNCHANGED, AFFINE, MONOTONE, OPAQUE = range(5)
@@ -159,8 +160,8 @@ class FeatureMap:
     def inputs(self, rows: Rows, wanted: Array | None = None) -> Array:
         """The model's inputs for these rows as a float64 matrix: all of them, or those `wanted`."""
         result = self.transform(rows)
-        if hasattr(result, "tocsr"):
-            return (result if wanted is None else result.tocsr()[:, wanted]).toarray().astype(float)
+        if is_sparse(result):
+            return filled_in(result if wanted is None else result.tocsr()[:, wanted])
         matrix = np.asarray(result, dtype=float).reshape(len(result), -1)
         return matrix if wanted is None else matrix[:, wanted]
 

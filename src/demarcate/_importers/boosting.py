@@ -12,7 +12,7 @@ from demarcate._forms.features import Lineage, Vocabulary
 from demarcate._forms.linear import Linear
 from demarcate._forms.trees import Trees
 from demarcate._importers.functions import Output
-from demarcate._tables.containers import container_of
+from demarcate._tables.containers import as_numpy, container_of
 from demarcate._types import Array, Rows
 
 BOOSTER = "the booster"
@@ -106,9 +106,9 @@ class Categories:
         return Categories(self.width, {}, {**self.coded, **coded}, as_codes=bool(counts))
 
     def transform(self, rows: Rows) -> Rows:
-        if not (self.named or self.garbled) or container_of(rows) not in ("pandas", "polars"):
+        if not (self.named or self.garbled) or container_of(rows) == "array":
             return rows
-        columns = [rows[key].to_numpy() for key in rows.columns]
+        columns = columns_of(rows)
         for position, names in self.named.items():
             places = {name: code for code, name in enumerate(names)}
             columns[position] = np.array([places.get(value, np.nan) for value in columns[position].tolist()])
@@ -142,4 +142,12 @@ class Categories:
 def holds_codes(rows: Rows | None) -> bool:
     """Whether these rows are plain numbers, which cannot name a category."""
     kind = getattr(getattr(rows, "dtype", None), "kind", "O")
-    return container_of(rows) not in ("pandas", "polars") and kind in "biuf"
+    return container_of(rows) == "array" and kind in "biuf"
+
+
+def columns_of(rows: Rows) -> list[Array]:
+    if container_of(rows) == "array":
+        return list(as_numpy(rows).T)
+    import narwhals as nw
+
+    return [column.to_numpy() for column in nw.from_native(rows, eager_only=True).iter_columns()]

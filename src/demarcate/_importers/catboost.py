@@ -12,9 +12,8 @@ import numpy as np
 from demarcate._errors import NotExact
 from demarcate._forms.features import Lineage, Vocabulary
 from demarcate._forms.trees import Trees, last_left_after_float32
-from demarcate._importers.boosting import Link, boosted_scores, paired
+from demarcate._importers.boosting import Link, boosted_scores, columns_of, paired
 from demarcate._importers.conversion import Conversion, attempt
-from demarcate._tables.containers import as_numpy, container_of
 from demarcate._types import Array, Rows
 
 _GUESSES = (*range(256), -1)
@@ -31,8 +30,7 @@ class _Hashes:
     def transform(self, rows: Rows) -> Rows:
         if not self.counts:
             return rows
-        framed = container_of(rows) in ("pandas", "polars")
-        columns = [rows[key].to_numpy() for key in rows.columns] if framed else list(as_numpy(rows).T)
+        columns = columns_of(rows)
         place_of = self.model._object._calc_cat_feature_perfect_hash
         for feature, (position, count) in enumerate(self.counts.items()):
             values = columns[position].tolist()

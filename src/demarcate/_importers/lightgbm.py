@@ -24,7 +24,6 @@ from demarcate._importers.boosting import (
 )
 from demarcate._importers.conversion import Conversion, attempt
 from demarcate._importers.functions import Output, from_outputs
-from demarcate._tables.containers import container_of
 from demarcate._tables.reading import read_rows
 from demarcate._tables.schema import Column
 from demarcate._types import Array, Rows
@@ -216,7 +215,7 @@ def _owners(booster: Any, infos: list[str], lists: list[list[Any]], rows: Rows |
         return []
     columns: Sequence[Column | None] = [None] * len(infos)
     if rows is not None:
-        names = given_names(booster.feature_name()) if container_of(rows) in ("pandas", "polars") else None
+        names = given_names(booster.feature_name())
         read = read_rows(rows[:100], names).schema.columns
         columns = read if len(read) == len(infos) else columns
     typed = [n for n, column in enumerate(columns) if column is not None and str(column.dtype) == "category"]

@@ -7,9 +7,10 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_regressor
+from sklearn.base import BaseEstimator, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from demarcate._errors import InputError, NotExact
@@ -28,6 +29,7 @@ from demarcate._tables.labels import plain_values
 from demarcate._types import FLOAT32_EPSILON, Rows
 
 _BOOSTERS = ("xgboost", "lightgbm", "catboost")
+_UNSUPERVISED = ("clusterer", "density_estimator", "outlier_detector")
 _SCORERS: dict[ScoreKind, str] = {"probability": "predict_proba", "score": "decision_function"}
 
 
@@ -54,6 +56,7 @@ def import_estimator(model: Any, rows: Rows | None = None) -> Classifier:
         numbered_classes=library == "xgboost",
         epsilon=FLOAT32_EPSILON if single else Classifier.epsilon,
         lead_at=conversion.lead_at,
+        supervised=not (isinstance(core, BaseEstimator) and get_tags(core).estimator_type in _UNSUPERVISED),
         **_columns(model, as_codes=isinstance(first, Categories) and first.as_codes),
     )
 
