@@ -85,7 +85,7 @@ def test_results_of_boosters_pickle():
 
 def counts(stored_zeros=False):
     rng = np.random.default_rng(0)
-    X = sparse.csr_array(rng.integers(1, 4, (400, 5)) * (rng.random((400, 5)) < 0.4) * 1.0)
+    X = sparse.csr_matrix(rng.integers(1, 4, (400, 5)) * (rng.random((400, 5)) < 0.4) * 1.0)
     y = ((X[:, [0]].toarray()[:, 0] == 0) ^ (X @ np.array([0, 1, -1, 1, 0]) > 0.5)).astype(int)
     if stored_zeros:
         X.data[::5] = 0
@@ -109,9 +109,9 @@ def test_sparse_rows(model, stored_zeros):
     labels = model.fit(X, y).predict(X[:20])
     found = dm.nearest(model, X[:20])
     assert (found.original == labels).all() and set(found.status) == {"optimal"}
-    assert (model.predict(sparse.csr_array(found.points)) != labels).all()
+    assert (model.predict(sparse.csr_matrix(found.points)) != labels).all()
     result = dm.regions(model, X, features=[0, 1], at={2: 0, 3: 0, 4: 0})
-    assert_exact(result, lambda rows: model.predict(sparse.csr_array(rows)), 1e-6)
+    assert_exact(result, lambda rows: model.predict(sparse.csr_matrix(rows)), 1e-6)
 
 
 @pytest.mark.parametrize(

@@ -127,8 +127,6 @@ def _convert_own(model: Any, rows: Rows | None, kind: str) -> Conversion:
     conversion = _convert(inner, _reaching(inner, FeatureMap(steps), rows) if steps else rows)
     if kind in THRESHOLDERS:
         return thresholded(model, conversion, _core(inner))
-    if getattr(conversion.form, "absent_is_gap", False) and any(getattr(s.fitted, "sparse_output_", 0) for s in steps):
-        conversion = replace(conversion, form=replace(conversion.form, gap_band=(-1e-100, 0.0)))  # type: ignore
     return replace(conversion, steps=(*steps, *conversion.steps))
 
 
