@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from demarcate._tables.containers import filled_in, is_sparse
+from demarcate._tables.containers import STORED_ZERO, filled_in, is_sparse
 from demarcate._types import Array, Rows
 
 UNUSED, UNCHANGED, AFFINE, MONOTONE, OPAQUE = range(5)
@@ -161,7 +161,9 @@ class FeatureMap:
         """The model's inputs for these rows as a float64 matrix: all of them, or those `wanted`."""
         result = self.transform(rows)
         if is_sparse(result):
-            return filled_in(result if wanted is None else result.tocsr()[:, wanted])
+            cells = (result if wanted is None else result.tocsr()[:, wanted]).tocsr().astype(float)
+            cells.data[(cells.data == 0) & np.signbit(cells.data)] = -STORED_ZERO  # underflow must keep the order
+            return filled_in(cells)
         matrix = np.asarray(result, dtype=float).reshape(len(result), -1)
         return matrix if wanted is None else matrix[:, wanted]
 
