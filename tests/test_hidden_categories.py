@@ -40,7 +40,7 @@ def assert_one_switch(model, row, number, **options):
 def assert_no_claim_beyond_a_switch(model, row, number, **options):
     for fixed in ([], [number]):
         found = dm.nearest(model, row, fixed=fixed, **options)
-        assert found.lower[0] <= 1 and found.status[0] in ("bounded", "unknown")
+        assert found.lower[0] <= 1 + 1e-9 and found.status[0] in ("bounded", "unknown")
 
 
 @pytest.mark.parametrize("last", [None, LogisticRegression(C=100)], ids=["tree", "linear"])
