@@ -41,6 +41,7 @@ class Cells(Viewed):
             self._tiling, self._packed, maps = tile_by_pieces(network, piece)
         except NotExact as reason:
             raise InputError(f"Cannot find linear pieces: {reason}. Use regions() instead.") from None
+        maps[:, -1, 2] += network.cut
         lone_output = maps.shape[1] == 2 and not maps[:, 0].any()
         self.maps = maps[:, 1:] if lone_output else maps
         self.layer_sizes = tuple(network.sizes)

@@ -14,7 +14,8 @@ from demarcate._api.problem import Problem
 from demarcate._api.regions import TOLERANCE, divide_flat
 from demarcate._api.results import Regions, Viewed
 from demarcate._api.threshold import with_threshold
-from demarcate._errors import InputError
+from demarcate._errors import InputError, listing
+from demarcate._forms.classifier import Classifier
 from demarcate._forms.view import Slice, View
 from demarcate._importers.functions import Output
 from demarcate._tables.labels import ordered
@@ -71,9 +72,18 @@ def compare(
     """
     a, b = (pose_for_view(model, X, bounds, plane, output) for model in (model_a, model_b))
     a, b = named_alike([a, b], classes)
+    _require_a_shared_class(a.classifier, b.classifier)
     a = with_threshold(a, threshold)
     piece = frame(a, features, at, bounds, plane)
     return Comparison(divide_flat(a, piece, tolerance), divide_flat(b, same_slice(piece, b), tolerance))
+
+
+def _require_a_shared_class(a: Classifier, b: Classifier) -> None:
+    if not (a.open_classes or b.open_classes or set(a.labels) & set(b.labels)):
+        raise InputError(
+            f"{a.name} has the classes {listing(a.labels)} and {b.name} has {listing(b.labels)}, so they could never "
+            "agree. Fit both on the same labels."
+        )
 
 
 def named_alike(problems: Sequence[Problem], classes: Sequence[Label] | None = None) -> list[Problem]:

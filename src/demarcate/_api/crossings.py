@@ -56,6 +56,10 @@ def crossings(
                 "a gap or infinity. Give both the same value there."
             )
     ends = problem.subject.codes(problem.table.values)
+    if not len(moving):
+        return Crossings(
+            np.empty(0), schema.rows(np.empty((0, len(schema)))), problem.classifier.labels_of(ends[:1]), True, None
+        )
     if len(moving) == 1:  # in the column's own units, trees switch at exact values
         view, walk = View.along(problem.subject.schema, moving.tolist(), first), np.r_[first[moving], last[moving]]
     else:

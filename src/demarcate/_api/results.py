@@ -54,6 +54,7 @@ class Viewed:
 
     def _points(self, xy: ArrayLike) -> Array:
         dim = self._slice.view.dim
+        names = [str(key) for key in getattr(xy, "columns", ())]
         try:
             cells = np.asarray(xy)
             points = (np.vectorize(in_days, [float])(cells) if cells.dtype == object else cells).astype(float)
@@ -63,7 +64,9 @@ class Viewed:
             raise InputError(f"Points need {dim} coordinates, {listing(self.features)}, not shape {points.shape}.")
         if not np.isfinite(points).all():
             raise InputError("Points must be finite. Leave out rows that have a gap on an axis.")
-        return points.reshape(-1, dim)
+        points = points.reshape(-1, dim)
+        named = sorted(names) == sorted(self.features)
+        return points[:, [names.index(name) for name in self.features]] if named else points
 
 
 class Decided(Viewed):
@@ -226,4 +229,4 @@ class Surfaces(Decided):
 
 
 def _as_json(value: Any) -> Any:
-    return json.loads(json.dumps(value, default=str))
+    return json.loads(json.dumps(value, default=str), parse_constant=str)  # JSON has no infinity

@@ -39,7 +39,7 @@ def with_threshold(problem: Problem, threshold: float | None) -> Problem:
     elif kind == "probability" and classifier.lead_at is not None:
         form = classifier.form.cut_at(classifier.lead_at(threshold))
     elif kind == "score" and not isinstance(classifier.form, Trees):
-        form = classifier.form.cut_at(threshold)
+        form = classifier.form.cut_at(threshold - classifier.form.cut)
     moved = replace(
         classifier,
         predict=partial(_reaches, classifier, kind, threshold),

@@ -11,10 +11,14 @@ from demarcate._types import Array
 
 @dataclass(frozen=True, eq=False)
 class Linear:
-    """One score per class, of which the highest wins. With two classes the first score is zero."""
+    """One score per class, of which the highest wins. With two classes the first score is zero.
+
+    `cut` is what a moved threshold has taken from the model's own second score.
+    """
 
     weights: Array
     bias: Array
+    cut: float = 0.0
 
     @classmethod
     def from_scores(cls, weights: Array, bias: Array | float) -> "Linear":
@@ -28,10 +32,10 @@ class Linear:
 
     def cut_at(self, lead: float) -> "Linear":
         """For two classes, the form in which the second wins once it is ahead by `lead`."""
-        return Linear(self.weights, self.bias - [0, lead])
+        return Linear(self.weights, self.bias - [0, lead], self.cut + lead)
 
     def as_network(self, corners: Array) -> Network:
-        return Network((), Affine({0: self.weights}, self.bias))
+        return Network((), Affine({0: self.weights}, self.bias), self.cut)
 
 
 @dataclass(frozen=True, eq=False)

@@ -59,10 +59,14 @@ class Layer:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """The class is the one with the highest of `scores`. A layer may draw on any earlier source."""
+    """The class is the one with the highest of `scores`. A layer may draw on any earlier source.
+
+    `cut` is what a moved threshold has taken from the model's own second score.
+    """
 
     layers: tuple[Layer, ...]
     scores: Affine
+    cut: float = 0.0
 
     @cached_property
     def sizes(self) -> list[int]:
@@ -74,7 +78,7 @@ class Network:
 
     def cut_at(self, lead: float) -> "Network":
         """For two classes, the form in which the second wins once it is ahead by `lead`."""
-        return Network(self.layers, self.scores + Affine({}, np.array([0, -lead])))
+        return Network(self.layers, self.scores + Affine({}, np.array([0, -lead])), self.cut + lead)
 
     def scores_of(self, inputs: Array) -> Array:
         sources = [inputs]

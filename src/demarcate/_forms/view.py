@@ -185,5 +185,5 @@ class Slice:
         """Each input as a row of its slope along each axis, per window, and then its value at the corner."""
         self.require_shape(AFFINE, inputs)
         corner, *ends = self.corner_inputs[:, inputs]
-        slopes = np.where(self.shapes[inputs] == UNUSED, 0.0, (np.reshape(ends, (-1, len(corner))) - corner).T)
+        slopes = np.where(self.shapes[inputs] == UNUSED, 0.0, (np.reshape(ends, (len(ends), len(corner))) - corner).T)
         return np.column_stack([slopes, corner])

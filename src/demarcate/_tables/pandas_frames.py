@@ -5,11 +5,13 @@ types, and categories that are not text.
 """
 
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from demarcate._errors import InputError
 from demarcate._tables.arrays import read_objects, side_by_side
 from demarcate._tables.columns import Column, floats_would_round, numbers_fit
 from demarcate._tables.labels import ordered, plain_values
@@ -48,17 +50,24 @@ def _read(key: ColumnKey, series: Any) -> tuple[Column, Array]:
         zone = getattr(times, "tz", None)
         timing, days = Timing.read((times if zone is None else times.tz_convert(None)).to_numpy(), zone)
         return Column(key, series.dtype, timing=timing), days
-    codes, distinct = series.factorize()
+    try:
+        codes, distinct = series.factorize()
+    except (TypeError, NotImplementedError):
+        raise InputError(f"The column {key!r} holds several values in a cell. Give each a column of its own.") from None
     seen = plain_values(distinct)
     categories = ordered(seen)
     if series.dtype == "category":
         categories = tuple(series.cat.categories.tolist())
     elif kind == "b":
         categories = (False, True)
-    elif series.dtype == object and all(type(value) in (int, float) or is_time(value) for value in seen):
-        return read_objects(key, series.to_numpy())
+    elif series.dtype.type in (np.object_, Decimal) and all(_is_ordered(value) for value in seen):
+        return read_objects(key, series.to_numpy(object))
     column = Column(key, series.dtype, categories, oversized=oversized)
     return column, np.array([*map(column.encode, seen), np.nan])[codes]
+
+
+def _is_ordered(value: Any) -> bool:
+    return type(value) in (int, float, Decimal) or is_time(value)
 
 
 def _write(column: Column, values: Array) -> Any:
