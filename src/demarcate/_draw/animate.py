@@ -12,7 +12,7 @@ from PIL import Image
 from demarcate._draw import layout
 from demarcate._draw.arithmetic import explain_update, number, vector
 from demarcate._draw.flat import frame_axes
-from demarcate._draw.marks import MOST_SHOWN
+from demarcate._draw.marks import MOST_SHOWN, row_names
 from demarcate._draw.palette import ACCENT, FAINT, INK, MUTED, marker_size, styles_for
 from demarcate._draw.player import Animation
 from demarcate._errors import InputError, listing
@@ -20,6 +20,7 @@ from demarcate._geometry.window import half_plane
 from demarcate._learn.perceptron import Perceptron
 from demarcate._learn.separability import Labelled
 from demarcate._progress import progress
+from demarcate._tables.reading import read_rows
 from demarcate._types import Array, Rows
 
 MOST_FRAMES = 500
@@ -44,7 +45,7 @@ def animate(
         raise InputError(f"animate needs a demarcate.Perceptron, not a {type(perceptron).__name__}.")
     if not 3 <= max_frames <= MOST_FRAMES:
         raise InputError(f"max_frames must be from 3 to {MOST_FRAMES}, not {max_frames!r}.")
-    data = Labelled.read(X, y)
+    data, table = Labelled.read(X, y), read_rows(X)
     if data.X.shape[1] > 2 or len(data.labels) > 2:
         raise InputError(
             f"An animation shows two classes on one or two features, but there are the classes {listing(data.labels)} "
@@ -70,7 +71,7 @@ def animate(
             assert step is not None
             before, after = scaling.standard(step.w_before, step.b_before), scaling.standard(step.w_after, step.b_after)
             lines = [f"Update {update:,} of {whole.updates:,}, epoch {step.epoch:,}"]
-            lines += explain_update(step.row, points[step.row], step.y, before, after)
+            lines += explain_update(row_names(table, [step.row])[0], points[step.row], step.y, before, after)
             frames.append(stage.frame(lines, after, before, step.row))
             captions.append("\n".join(lines))
             report(len(frames) / len(chosen))
@@ -145,7 +146,9 @@ class _Stage:
             moving.append(self.ax.scatter(*self.places[row], s=230, facecolors="none", edgecolors=ACCENT, linewidths=2))
         moving.append(self.figure.text(0.09, 0.165, lines[0], fontsize=12, weight="bold", color=INK, **layout.LITERAL))
         moving.append(
-            self.figure.text(0.09, 0.14, "\n".join(lines[1:]), fontsize=10.5, va="top", color=INK, linespacing=1.5)
+            self.figure.text(
+                0.09, 0.14, "\n".join(lines[1:]), fontsize=10.5, va="top", color=INK, linespacing=1.5, **layout.LITERAL
+            )
         )
         for artist in (*fills, *self.rows, *moving):
             self.figure.draw_artist(artist)

@@ -14,7 +14,7 @@ def vector(values: Array) -> str:
     return number(values[0]) if len(values) == 1 else f"({', '.join(map(number, values))})"
 
 
-def explain_update(row: int, x: Array, y: int, before: Array, after: Array) -> list[str]:
+def explain_update(row: int | str, x: Array, y: int, before: Array, after: Array) -> list[str]:
     """`before` and `after` are the weights and then the bias."""
     score, rate, sign = before[:-1] @ x + before[-1], abs(after[-1] - before[-1]), "+" if y > 0 else "−"
     times = "" if np.isclose(rate, 1) else f"{number(rate)}·"

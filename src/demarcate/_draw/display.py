@@ -12,6 +12,7 @@ from demarcate._draw.flat import comparison_entries, draw_flat, slants, tick_tex
 from demarcate._draw.paths import add_path, line_path
 from demarcate._draw.rows import legend_entries
 from demarcate._draw.scene import Scene
+from demarcate._draw.shades import Levels, Shading
 from demarcate._draw.sheet import Picture
 from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
@@ -46,13 +47,12 @@ class Panel:
     def __init__(self, scene: Scene, title: str, options: Options, guides: Sequence[Guide] = ()) -> None:
         self.scene, self.title, self.options, self.guides = scene, title, options, guides
         result, self.caption = scene.result, list(scene.caption)
-        self.field = self.cells = None
-        if options.shading is not None or options.levels is not None:
-            if len(result.bounds) == 3:
-                raise InputError("Shading and level curves need one or two features, not three.")
-            self.field = overlays.ScoreField(scene, options.shading)
-            self.caption += [self.field.shading_note()] if options.shading else []
-            self.caption += [self.field.levels_note()] if options.levels is not None else []
+        self.cells = None
+        if len(result.bounds) == 3 and (options.shading is not None or options.levels is not None):
+            raise InputError("Shading and level curves need one or two features, not three.")
+        self.shading = None if options.shading is None else Shading(scene, options.shading)
+        self.levels = None if options.levels is None else Levels(scene, options.levels, options.shading)
+        self.caption += [layer.note for layer in (self.shading, self.levels) if layer]
         if options.cells:
             self.cells = Cells(result._problem, result._slice)
             self.caption.append(f"Grey lines: {len(self.cells):,} linear pieces.")
@@ -71,13 +71,8 @@ class Panel:
             artists = draw_solid(ax, self.scene)
         else:
             artists = draw_flat(ax, self.scene)
-        field, options = self.field, self.options
-        artists["shading_"] = (
-            field and options.shading and overlays.draw_shading(ax, self.scene, field, artists["fills_"])
-        )
-        artists["levels_"] = (
-            overlays.draw_levels(ax, field, options.levels) if field and options.levels is not None else None
-        )
+        artists["shading_"] = self.shading and overlays.draw_shading(ax, self.scene, self.shading, artists["fills_"])
+        artists["levels_"] = self.levels and overlays.draw_levels(ax, self.scene, self.levels)
         artists["cells_"] = None if self.cells is None else overlays.draw_cells(ax, self.cells)
         artists["normal_"] = overlays.draw_normal(ax, self.scene.result) if self.normal else None
         for guide in self.guides:

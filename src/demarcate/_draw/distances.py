@@ -8,23 +8,25 @@ from matplotlib.patches import Patch
 
 from demarcate._api.framing import along
 from demarcate._api.nearest_result import Nearest
-from demarcate._api.plane import Plane
 from demarcate._api.problem import Problem
 from demarcate._api.regions import divide_flat
 from demarcate._draw import layout
 from demarcate._draw.display import Display, Options, Panel
-from demarcate._draw.marks import classes_shown, read_truth
+from demarcate._draw.marks import row_names
 from demarcate._draw.palette import ACCENT, INK, MUTED, Style, styles_for
 from demarcate._draw.scene import compose
 from demarcate._draw.sheet import Picture
+from demarcate._draw.truth import read_truth
 from demarcate._errors import InputError
-from demarcate._forms.view import Slice
+from demarcate._forms.view import Slice, View
+from demarcate._geometry.flat import Flat
 from demarcate._tables.labels import ordered
 from demarcate._tables.table import Table
 from demarcate._tables.wording import format_value
 from demarcate._types import Array, Label, Rows
 
 _MOST_FRAGILE = 40
+_LONGEST_SENTENCE = 110
 
 
 def plot_nearest(result: Nearest, row: int = 0, X: Rows | None = None, y: Any = None, *, ax: Any = None) -> Display:
@@ -37,12 +39,11 @@ def plot_nearest(result: Nearest, row: int = 0, X: Rows | None = None, y: Any = 
         if X is None
         else result._problem.with_rows(X)
     )
-    truth = read_truth(problem, y, rename=False)
-    piece = _holding_both(problem, ends, result.scale)
-    regions = divide_flat(problem, piece)
-    scene = compose(regions, truth, classes_shown([regions], truth))
+    truth = read_truth(problem, y)
+    piece, axes = _holding_both(problem, ends, result.scale)
+    scene = compose(divide_flat(problem, piece), truth, axes=axes)
     found = f"{result.measure}: {format_value(float(result.distance[row]))}, {result.status[row]}."
-    scene.caption[:0] = [f"{result.describe(row, most=4)}.", found]
+    scene.caption[:0] = [f"{result.describe(row, most=4)}.", found, *_view_notes(piece.view, axes, ends)]
     display = Display([Panel(scene, "", Options(normal=False))], several=False).plot(ax)
     start, end = np.column_stack([piece.view.project(ends), [0.5, 0.5]])[:, :2]
     arrow = {"arrowstyle": "-|>", "color": ACCENT, "linewidth": 1.8, "shrinkA": 4, "shrinkB": 4}
@@ -50,9 +51,10 @@ def plot_nearest(result: Nearest, row: int = 0, X: Rows | None = None, y: Any = 
     display.ax_.scatter(
         *np.column_stack([start, end]), s=55, color=[INK, "white"], edgecolors=[INK, ACCENT], linewidths=1.8, zorder=7
     )
+    (name,) = row_names(result._problem.table, [row])
     away = np.sign(start - end) * 9 + [0, 9 * (start[1] == end[1])]
     display.ax_.annotate(
-        f"row {row}",
+        layout.shortened(f"row {name}"),
         start,
         away,
         textcoords="offset points",
@@ -60,6 +62,7 @@ def plot_nearest(result: Nearest, row: int = 0, X: Rows | None = None, y: Any = 
         ha="left" if away[0] >= 0 else "right",
         va="center",
         zorder=7,
+        **layout.LITERAL,
     )
     return display
 
@@ -102,12 +105,13 @@ def plot_fragile(result: Nearest, count: int = 10, *, ax: Any = None) -> Picture
     styles, picture = _styles(result), Picture()
     own = [styles[label] for label in result.original[rows].tolist()]
     entries = [(Patch(color=style.colour), layout.shortened(style.name)) for style in styles.values() if style in own]
-    (ax,) = picture._lay_out(ax, (6.4, 0.42 * len(rows) + 0.3), entries, [_proof_notes(result)])
+    names = [layout.shortened(f"row {name}") for name in row_names(result._problem.table, rows)]
+    size, left = (6.4, 0.42 * len(rows) + 0.3), max(layout.LEFT, layout.text_width(names) + 0.2)
+    (ax,) = picture._lay_out(ax, size, entries, [_proof_notes(result)], left=left)
     ax.barh(np.arange(len(rows)) + 0.2, result.distance[rows], 0.3, color=[style.colour for style in own])
     for place, row in enumerate(rows.tolist()):
-        text = result.describe(row, most=2)
         ax.annotate(
-            text if len(text) < 110 else text[:108] + "…",
+            _short_sentence(result, row),
             (0, place - 0.2),
             (3, 0),
             textcoords="offset points",
@@ -117,7 +121,7 @@ def plot_fragile(result: Nearest, count: int = 10, *, ax: Any = None) -> Picture
             **layout.LITERAL,
         )
     layout.style_axes(ax)
-    ax.set_yticks(range(len(rows)), [f"row {row}" for row in rows])
+    ax.set_yticks(range(len(rows)), names, **layout.LITERAL)
     ax.set_ylim(len(rows) - 0.4, -0.7)
     layout.name_axis(ax.xaxis, result.measure)
     return picture
@@ -127,6 +131,13 @@ def _checked(result: Any) -> Nearest:
     if not isinstance(result, Nearest):
         raise InputError(f"This picture is for the result of nearest(), not a {type(result).__name__}.")
     return result
+
+
+def _short_sentence(result: Nearest, row: int) -> str:
+    """Whole changes are left out, since a number that was cut short would be another number."""
+    count = len(result.changes(row))
+    bare = f"Changing {count} feature{'s' * (count > 1)} turns {result.original[row]} into {result.labels[row]}"
+    return next((text for most in (2, 1) if len(text := result.describe(row, most)) < _LONGEST_SENTENCE), bare)
 
 
 def _styles(result: Nearest) -> dict[Label, Style]:
@@ -145,33 +156,43 @@ def _proof_notes(result: Nearest) -> list[str]:
     return [f"Of {len(result):,} rows: {', '.join(f'{n:,} {meaning}' for meaning, n in counts.items() if n)}."]
 
 
-def _holding_both(problem: Problem, ends: Array, scale: Array) -> Slice:
-    """The changed columns as axes if there are at most two, else a plane along the change."""
+def _holding_both(problem: Problem, ends: Array, scale: Array) -> tuple[Slice, list[int]]:
+    """A view whose axes are two columns, the most changed first. Other changed numbers move in step with the first."""
     schema, (row, point) = problem.schema, ends
     changed = np.flatnonzero((row != point) & ~np.isnan(point))
     numbers = np.flatnonzero(~schema.categorical & np.isfinite(row))
     step = np.where(np.isin(np.arange(len(row)), numbers), np.nan_to_num(point - row) / scale, 0)
     numbers = numbers[np.argsort(-np.abs(step[numbers]), kind="stable")]
     reach = 1.6 * (np.linalg.norm(step) or 1.0)
-    if len(changed) <= 2 or np.count_nonzero(step) < 2:
-        changed = changed[np.argsort(schema.categorical[changed], kind="stable")][:2]
-        axes = [
-            *changed.tolist(),
-            *(p for p in _by_effect(problem, point, numbers, reach * scale) if p not in changed),
-        ][:2]
-        middle = ends.mean(axis=0)[axes]
-        half = np.where(step[axes] != 0, 1.6 * np.abs(point - row)[axes], reach * scale[axes])
-        half = np.maximum(half, 1e-6 * np.abs(middle))
-        return along(
-            problem, axes, point, np.where(schema.categorical[axes, None], np.nan, np.c_[middle - half, middle + half])
-        )
-    first = step / np.linalg.norm(step)
-    other = next(p for p in [*_by_effect(problem, point, numbers, reach * scale), *numbers] if abs(first[p]) < 0.9)
-    second = np.eye(len(row))[other] - first[other] * first
-    origin = np.where(schema.categorical, point, row)
-    plane = Plane(Table(schema, origin[None]), np.array([first, second / np.linalg.norm(second)]) * scale, scale)
-    centre = np.array([[reach / 3.2], [0]])
-    return Slice.of(problem.subject, plane._view(problem), centre + np.array([-reach, reach]))
+    changed = changed[np.argsort(-np.abs(step[changed]), kind="stable")].tolist()
+    spare = _by_effect(problem, point, numbers, reach * scale) if len(changed) < 2 else []
+    axes = list(dict.fromkeys([*changed, *spare]))[:2]
+    middle = np.where(np.isfinite(row), ends.mean(axis=0), point)[axes]
+    half = np.where(step[axes] != 0, 1.6 * np.abs(point - row)[axes], reach * scale[axes])
+    half = np.maximum(half, 1e-9 * np.abs(middle))
+    window = np.where(schema.categorical[axes, None], np.nan, np.c_[middle - half, middle + half])
+    piece = along(problem, axes, point, window)
+    if not (followers := [position for position in changed[2:] if step[position]]):
+        return piece, axes
+    origin, directions = piece.view.flat.origin.copy(), piece.view.flat.directions.copy()
+    directions[0, followers] = (point - row)[followers] / (point - row)[axes[0]]
+    origin[followers] -= directions[0, followers] * point[axes[0]]
+    units = np.where(np.isin(np.arange(len(row)), axes), 1.0, np.inf)  # so a row's place depends on the axes alone
+    view = View(piece.view.schema, Flat(origin, directions, units), piece.view.names)
+    return Slice.of(problem.subject, view, piece.window), axes
+
+
+def _view_notes(view: View, axes: list[int], ends: Array) -> list[str]:
+    """What the axes do not tell of a change."""
+    changed, names = np.flatnonzero((ends[0] != ends[1]) & ~np.isnan(ends[1])), [c.name for c in view.schema.columns]
+    followers = [names[position] for position in view.flat.moving if position not in axes]
+    held = [names[position] for position in changed if position not in view.flat.moving]
+    notes = [f"Moving in step with {names[axes[0]]}: {_few(followers)}."] * bool(followers)
+    return notes + [f"The row itself is off this view, which has the new {_few(held)}."] * bool(held)
+
+
+def _few(names: list[str]) -> str:
+    return ", ".join(names[:4]) + f" and {len(names) - 4:,} more" * (len(names) > 4)
 
 
 def _by_effect(problem: Problem, point: Array, numbers: Array, reach: Array) -> list[int]:

@@ -11,7 +11,9 @@ from demarcate._draw import layout
 from demarcate._draw.flat import frame_axes
 from demarcate._draw.marks import MOST_SHOWN
 from demarcate._draw.palette import ACCENT, INK, MUTED, Style, marker_size, styles_for
+from demarcate._draw.paths import add_path, polyline
 from demarcate._draw.rows import marker
+from demarcate._draw.scales import keep_limits_on_scale
 from demarcate._draw.sheet import Picture
 from demarcate._learn.separability import Separability, SeparabilityTable
 from demarcate._tables.wording import format_value
@@ -82,13 +84,14 @@ def _draw(ax: Any, answer: Any, styles: list[Style]) -> None:
     low, high = places.min(axis=0), places.max(axis=0)
     padding = np.where(high > low, 0.08 * (high - low), 1.0)
     bounds = np.column_stack([low - padding, high + padding])
+    keep_limits_on_scale(ax, bounds, places)
     frame_axes(ax, bounds, names, {})
     if X.shape[1] == 1:
         ax.set(yticks=[], ylim=(-3, 3))
     for sign, style in zip((-1, 1), styles, strict=True):
         own = places[signs == sign]
         hull = shapely.get_coordinates(shapely.linestrings(np.vstack([own, own[:1]])).convex_hull)
-        ax.fill(*hull.T, facecolor=style.colour + "30", edgecolor=style.colour, linewidth=1)
+        add_path(ax, polyline(hull), facecolor=style.colour + "30", edgecolor=style.colour, linewidth=1)
         shown = own[:: 2 * len(own) // MOST_SHOWN + 1]
         ax.scatter(
             *shown.T, s=marker_size(len(X)) ** 2, marker=style.marker, color=style.colour, linewidths=0, zorder=3
@@ -99,7 +102,7 @@ def _draw(ax: Any, answer: Any, styles: list[Style]) -> None:
             along = int(abs(w[0]) * np.ptp(bounds[0]) > abs(w[1]) * np.ptp(bounds[1]))
             ends = np.array([bounds[along] * 3 if X.shape[1] == 1 else bounds[along]] * 2)
             ends[1 - along] = (shift - b - w[along] * ends[along]) / w[1 - along]
-            ax.plot(*ends, color=INK, linewidth=weight, linestyle=dashes, zorder=4)
+            add_path(ax, polyline(ends.T), fill=False, color=INK, linewidth=weight, linestyle=dashes, zorder=4)
         ax.scatter(
             *places[np.isin(rows, answer.support)][:MOST_SHOWN].T, s=110, facecolors="none", edgecolors=INK, zorder=4
         )
@@ -107,7 +110,8 @@ def _draw(ax: Any, answer: Any, styles: list[Style]) -> None:
         own = np.searchsorted(rows, answer.witness.rows)
         point = answer.witness.weights @ places[own] / 2
         for place, sign in zip(places[own], signs[own], strict=True):
-            ax.plot(*np.column_stack([place, point]), color=styles[int(sign > 0)].colour, linewidth=1.3, zorder=4)
+            spoke = polyline(np.array([place, point]))
+            add_path(ax, spoke, fill=False, color=styles[int(sign > 0)].colour, linewidth=1.3, zorder=4)
         ax.scatter(*places[own].T, s=110, facecolors="none", edgecolors=ACCENT, zorder=4)
         ax.scatter(*point, s=220, marker="*", color=ACCENT, edgecolors="white", linewidths=0.6, zorder=5)
 

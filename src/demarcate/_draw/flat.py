@@ -14,6 +14,7 @@ from demarcate._draw.outlines import line_weight
 from demarcate._draw.palette import ACCENT, INK
 from demarcate._draw.paths import add_path, area_path, line_path
 from demarcate._draw.rows import draw_rows
+from demarcate._draw.scales import keep_limits_on_scale
 from demarcate._draw.scene import Scene
 from demarcate._tables.wording import format_value
 from demarcate._types import Array
@@ -26,10 +27,13 @@ _SECOND_BOUNDARY: dict[str, Any] = {"linewidth": 1.1, "linestyle": (0, (3, 1.6))
 
 
 def draw_flat(ax: Axes, scene: Scene) -> dict[str, Any]:
-    result = scene.result
-    frame_axes(ax, result.bounds, result.features, scene.band_names)
+    result, places = scene.result, scene.marks.places
+    if len(result.bounds) == 1:
+        places = np.column_stack([places, _lanes(scene)])
+    keep_limits_on_scale(ax, [*result.bounds, (0, 1)][:2], places)
+    frame_axes(ax, result.bounds, scene.axis_names, scene.band_names)
     fills = {
-        label: add_path(ax, area_path(area), facecolor=scene.styles[label].pale, linewidth=0, zorder=0.5)
+        label: add_path(ax, area_path(area), facecolor=scene.style(label).pale, linewidth=0, zorder=0.5)
         for label, area in result.polygons.items()
     }
     path = line_path(result.boundaries.values())
@@ -39,9 +43,7 @@ def draw_flat(ax: Axes, scene: Scene) -> dict[str, Any]:
         add_path(ax, area_path(scene.comparison.disagreement), zorder=1, **_DISAGREEMENT)
         second = line_path(scene.comparison.b.boundaries.values())
         add_path(ax, second, fill=False, edgecolor=INK, zorder=4, **_SECOND_BOUNDARY)
-    places = scene.marks.places
     if len(result.bounds) == 1:
-        places = np.column_stack([places, _lanes(scene)])
         if not scene.band_names:
             _label_cuts(ax, sorted(x for cuts in result.boundaries.values() for x in cuts), *result.bounds[0])
     elif len(scene.styles) > _CLASSES_TOLD_BY_COLOUR:
@@ -70,10 +72,13 @@ def frame_axes(ax: Any, bounds: Any, names: Any, bands: dict[int, list[str]]) ->
             axis.set_ticks(
                 range(len(bands[position])), [*map(layout.shortened, bands[position])], **slant, **layout.LITERAL
             )
-        else:
+        elif axis.get_scale() == "linear":
             axis.set_major_locator(_locator(7 if len(bounds) < 3 else 5))
-            axis.get_major_formatter().set_powerlimits(_PLAIN_POWERS)
+            axis.set_major_formatter(formatter := ScalarFormatter())
+            formatter.set_powerlimits(_PLAIN_POWERS)
             axis.get_offset_text().set_fontsize(layout.SMALL)
+        if axis.get_scale() != "linear":
+            limits = axis.limit_range_for_scale(*limits)
         getattr(ax, f"set_{letter}lim")(limits)
     if len(bounds) == 1:
         ax.set(ylim=(0, 1), yticks=[])
@@ -123,7 +128,7 @@ def _name_regions(ax: Any, scene: Scene) -> None:
         parts = shapely.get_parts(area)
         largest = shapely.transform(parts[shapely.area(parts).argmax()], lambda xy: (xy - low) / sides)
         spoke = shapely.maximum_inscribed_circle(largest.simplify(0.003), 0.01)
-        name = layout.shortened(scene.styles[label].name)
+        name = layout.shortened(scene.style(label).name)
         if spoke.length > 0.015 + layout.text_width([name], layout.SMALL) / 14:
             box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.75}
             place = low + sides * spoke.coords[0]

@@ -1,5 +1,6 @@
 """Where axes, legend and caption go. Sizes are worked out directly, as a layout engine would double the time."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -76,7 +77,8 @@ def _entry_width(names: Sequence[str]) -> float:
 
 
 def wrap(sentences: Sequence[str], width: float) -> list[str]:
-    text = " ".join(sentences).replace(" = ", "\0=\0")  # a name stays with its value
+    text = " ".join(sentences)
+    text = re.sub(" ([=≈]) ", "\0\\1\0", text)  # a name stays with its value
     lines = textwrap.wrap(text, max(int(width * 72 / (0.55 * SMALL)), 20), break_on_hyphens=False)
     return [line.replace("\0", " ") for line in lines]
 

@@ -1,5 +1,6 @@
 """Which rows a picture shows, where, and with which cue."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,21 +8,14 @@ import numpy as np
 
 from demarcate._api.problem import MOST_JUDGED, UNJUDGED, Problem
 from demarcate._api.results import Decided
-from demarcate._errors import InputError, listing
-from demarcate._tables.labels import factorize, ordered, read_labels
+from demarcate._draw.truth import UNLABELLED, Truth
+from demarcate._errors import InputError
+from demarcate._tables.labels import ordered
+from demarcate._tables.table import Table
 from demarcate._types import Array, Label
 
 MOST_SHOWN = 5000
 _FEWEST_PER_CLASS = 50
-UNLABELLED = -1
-
-
-@dataclass(frozen=True, eq=False)
-class Truth:
-    """The user's `y`: each row's position in `labels`, or UNLABELLED."""
-
-    labels: list[Label]
-    codes: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,44 +37,29 @@ class Marks:
     outside: int
 
 
-def read_truth(problem: Problem, y: Any, rename: bool = True) -> Truth | None:
-    """Read `y`, and match it in order to a model that only numbers its classes: those take its names if `rename`."""
-    if y is None:
-        return None
-    if not len(problem.table):
-        raise InputError("y was given without X. Pass the rows too.")
-    truth, classifier = Truth(*factorize(read_labels(y, len(problem.table)))), problem.classifier
-    unknown = set(truth.labels) - set(classifier.labels)
-    if (
-        classifier.numbered_classes
-        and classifier.names is None
-        and unknown
-        and len(truth.labels) == len(classifier.classes)
-    ):
-        if not rename:
-            return Truth(list(classifier.labels), truth.codes)
-        classifier.name_classes(truth.labels)
-    elif truth.labels and len(unknown) == len(truth.labels) and not classifier.open_classes:
-        raise InputError(
-            f"y holds {listing(truth.labels)}, but the classes of {classifier.name} are {listing(classifier.labels)}. "
-            "Pass y as the model was fitted on it."
-        )
-    return truth
+def row_names(table: Table, rows: Any) -> list[str]:
+    """What the user calls the rows at these positions: a frame's own index, or else the positions."""
+    rows = np.asarray(rows, dtype=int)
+    return [*map(str, rows.tolist() if table.index is None else table.index[rows].to_flat_index().astype(str))]
 
 
-def classes_shown(results: list[Decided], truth: Truth | None) -> list[Label]:
+def classes_shown(results: Sequence[Decided], truths: Sequence[Truth]) -> list[Label]:
     """The models' classes in their own order, then any that only `y` has."""
-    labels = [label for result in results for label in result.classes] + (truth.labels if truth else [])
-    distinct = list(dict.fromkeys(labels))
-    return list(ordered(distinct)) if results[0]._problem.classifier.open_classes else distinct
+    labels = [truth.shown_as(label) for result, truth in zip(results, truths, strict=True) for label in result.classes]
+    distinct = list(dict.fromkeys(labels + [label for truth in truths for label in truth.labels]))
+    classifier = results[0]._problem.classifier
+    return list(ordered(distinct)) if classifier.open_classes or not classifier.supervised else distinct
 
 
-def place_rows(result: Decided, truth: Truth | None, classes: list[Label], highlight: Any) -> Marks:
+def place_rows(
+    result: Decided, truth: Truth, classes: list[Label], highlight: Any, columns: Sequence[int] | None
+) -> Marks:
+    """`columns` are those whose values the axes give, if any do."""
     problem, piece = result._problem, result._slice
     chosen = _positions(highlight, len(problem.table))
     rows = _rows_to_show(problem, truth, chosen)
     values = problem.table.recoded(piece.view.schema, rows)
-    places = piece.view.project(values)
+    places = piece.view.project(values) if columns is None else values[:, columns]
     placed = np.isfinite(places).all(axis=1)
     inside = ((places >= piece.window[:, 0]) & (places <= piece.window[:, 1])).all(axis=1)
     unplaced, outside = int((~placed).sum()), int((placed & ~inside).sum())
@@ -95,9 +74,10 @@ def place_rows(result: Decided, truth: Truth | None, classes: list[Label], highl
     else:
         predicted = problem.judge(problem.table.values[rows])
     judged = predicted != UNJUDGED
-    position = np.array([*map(classes.index, problem.classifier.labels), UNLABELLED])
+    position = np.array([*(classes.index(truth.shown_as(label)) for label in problem.classifier.labels), UNLABELLED])
     predicted, beneath = position[predicted], position[beneath]
-    own = predicted if truth is None else np.array([*map(classes.index, truth.labels), UNLABELLED])[truth.codes[rows]]
+    labelled = np.array([*map(classes.index, truth.labels), UNLABELLED])
+    own = predicted if truth.codes is None else labelled[truth.codes[rows]]
     wrong = judged & (own != UNLABELLED) & (own != predicted)
     off_slice = judged & (own == predicted) & (own != beneath)
     for axis in piece.view.bands:
@@ -105,10 +85,10 @@ def place_rows(result: Decided, truth: Truth | None, classes: list[Label], highl
     return Marks(rows, places, own, predicted, wrong, off_slice, np.isin(rows, chosen), sampled, unplaced, outside)
 
 
-def _rows_to_show(problem: Problem, truth: Truth | None, chosen: Array) -> Array:
+def _rows_to_show(problem: Problem, truth: Truth, chosen: Array) -> Array:
     """A sample of a large table, with enough of every rare class and all the chosen rows."""
     rows = problem.table.sample(MOST_SHOWN)
-    if truth is not None and len(rows) < len(problem.table):
+    if truth.codes is not None and len(rows) < len(problem.table):
         counts = np.bincount(truth.codes[rows] + 1, minlength=len(truth.labels) + 1)[1:]
         rare = [np.flatnonzero(truth.codes == code) for code in np.flatnonzero(counts < _FEWEST_PER_CLASS)]
         chosen = np.concatenate([chosen, *(own[:: len(own) // _FEWEST_PER_CLASS or 1] for own in rare)])

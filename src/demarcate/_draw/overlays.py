@@ -1,6 +1,7 @@
 """Optional layers: shading, level curves, a hyperplane's normal and a network's cells."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,70 +11,57 @@ from demarcate._api.cells import Cells
 from demarcate._draw import layout
 from demarcate._draw.palette import INK, MUTED
 from demarcate._draw.paths import add_path, runs_path
+from demarcate._draw.scales import OnRescale, spaced
 from demarcate._draw.scene import Scene
-from demarcate._errors import InputError, require_choice
-from demarcate._forms.classifier import ScoreKind
+from demarcate._draw.shades import SAMPLES, SHADES, Grid, Levels, Shading
 from demarcate._types import Array
 
-_SAMPLES = 160
-_SHADES = 5
 
-
-class ScoreField:
-    """A model's scores on a grid over the window. `level` is the second class's of two, else the highest."""
-
-    def __init__(self, scene: Scene, kind: ScoreKind | None) -> None:
-        piece, classifier = scene.result._slice, scene.result._problem.classifier
-        if kind is not None:
-            require_choice("shading", kind, ("probability", "score"))
-        self.kind = kind or next(iter(classifier.scorers), "score")
-        if self.kind not in classifier.scorers:
-            other = "".join(f' Try shading="{known}".' for known in classifier.scorers)
-            raise InputError(f"{classifier.name} gives no {self.kind}.{other}")
-        shares = np.linspace(0, 1, _SAMPLES)
-        points = piece.from_unit(np.stack(np.meshgrid(*[shares] * piece.view.dim), axis=-1).reshape(-1, piece.view.dim))
-        scorer = classifier.scorers[self.kind]
-        scores = np.concatenate([np.asarray(scorer(piece.rows(points[b]))) for b in piece.subject.batches(len(points))])
-        self.two_classes = len(classifier.classes) == 2
-        if scores.ndim == 2 and self.two_classes:
-            scores = scores[:, 1] - (0 if self.kind == "probability" else scores[:, 0])
-        level = scores if scores.ndim == 1 else scores.max(axis=1)
-        self.x, self.y = (np.linspace(low, high, _SAMPLES) for low, high in [*piece.window, (0, 1)][:2])
-        self.level = np.broadcast_to(level.reshape(-1, _SAMPLES), (_SAMPLES, _SAMPLES))
-        self.of = f"class {classifier.labels[1]}" if self.two_classes else "the likeliest class"
-
-    def strength(self) -> tuple[Array, Array]:
-        """How far the model leans to its class, and the steps between shades."""
-        if self.kind == "probability":
-            steps = np.linspace(0.5 if self.two_classes else 0.0, 1, _SHADES + 1)
-            return np.maximum(self.level, 1 - self.level) if self.two_classes else self.level, steps
-        lean = np.abs(self.level) if self.two_classes else self.level
-        return lean, np.linspace(0 if self.two_classes else lean.min(), lean.max() + 1e-12, _SHADES + 1)
-
-    def shading_note(self) -> str:
-        steps = self.strength()[1]
-        what = "|score|" if self.kind == "score" and self.two_classes else f"the highest {self.kind}"
-        return f"Shades show {what}, from {steps[0]:.3g} (palest) to {steps[-1]:.3g} in {_SHADES} steps."
-
-    def levels_note(self) -> str:
-        return f"Dashed lines: the {self.kind} of {self.of}."
-
-
-def draw_shading(ax: Axes, scene: Scene, field: ScoreField, fills: dict[Any, Any]) -> Any:
+def draw_shading(ax: Axes, scene: Scene, shading: Shading, fills: dict[Any, Any]) -> Any:
     """Deepen the exact fills and veil them where the model is unsure, so sampling never moves a boundary."""
     for label, fill in fills.items():
-        fill.set_facecolor(scene.styles[label].tinted(0.36))
-    strength, steps = field.strength()
-    veils = [(1, 1, 1, alpha) for alpha in np.linspace(0.85, 0, _SHADES)]
-    return ax.contourf(field.x, field.y, np.clip(strength, steps[0], steps[-1]), steps, colors=veils, zorder=0.7)
+        fill.set_facecolor(scene.style(label).tinted(0.36))
+    veils = [(1, 1, 1, alpha) for alpha in np.linspace(0.85, 0, SHADES)]
+    fill_in = partial(ax.contourf, levels=np.linspace(0, 1, SHADES + 1), colors=veils, zorder=0.7)
+    return _Contours(ax, scene, fill_in, shading.depth, shading.depth_at).artist
 
 
-def draw_levels(ax: Axes, field: ScoreField, levels: Sequence[float] | float) -> Any:
-    curves = ax.contour(
-        field.x, field.y, field.level, np.unique(levels), colors=MUTED, linewidths=0.8, linestyles="--", zorder=3.8
-    )
-    ax.clabel(curves, fontsize=layout.SMALL, fmt="%g")
-    return curves
+def draw_levels(ax: Axes, scene: Scene, levels: Levels) -> Any:
+    trace = partial(ax.contour, levels=levels.levels, colors=MUTED, linewidths=0.8, linestyles="--", zorder=3.8)
+    return _Contours(ax, scene, trace, levels.level, levels.level_at).artist
+
+
+class _Contours:
+    """Contours of samples that are evenly spaced on the page, so they are taken again when a scale changes."""
+
+    def __init__(
+        self, ax: Axes, scene: Scene, contour: Callable[..., Any], grid: Grid, sample: Callable[[Array, Array], Grid]
+    ) -> None:
+        self._ax, self._bounds, self._contour, self._sample = ax, [*scene.result.bounds, (0, 1)], contour, sample
+        grid = grid if ax.transScale.is_affine else self._resampled()
+        self.artist = contour(grid.x, grid.y, grid.values)
+        self._label()
+        OnRescale(ax, self.artist.get_zorder(), self._update)
+
+    def _resampled(self) -> Grid:
+        axes, shares = (self._ax.xaxis, self._ax.yaxis), np.linspace(0, 1, SAMPLES)
+        return self._sample(*(spaced(axis, own, shares) for axis, own in zip(axes, self._bounds, strict=False)))
+
+    def _label(self) -> None:
+        if not self.artist.filled:
+            self.artist.clabel(fontsize=layout.SMALL, fmt="%g")
+
+    def _update(self, renderer: Any) -> None:
+        grid = self._resampled()
+        fresh = self._contour(grid.x, grid.y, grid.values)
+        self.artist.set_paths(fresh.get_paths())
+        fresh.remove()
+        while self.artist.labelTexts:
+            self.artist.labelTexts[-1].set_visible(False)  # the axes have already listed what they will draw
+            self.artist.pop_label()
+        self._label()
+        for text in self.artist.labelTexts:
+            text.draw(renderer)
 
 
 def draw_cells(ax: Axes, cells: Cells) -> Any:

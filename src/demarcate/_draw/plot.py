@@ -12,8 +12,9 @@ from demarcate._api.regions import TOLERANCE, divide
 from demarcate._api.results import Decided
 from demarcate._api.threshold import with_threshold
 from demarcate._draw.display import Display, Options, Panel
-from demarcate._draw.marks import classes_shown, read_truth
+from demarcate._draw.marks import classes_shown
 from demarcate._draw.scene import compose, compose_comparison
+from demarcate._draw.truth import named_alike, read_truth
 from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
 from demarcate._importers.functions import Output
@@ -58,7 +59,7 @@ def plot(
     y : the rows' true labels; without them, rows take the colour of their predicted class
     ax : axes to draw on, one for each model
     shading : "probability" or "score"
-    levels : values of the probability, or else the score, at which to draw level curves
+    levels : where to draw level curves: of the probability if all are between 0 and 1, or else of the score
     normal : whether to show a linear model's normal and equation; by default for a Hyperplane
     cells : whether to outline a network's linear pieces
     highlight : positions of rows in X, or a mask
@@ -85,16 +86,16 @@ def plot(
     if not models:
         raise InputError("There is no model to draw.")
     problems = [pose(each, X, output=output, classes=classes, extent=read_bounds(bounds)) for each in models]
-    problems = [with_threshold(problem, threshold) for problem in problems]
+    problems = [with_threshold(problem, threshold) for problem in named_alike(problems, y)]
     truths = [read_truth(problem, y) for problem in problems]
     piece = frame(problems[0], features, at, bounds, plane)
     slices = [piece, *(same_slice(piece, problem) for problem in problems[1:])]
     results: list[Decided] = [divide(*pair, tolerance, exact) for pair in zip(problems, slices, strict=True)]
     titles = [*map(str, model)] if isinstance(model, Mapping) else [p.classifier.name * several for p in problems]
-    shown = classes_shown(results, truths[0])
+    shown = classes_shown(results, truths)
     panels = [
-        Panel(compose(result, truths[0], shown, highlight), ": ".join(filter(None, [title, own])), options)
-        for result, own in zip(results, titles, strict=True)
+        Panel(compose(result, truth, shown, highlight), ": ".join(filter(None, [title, own])), options)
+        for result, truth, own in zip(results, truths, titles, strict=True)
     ]
     return Display(panels, several).plot(ax)
 
@@ -113,14 +114,14 @@ def plot_pairs(
     """Draw a grid of the `count` feature pairs with the best fidelity, best first."""
     if not 1 <= count <= _MOST_PAIRS:
         raise InputError(f"count must be from 1 to {_MOST_PAIRS}, not {count!r}.")
-    problem = pose(model, X, output=output, classes=classes)
+    (problem,) = named_alike([pose(model, X, output=output, classes=classes)], y)
     truth = read_truth(problem, y)
     held = held_row(problem, {} if at is None else read_row(at, problem.schema, "at"), [])
     pairs = rank_pairs(problem, held, list(range(len(held))), count)
     results = sorted(
         (divide(problem, along(problem, pair, held)) for pair, _ in pairs), key=lambda r: -(r.fidelity or 0)
     )
-    shown = classes_shown(list(results), truth)
+    shown = classes_shown(results, [truth] * len(results))
     return Display([Panel(compose(result, truth, shown), "", Options()) for result in results], several=True).plot(ax)
 
 
@@ -129,10 +130,8 @@ def _panel_of_result(
 ) -> Panel:
     if isinstance(result, Comparison):
         result = result if X is None else Comparison(result.a._with_rows(X), result.b)
-        truth = read_truth(result.a._problem, y, rename=False)
-        scene = compose_comparison(result, truth, classes_shown([result.a, result.b], truth), highlight)
+        scene = compose_comparison(result, read_truth(result.a._problem, y), highlight)
     else:
         result = result if X is None else result._with_rows(X)
-        truth = read_truth(result._problem, y, rename=False)
-        scene = compose(result, truth, classes_shown([result], truth), highlight)
+        scene = compose(result, read_truth(result._problem, y), highlight=highlight)
     return Panel(scene, title, options)

@@ -6,10 +6,11 @@ import numpy as np
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from demarcate._draw.layout import shortened
-from demarcate._draw.marks import UNLABELLED
+from demarcate._draw.layout import LITERAL, shortened
+from demarcate._draw.marks import row_names
 from demarcate._draw.palette import ACCENT, INK, MUTED, NO_CLASS, marker_size
 from demarcate._draw.scene import Scene
+from demarcate._draw.truth import UNLABELLED
 from demarcate._types import Array
 
 _MOST_NUMBERED = 12
@@ -38,10 +39,10 @@ def draw_rows(ax: Any, scene: Scene, places: Array) -> dict[str, Any]:
     wrong = scatter(marks.wrong, 1.9 * size, edgecolors=INK, linewidths=size / 7, alpha=ring_alpha, **ring)
     highlighted = scatter(marks.highlighted, 14, edgecolors=ACCENT, linewidths=1.8, **{**ring, "zorder": 6})
     if not flat and marks.highlighted.sum() <= _MOST_NUMBERED:
-        for row, place in zip(marks.rows[marks.highlighted], places[marks.highlighted], strict=True):
-            ax.annotate(
-                str(row), place, (7, 7), textcoords="offset points", color=ACCENT, fontsize=8.5, weight="bold", zorder=6
-            )
+        names = row_names(scene.result._problem.table, marks.rows[marks.highlighted])
+        look = {"color": ACCENT, "fontsize": 8.5, "weight": "bold", "zorder": 6, **LITERAL}
+        for name, place in zip(names, places[marks.highlighted], strict=True):
+            ax.annotate(shortened(name), place, (7, 7), textcoords="offset points", **look)
     rows = {label: artist for label, artist in drawn.items() if artist is not None}
     return {"rows_": rows, "errors_": wrong, "highlights_": highlighted}
 
@@ -56,7 +57,7 @@ def legend_entries(scenes: list[Scene]) -> list[tuple[Any, str]]:
     cues = [
         ("no label", marker(".", MUTED, "none"), lambda marks: marks.classes == UNLABELLED),
         ("misclassified", marker("o", "none", INK, size=9), lambda marks: marks.wrong),
-        ("right, off the slice", marker("^", "white", MUTED), lambda marks: marks.off_slice),
+        (scenes[0].hollow_meaning, marker("^", "white", MUTED), lambda marks: marks.off_slice),
         ("highlighted", marker("o", "none", ACCENT, size=10, edge_width=1.8), lambda marks: marks.highlighted),
     ]
     return entries + [(handle, name) for name, handle, has in cues if any(np.any(has(s.marks)) for s in scenes)]

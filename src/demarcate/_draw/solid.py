@@ -17,7 +17,7 @@ _LIGHT = np.array([0.3, -0.5, 0.81])
 
 def draw_solid(ax: Any, scene: Scene) -> dict[str, Any]:
     result = scene.result
-    frame_axes(ax, result.bounds, result.features, scene.band_names)
+    frame_axes(ax, result.bounds, scene.axis_names, scene.band_names)
     for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
         axis.set_pane_color("#f3f5f8")
     faces = [face for own in result.boundaries.values() for face in own]
@@ -27,7 +27,7 @@ def draw_solid(ax: Any, scene: Scene) -> dict[str, Any]:
         normals = np.array([_area_vector(face / sides) for face in faces])
         lit = np.abs(normals @ _LIGHT) / np.maximum(np.linalg.norm(normals, axis=1), np.finfo(float).tiny)
         blends = [
-            np.mean([to_rgb(scene.styles[label].tinted(0.6)) for label in pair], axis=0) for pair in result.boundaries
+            np.mean([to_rgb(scene.style(label).tinted(0.6)) for label in pair], axis=0) for pair in result.boundaries
         ]
         colours = np.repeat(blends, [len(own) for own in result.boundaries.values()], axis=0) * (
             0.65 + 0.35 * lit[:, None]

@@ -10,9 +10,9 @@ from demarcate._api.framing import Bounds, Features, frame
 from demarcate._api.problem import pose
 from demarcate._api.regions import divide_flat
 from demarcate._draw.display import Display, Guide, Options, Panel
-from demarcate._draw.marks import classes_shown, read_truth
 from demarcate._draw.palette import unit_colour
 from demarcate._draw.scene import compose
+from demarcate._draw.truth import named_alike, read_truth
 from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
 from demarcate._forms.view import Slice
@@ -82,7 +82,6 @@ def _guide(net: Combination, position: int, note: str, piece: Slice) -> Guide:
 def _panel(
     net: Combination, X: Rows | None, y: Any, piece: Slice, title: str, options: Options, guides: list[Guide]
 ) -> Panel:
-    problem = pose(net, X)
-    truth = read_truth(problem, y)
+    (problem,) = named_alike([pose(net, X)], y)
     result = divide_flat(problem, same_slice(piece, problem))
-    return Panel(compose(result, truth, classes_shown([result], truth)), title, options, guides)
+    return Panel(compose(result, read_truth(problem, y)), title, options, guides)

@@ -8,10 +8,10 @@ import numpy as np
 from bokeh import models
 from bokeh.plotting import figure
 
-from demarcate._draw.marks import UNLABELLED
 from demarcate._draw.outlines import area_runs, line_runs, line_weight
 from demarcate._draw.palette import ACCENT, FAINT, INK, MUTED, NO_CLASS, marker_size
 from demarcate._draw.scene import Scene
+from demarcate._draw.truth import UNLABELLED
 from demarcate._explore import look
 from demarcate._types import Array
 
@@ -50,7 +50,7 @@ def stroke(xy: Array, starts: Array, *style: Any) -> Stroke:
 def painted(scene: Scene, strokes: Sequence[Stroke] = (), under: Sequence[Stroke] = ()) -> dict[str, Any]:
     """The data of each of a canvas's sources that follows the held values, and its caption."""
     result, marks = scene.result, scene.marks
-    fills = [(_one_ring(area), scene.styles[label].pale) for label, area in result.polygons.items()]
+    fills = [(_one_ring(area), scene.style(label).pale) for label, area in result.polygons.items()]
     lines = [*under, stroke(*line_runs(result.boundaries.values()), INK, 1.4 * line_weight(result)), *strokes]
     if scene.comparison is not None:
         fills.append((_one_ring(scene.comparison.disagreement), "#f3bcd3"))
@@ -141,7 +141,7 @@ class Canvas:
         if identity == self._axes:
             return
         self._axes, plot = identity, self.figure
-        bounds, names = [*scene.result.bounds, (0, 1)], [*scene.result.features, ""]
+        bounds, names = [*scene.result.bounds, (0, 1)], [*scene.axis_names, ""]
         for n, (axis, span) in enumerate(((plot.xaxis, plot.x_range), (plot.yaxis, plot.y_range))):
             span.update(start=bounds[n][0], end=bounds[n][1], reset_start=bounds[n][0], reset_end=bounds[n][1])
             bands = scene.band_names.get(n)
@@ -205,7 +205,7 @@ def _legend(scene: Scene, keys: Iterable[tuple[str, str]]) -> str:
         )
         entries.append(swatch + look.escape(style.name))
     cues = [("●", "no label", (marks.classes == UNLABELLED).any()), ("◯", "misclassified", marks.wrong.any())]
-    cues.append(("△", "right, off the slice", not scene.result._slice.view.is_whole and scene.comparison is None))
+    cues.append(("△", scene.hollow_meaning, not scene.result._slice.view.is_whole and scene.comparison is None))
     entries += [f"{symbol} {meaning}" for symbol, meaning, shown in cues if shown]
     if scene.comparison is not None:
         entries += ["┄ the other model", '<span class="swatch" style="background:#f3bcd3"></span>they disagree']

@@ -86,7 +86,7 @@ class Explorer:
 
     def _tapped(self, attribute: str, old: list[int], new: list[int]) -> None:
         if new and new[0] < len(self.canvas.rows.data["row"]):
-            self.inspector.row.value = int(self.canvas.rows.data["row"][new[0]])
+            self.inspector.choose(int(self.canvas.rows.data["row"][new[0]]))
 
     def _slice_through(self, row: int | None) -> None:
         self.change(held=self.study.start.held if row is None else tuple(self.study.table.values[row].tolist()))
@@ -115,9 +115,11 @@ class Explorer:
             "Compare with", ["nothing", *study.names], 0, lambda n: self.change(rival=n - 1 if n else None)
         )
         self._threshold = look.slider("Threshold", 0, 1, 0.5, self._choose_threshold, step=0.01)
+        self._restore = look.button("Use the model's own threshold", lambda: self.change(threshold=None))
         self._cells = models.Checkbox(label="Show network cells", margin=0)
         self._cells.on_change("active", lambda attribute, old, new: self.change(cells=new))
-        card = look.card("Model", *[chooser, rival] * (len(study.names) > 1), self._threshold, self._cells)
+        choosers = [chooser, rival] * (len(study.names) > 1)
+        card = look.card("Model", *choosers, self._threshold, self._restore, self._cells)
         card.visible = len(study.names) > 1 or self._ranges[0] is not None or study.is_network(0)
         return card
 
@@ -128,8 +130,7 @@ class Explorer:
         )
 
     def _choose_threshold(self, value: float) -> None:
-        usual = (self._ranges[self.settings.model] or ("", value))[1]
-        self.change(threshold=None if abs(value - usual) < 1e-9 else round(value, 6))
+        self.change(threshold=round(value, 6))
 
     def _held_card(self) -> Any:
         study, self._held = self.study, {}
@@ -182,10 +183,13 @@ class Explorer:
         self._held_panel.visible = any(control.visible for control in self._held.values())
         self._cells.update(visible=study.is_network(settings.model), active=settings.cells)
         self._threshold.visible = (scale := self._ranges[settings.model]) is not None
+        self._restore.visible = moved = settings.threshold is not None
         if scale is not None:
-            title = look.plain(f"Threshold on the {scale[0]} of {study.problems[settings.model].classifier.labels[1]}")
+            # A model may cut elsewhere than the slider rests, so no value is shown until one is chosen.
+            title = f"Threshold on the {scale[0]} of {study.problems[settings.model].classifier.labels[1]}"
             self._threshold.update(
-                title=title,
+                title=look.plain(title if moved else f"{title}: the model's own"),
+                show_value=moved,
                 start=scale[2],
                 end=scale[3],
                 value=scale[1] if settings.threshold is None else settings.threshold,

@@ -8,6 +8,8 @@ import numpy as np
 from bokeh import models
 
 from demarcate._api.nearest_result import Nearest
+from demarcate._draw.marks import row_names
+from demarcate._errors import InputError
 from demarcate._explore import look
 from demarcate._explore.latest import Latest
 from demarcate._explore.study import Settings, Sight, Study
@@ -16,7 +18,7 @@ from demarcate._tables.wording import format_change, format_value
 from demarcate._types import Array
 
 _INVITATION = look.paragraph(
-    "Click a row, or type its number, to slice through it and see what would change its class.", "quiet"
+    "Click a row, or type its index, to slice through it and see what would change its class.", "quiet"
 )
 _MOST_LOCKS = 200
 _PROOF = {"optimal": "Proved nearest.", "bounded": "The nearest found."}
@@ -30,33 +32,50 @@ class Inspector:
         self._settings = study.start
         self._asked: tuple[Any, ...] = ()
         self._found: Nearest | None = None
-        self.row = models.NumericInput(
-            title="Row", low=0, high=len(study.table) - 1, sizing_mode="stretch_width", margin=0
-        )
+        self._row: int | None = None
+        self._on_row = on_row
+        self._name = models.TextInput(title="Row", sizing_mode="stretch_width", margin=0)
         names = [look.plain(column.name) for column in study.schema.columns[:_MOST_LOCKS]]
         self._locks = models.CheckboxGroup(labels=names, margin=0, styles={"max-height": "170px", "overflow-y": "auto"})
         self._locking = look.stack(look.text("<h2>Lock</h2>"), self._locks, visible=False)
         self._answer = look.text(_INVITATION, name="answer")
         self._search = Latest(document, lambda: None, lambda why: self._answer.update(text=look.paragraph(why, "bad")))
-        self.row.on_change("value", lambda attribute, old, new: on_row(new))
+        self._name.on_change("value", lambda attribute, old, new: self._typed(new.strip()))
         self._locks.on_change("active", lambda attribute, old, new: self.follow(self._settings))
-        clear = look.button("Clear", lambda: self.row.update(value=None))
+        clear = look.button("Clear", lambda: self.choose(None))
         clear.update(align="end")
-        self.card = look.card("Nearest other class", look.side_by_side(self.row, clear), self._answer, self._locking)
+        self.card = look.card("Nearest other class", look.side_by_side(self._name, clear), self._answer, self._locking)
+
+    def choose(self, row: int | None) -> None:
+        """Show the row at this position. An index may repeat a name, so the position is what counts."""
+        self._row = row
+        self._name.value = self._chosen_name()
+        self._on_row(row)
+
+    def _chosen_name(self) -> str:
+        return "" if self._row is None else row_names(self.study.table, [self._row])[0]
+
+    def _typed(self, name: str) -> None:
+        if name != self._chosen_name().strip():
+            try:
+                self.choose(self.study.find_row(name) if name else None)
+            except InputError as error:
+                self.choose(None)
+                self._answer.text = look.paragraph(error, "bad")
 
     def follow(self, settings: Settings) -> None:
-        asked = (settings.model, settings.threshold, self.row.value, tuple(self._locks.active))
+        asked = (settings.model, settings.threshold, self._row, tuple(self._locks.active))
         self._settings = settings
         if asked == self._asked:
             return
-        self._asked, self._found, self._locking.visible = asked, None, self.row.value is not None
+        self._asked, self._found, self._locking.visible = asked, None, self._row is not None
         self._on_answer()
-        if self.row.value is None:
+        if self._row is None:
             self._search.cancel()
             self._answer.text = _INVITATION
         else:
             self._answer.text = look.paragraph("Searching…", "quiet")
-            self._search.submit(partial(self.study.nearest, settings, self.row.value, asked[3]), self._show)
+            self._search.submit(partial(self.study.nearest, settings, self._row, asked[3]), self._show)
 
     def ends(self, sight: Sight) -> Array | None:
         """The row's place in the view and its nearest point's, or the row's twice if there is none."""

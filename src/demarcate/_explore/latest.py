@@ -1,6 +1,7 @@
 """Slow work, kept off the page's thread."""
 
 import atexit
+import ctypes
 import threading
 import time
 from collections.abc import Callable
@@ -11,16 +12,28 @@ from demarcate._errors import InputError
 
 _MILLISECONDS_BEFORE_NOTICE = 200
 _SECONDS_AT_EXIT = 5
+_IDLE_SECONDS = 1.0
 _THREAD_NAME = "demarcate page job"
 
 
 @atexit.register
 def _let_jobs_end() -> None:
-    """A job that returned from native code during shutdown would abort Python. A very slow one is not awaited."""
+    """Native code that is still running when Python shuts down can abort it, so no job may be left computing."""
     deadline = time.monotonic() + _SECONDS_AT_EXIT
     for thread in threading.enumerate():
         if thread.name == _THREAD_NAME:
             thread.join(deadline - time.monotonic())
+            _interrupt(thread)
+
+
+def _interrupt(thread: threading.Thread) -> None:
+    """End a job as Ctrl-C would, once its native call returns. One that only waits for something is left to wait."""
+    while thread.is_alive():
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit))
+        used = time.process_time()
+        thread.join(_IDLE_SECONDS)
+        if time.process_time() - used < 0.01 * _IDLE_SECONDS:
+            return
 
 
 class Latest:

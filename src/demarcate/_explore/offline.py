@@ -6,11 +6,11 @@ import numpy as np
 from bokeh import models
 from bokeh.embed import file_html
 
+from demarcate._draw.scene import stated
 from demarcate._explore import look
 from demarcate._explore.canvas import Canvas, painted
 from demarcate._explore.study import Settings, Study
 from demarcate._progress import progress
-from demarcate._tables.wording import format_value
 
 _STOPS = 13
 _SHOW = """
@@ -76,7 +76,7 @@ def _slider_stops(study: Study) -> tuple[list[tuple[str, Settings]], int]:
         else np.round(np.linspace(low, high, _STOPS) / step) * step
     )
     stops = np.unique(np.r_[values, usual]).tolist()
-    titles = [f"{column.name} = {format_value(column.decode(value))}" for value in stops]
+    titles = [stated(column.name, column.decode(value)) for value in stops]
     return list(zip(titles, (study.holding(start, position, v) for v in stops), strict=True)), int(
         np.searchsorted(stops, usual)
     )

@@ -107,7 +107,7 @@ class Probe:
         assert self._sight is not None
         self._profile, (_, names, scores) = profile, profile
         labels = self._sight.problem.classifier.labels[len(self._sight.problem.classifier.labels) - len(names) :]
-        colours = [self._sight.scene.styles[label].colour for label in labels]
+        colours = [self._sight.scene.style(label).colour for label in labels]
         self._curves.data = {
             "xs": [np.linspace(0, 1, _STEPS + 1)] * len(names),
             "ys": list(scores.T.copy()),

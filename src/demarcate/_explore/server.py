@@ -1,6 +1,7 @@
 """Serve a page on loopback, to whoever has its token."""
 
 import asyncio
+import atexit
 import html
 import secrets
 import threading
@@ -55,6 +56,7 @@ class Page:
         )
         self._thread.start()
         self.url = f"http://{HOST}:{started.result()}/?token={token}"
+        atexit.register(self.stop)  # so that no tab starts a job while Python exits
 
     def wait(self, browser: bool = True) -> None:
         """Print the address, open it, and serve until Ctrl-C."""
@@ -70,6 +72,7 @@ class Page:
             self.stop()
 
     def stop(self) -> None:
+        atexit.unregister(self.stop)
         if self._thread.is_alive():
             self._loop.call_soon_threadsafe(self._stopping.set)
             self._thread.join(5)

@@ -21,12 +21,12 @@ from demarcate._api.problem import Problem, pose
 from demarcate._api.regions import divide_flat
 from demarcate._api.threshold import threshold_kind, with_threshold
 from demarcate._draw.display import Display, Options, Panel
-from demarcate._draw.marks import classes_shown, read_truth
-from demarcate._draw.scene import Scene, compose, compose_comparison
+from demarcate._draw.marks import row_names
+from demarcate._draw.scene import Scene, compose, compose_comparison, stated
+from demarcate._draw.truth import named_alike, read_truth
 from demarcate._errors import InputError
 from demarcate._forms.network import Network
 from demarcate._forms.view import Slice, Subject
-from demarcate._tables.wording import format_value
 from demarcate._types import Array, Rows
 
 VIEWS = ("Two features", "Fitted plane", "Principal components")
@@ -63,10 +63,11 @@ class Study:
         listed = list(models.values() if isinstance(models, Mapping) else models) if several else [models]
         if X is None or not listed:
             raise InputError("explore needs a model and the rows X.")
-        self.problems = [pose(model, X, **reading) for model in listed]
+        self.problems = named_alike([pose(model, X, **reading) for model in listed], y)
+        self._output, self._has_y = reading.get("output"), y is not None
         self.names = [*map(str, models)] if isinstance(models, Mapping) else [p.classifier.name for p in self.problems]
         self._keys = list(models) if isinstance(models, Mapping) else list(range(len(listed))) if several else None
-        self.truth = next(read_truth(problem, y) for problem in self.problems)
+        self._truths = [read_truth(problem, y) for problem in self.problems]
         first = self.problems[0]
         self.schema, self.table = first.schema, first.table
         held, everything = held_row(first, {}, []), list(range(len(self.schema)))
@@ -102,6 +103,13 @@ class Study:
             exponent = max(exponent, 0)
         return 10.0**exponent, max(-exponent, 0)
 
+    def find_row(self, name: str) -> int:
+        """The position of the first row with this name."""
+        if name not in self._row_names:
+            ends = f"{self._row_names[0]} to {self._row_names[-1]}"
+            raise InputError(f"There is no row {name}. Rows go by the table's own index, from {ends}.")
+        return self._row_names.index(name)
+
     def is_network(self, model: int) -> bool:
         return isinstance(self.problems[model].classifier.form, Network)
 
@@ -110,11 +118,11 @@ class Study:
         piece = same_slice(self._slice(settings), problem)
         result = divide_flat(problem, piece)
         if settings.rival is None:
-            scene = compose(result, self.truth, classes_shown([result], self.truth))
+            scene = compose(result, self._truths[settings.model])
         else:
             other = self.problems[settings.rival]
             both = Comparison(result, divide_flat(other, same_slice(piece, other)))
-            scene = compose_comparison(both, self.truth, classes_shown([both.a, both.b], self.truth), None)
+            scene = compose_comparison(both, self._truths[settings.model])
         return Sight(
             settings, problem, scene, Cells(problem, piece) if settings.cells and not piece.view.bands else None
         )
@@ -141,17 +149,18 @@ class Study:
         columns = [(p, problem.schema.columns[p]) for p in dict.fromkeys([*moving, *range(len(self.schema))])][
             :_MOST_IN_TIP
         ]
+        judged, rows = sight.scene.truth.codes is not None, row_names(problem.table, marks.rows)
         best = np.argsort(-scores, axis=1)[:, :3].tolist()
         return [
             "\n".join(
                 [
-                    f"Row {row}: {f'{labels[own]}, ' if self.truth else ''}predicted {labels[predicted]}",
-                    *(f"{column.name} = {format_value(column.decode(cells[p]))}" for p, column in columns),
+                    f"Row {row}: {f'{labels[own]}, ' if judged else ''}predicted {labels[predicted]}",
+                    *(stated(column.name, column.decode(cells[p])) for p, column in columns),
                     *(f"{names[k]} = {own_scores[k]:.3g}" for k in top),
                 ]
             )
             for row, own, predicted, cells, own_scores, top in zip(
-                marks.rows, marks.classes, marks.predicted, values.tolist(), scores.tolist(), best, strict=True
+                rows, marks.classes, marks.predicted, values.tolist(), scores.tolist(), best, strict=True
             )
         ]
 
@@ -177,18 +186,25 @@ class Study:
             ("model" if self._keys is None else f"models[{self._keys[n or 0]!r}]")
             for n in (settings.model, settings.rival)
         )
+        output = [f"output={self._output!r}"] * (self._output is not None)
         view = {
             FEATURES: f"features={[self.schema.keys[axis] for axis in settings.axes]!r}",
-            FITTED: f"plane=dm.Plane.fit({first}, X)",
+            FITTED: f"plane=dm.Plane.fit({', '.join([first, 'X', *output])})",
             PRINCIPAL: "plane=dm.Plane.pca(X)",
         }[settings.view]
         held = ", ".join(f"{key!r}: {value if value == value else None!r}" for key, value in result.held.items())
         options = [view, *[f"at={{{held}}}"] * bool(held), f"bounds={result.bounds!r}"]
-        options += [f"threshold={settings.threshold!r}"] * (settings.threshold is not None)
-        rows, cells = "X, y" if self.truth else "X", ", cells=True" * (sight.cells is not None)
+        options += [f"threshold={settings.threshold!r}"] * (settings.threshold is not None) + output
+        if (names := sight.problem.classifier.names) is not None:
+            options.append(f"classes={list(names)!r}")
+        rows, cells = "X, y" if self._has_y else "X", ", cells=True" * (sight.cells is not None)
         arguments = "".join(f"\n    {option}," for option in options)
         made = f"dm.regions(\n    {first}, X," if settings.rival is None else f"dm.compare(\n    {first}, {second}, X,"
         return f"import demarcate as dm\n\nresult = {made}{arguments}\n)\ndm.plot(result, {rows}{cells})"
+
+    @cached_property
+    def _row_names(self) -> list[str]:
+        return row_names(self.table, np.arange(len(self.table)))
 
     @cached_property
     def _principal(self) -> Plane:

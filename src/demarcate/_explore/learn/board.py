@@ -14,9 +14,9 @@ from demarcate._api.framing import frame
 from demarcate._api.problem import pose
 from demarcate._api.regions import divide_flat
 from demarcate._draw.arithmetic import explain_update, number
-from demarcate._draw.marks import Truth
 from demarcate._draw.palette import ACCENT, MUTED, colour, unit_colour
 from demarcate._draw.scene import Scene, compose
+from demarcate._draw.truth import Truth
 from demarcate._errors import InputError
 from demarcate._explore import look
 from demarcate._explore.canvas import Stroke, painted
@@ -55,6 +55,8 @@ class Board:
         drawn = np.reshape(state.points, (-1, 3))
         self.X, self.codes = np.vstack([sample.X, drawn[:, :2]]), np.r_[sample.codes, drawn[:, 2]].astype(int)
         self.sample, self.seed, self.positive = sample, state.seed, min(state.positive, len(sample.labels) - 1)
+        added = [f"+{n + 1}" for n in range(len(drawn))]
+        self.names = [*sample.rows, *added] if sample.rows else [*map(str, range(len(self.X)))]
         self.signs = np.where(self.codes == self.positive, 1, -1)
         self.window = np.tile([-1.0, 1.0], (2, 1)) * max(REACH, 1.05 * np.abs(self.X).max(initial=0))
         self.labels = list(sample.labels[: max(self.codes.max(initial=1), self.positive, 1) + 1])
@@ -96,7 +98,7 @@ class Board:
         words += f"\n{(model.predict(self.X) != self.signs).sum()} of {len(self.X)} points are on the wrong side."
         tips = [
             (
-                f"Point {row}: {self.labels[self.codes[row]]}, y = {self.signs[row]:+d}\n({self.X[row, 0]:.2f}, "
+                f"Point {self.names[row]}: {self.labels[self.codes[row]]}, y = {self.signs[row]:+d}\n({self.X[row, 0]:.2f}, "
                 f"{self.X[row, 1]:.2f})\nscore = {number(scores[row])}"
             )
             for row in scene.marks.rows
@@ -157,7 +159,7 @@ class Board:
         before, after = np.r_[step.w_before, step.b_before], np.r_[step.w_after, step.b_after]
         lines = [
             f"Update {count}, in epoch {step.epoch}",
-            *explain_update(step.row, self.X[step.row], step.y, before, after),
+            *explain_update(self.names[step.row], self.X[step.row], step.y, before, after),
         ]
         model = Hyperplane(step.w_after, step.b_after, -1)
         if count == len(self.steps):

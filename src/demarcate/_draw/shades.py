@@ -1,0 +1,149 @@
+"""What shading and level curves show, and the words for it, for any renderer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from demarcate._draw.scene import Scene
+from demarcate._errors import InputError, require_choice
+from demarcate._forms.classifier import ScoreKind
+from demarcate._tables.wording import format_value
+from demarcate._types import Array
+
+SAMPLES = 160
+SHADES = 5
+_USUAL_CUTS = {"probability": 0.5, "score": 0.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Values at every pair of `x` and `y`."""
+
+    x: Array
+    y: Array
+    values: Array
+
+
+class Shading:
+    """`depth` runs from 0, where the model is least sure of the class that it gives, to 1."""
+
+    def __init__(self, scene: Scene, kind: ScoreKind) -> None:
+        require_choice("shading", kind, ("probability", "score"))
+        self._result, self._kind = scene.result, kind
+        scorers = self._result._problem.classifier.scorers
+        if kind not in scorers:
+            other = "".join(f' Try shading="{known}".' for known in scorers)
+            raise InputError(f"{self._result._problem.classifier.name} gives no {kind}.{other}")
+        x, y = even_steps(self._result)
+        level, second = self._sample(x, y)
+        self._low, self._high = (0.0, 1.0) if kind == "probability" else (float(level.min()), float(level.max()))
+        if second is None:
+            self._cut, what = self._low, f"the highest {kind}"
+            steps = f"from {self._low:.3g} (palest) to {self._high:.3g} in {SHADES} steps"
+        else:
+            self._cut = cut_between(level[~second], level[second], [self._result.threshold, _USUAL_CUTS[kind]])
+            if kind == "score":
+                reach = float(np.abs(level - self._cut).max())
+                self._low, self._high = self._cut - reach, self._cut + reach
+            what = _subject(scene, kind)
+            steps = f"from {_number(self._cut)} (palest) down to {_end(self._low)} and up to {_end(self._high)}"
+            steps += f", in {SHADES} steps each way"
+        self.depth = Grid(x, y, self._depth(level, second))
+        self.note = f"Shades show {what}, {steps}."
+
+    def depth_at(self, x: Array, y: Array) -> Grid:
+        return Grid(x, y, self._depth(*self._sample(x, y)))
+
+    def _sample(self, x: Array, y: Array) -> tuple[Array, Array | None]:
+        """The level, and for two classes where the second is given."""
+        level, piece = _level(self._result, self._kind, x, y), self._result._slice
+        if len(self._result.classes) != 2:
+            return level, None
+        return level, _on_grid(piece.codes(_points(self._result, x, y)) == 1, x, y)
+
+    def _depth(self, level: Array, second: Array | None) -> Array:
+        reach = self._high - self._cut if second is None else np.where(second, self._high, self._low) - self._cut
+        return np.clip((level - self._cut) / np.where(reach == 0, np.inf, reach), 0, 1)
+
+
+class Levels:
+    """Level curves are of the kind that is `preferred`, except that a probability lies between 0 and 1."""
+
+    def __init__(self, scene: Scene, levels: Sequence[float] | float, preferred: ScoreKind | None) -> None:
+        self._result, self.levels = scene.result, _read_levels(levels)
+        classifier = self._result._problem.classifier
+        possible = set(classifier.scorers) - ({"probability"} if self.levels[0] <= 0 or self.levels[-1] >= 1 else set())
+        if not possible:
+            has = "only probabilities, which lie between 0 and 1" if classifier.scorers else "no score"
+            raise InputError(f"There are no level curves at {_listed(self.levels)}: {classifier.name} gives {has}.")
+        self._kind = preferred if preferred is not None and preferred in possible else min(possible)
+        self.level = self.level_at(*even_steps(self._result))
+        met = (self.level.values.min() < self.levels) & (self.levels < self.level.values.max())
+        what = _subject(scene, self._kind)
+        notes = [f"Dashed lines: {what} at {_listed(self.levels[met])}."] * bool(met.any())
+        notes += [f"No line found in view for {what} at {_listed(self.levels[~met])}."] * (not met.all())
+        self.note = " ".join(notes)
+
+    def level_at(self, x: Array, y: Array) -> Grid:
+        return Grid(x, y, _level(self._result, self._kind, x, y))
+
+
+def even_steps(result: Any) -> list[Array]:
+    return [np.linspace(low, high, SAMPLES) for low, high in [*result.bounds, (0, 1)][:2]]
+
+
+def cut_between(first: Array, second: Array, likely: Sequence[float | None]) -> float:
+    """The level at which a model changes class, from levels on each side. A model may hold a threshold of its own."""
+    low, high = first.max(initial=-np.inf), second.min(initial=np.inf)
+    known = [cut for cut in likely if cut is not None]
+    rounded = [round(float(low + high) / 2, digits) for digits in range(17)] if np.isfinite([low, high]).all() else []
+    ends = [float(f"{end:.3g}") for end in (low, high) if np.isfinite(end)] if not rounded else []
+    return next((cut for cut in known + rounded if low <= cut <= high), [*ends, *known][0])
+
+
+def _level(result: Any, kind: ScoreKind, x: Array, y: Array) -> Array:
+    """The second class's probability or lead if there are two classes, else the highest."""
+    piece, classifier, points = result._slice, result._problem.classifier, _points(result, x, y)
+    batches = piece.subject.batches(len(points))
+    scores = np.concatenate([np.asarray(classifier.scorers[kind](piece.rows(points[batch]))) for batch in batches])
+    scores = scores.reshape(len(points), -1).astype(float)
+    if len(classifier.classes) != 2:
+        return _on_grid(scores.max(axis=1), x, y)
+    return _on_grid(scores[:, -1] - (scores[:, :-1].sum(axis=1) if kind == "score" else 0), x, y)
+
+
+def _points(result: Any, x: Array, y: Array) -> Array:
+    return x[:, None] if len(result.bounds) == 1 else np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
+
+
+def _on_grid(values: Array, x: Array, y: Array) -> Array:
+    return np.broadcast_to(values.reshape(-1, len(x)), (len(y), len(x)))
+
+
+def _subject(scene: Scene, kind: ScoreKind) -> str:
+    labels = scene.result._problem.classifier.labels
+    return f"the {kind} of class {scene.style(labels[1]).name}" if len(labels) == 2 else f"the highest {kind}"
+
+
+def _read_levels(levels: Any) -> Array:
+    try:
+        values = np.unique(np.asarray(levels, dtype=float))
+    except (TypeError, ValueError):
+        values = np.empty(0)
+    if not len(values) or not np.isfinite(values).all():
+        raise InputError(f"levels must be one or more finite numbers, not {levels!r}.")
+    return values
+
+
+def _number(value: float) -> str:
+    return f"{value + 0.0:.12g}".replace("-", "−")
+
+
+def _end(value: float) -> str:
+    return format_value(float(f"{value:.3g}"))
+
+
+def _listed(levels: Array) -> str:
+    return ", ".join(map(_number, levels))

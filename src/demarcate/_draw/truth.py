@@ -1,0 +1,89 @@
+"""How the labels in `y` relate to a model's classes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from demarcate._api.problem import MOST_JUDGED, UNJUDGED, Problem
+from demarcate._errors import InputError, listing
+from demarcate._tables.labels import factorize, ordered, read_labels
+from demarcate._types import Array, Label
+
+UNLABELLED = -1
+_MOST_LISTED = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """The user's `y`: each row's position in `labels`, or UNLABELLED. Without `codes`, no row is judged.
+
+    `aliases` gives the label of `y` that a class of the model stands for, and `note` explains that.
+    """
+
+    labels: list[Label] = field(default_factory=list)
+    codes: Array | None = None
+    aliases: dict[Label, Label] = field(default_factory=dict)
+    note: str = ""
+
+    def shown_as(self, label: Label) -> Label:
+        return self.aliases.get(label, label)
+
+
+def named_alike(problems: list[Problem], y: Any) -> list[Problem]:
+    """Name the classes of models that only number them: after `y`, or else after a model that has names."""
+    if y is not None:
+        labels = _read(problems[0], y)[0]
+    else:
+        named = [p.classifier for p in problems if not p.classifier.numbered_classes and p.classifier.supervised]
+        labels = list(ordered(named[0].labels)) if named else []
+    return [problem.named_after(labels) if _takes_names(problem, labels) else problem for problem in problems]
+
+
+def read_truth(problem: Problem, y: Any) -> Truth:
+    if y is None:
+        return Truth()
+    (labels, codes), classifier = _read(problem, y), problem.classifier
+    if not classifier.supervised:
+        return _matched(problem, labels, codes)
+    if _takes_names(problem, labels):
+        return Truth(labels, codes, dict(zip(classifier.labels, labels, strict=True)))
+    if labels and set(labels).isdisjoint(classifier.labels):
+        if classifier.open_classes:
+            return Truth(note="The model gives none of the labels in y, so rows have their predicted colour.")
+        raise InputError(
+            f"y holds {listing(labels)}, but the classes of {classifier.name} are {listing(classifier.labels)}. "
+            "Pass y as the model was fitted on it."
+        )
+    return Truth(labels, codes)
+
+
+def _read(problem: Problem, y: Any) -> tuple[list[Label], Array]:
+    if not len(problem.table):
+        raise InputError("y was given without X. Pass the rows too.")
+    return factorize(read_labels(y, len(problem.table)))
+
+
+def _takes_names(problem: Problem, labels: list[Label]) -> bool:
+    classifier = problem.classifier
+    unnamed = classifier.numbered_classes and classifier.names is None and classifier.supervised
+    return unnamed and len(labels) == len(classifier.labels) and set(labels) != set(classifier.labels)
+
+
+def _matched(problem: Problem, labels: list[Label], codes: Array) -> Truth:
+    """A model that never saw `y` numbers its groups at will, so pair them off with the labels that they fit best."""
+    from scipy.optimize import linear_sum_assignment
+
+    predicted, groups = problem.sample_codes, problem.classifier.labels
+    if len(groups) != len(labels):
+        counts = f"{len(groups)} groups do not pair off with its {len(labels)} labels"
+        return Truth(note=f"The model never saw y, and its {counts}, so rows have their group's colour.")
+    own = codes[problem.table.sample(MOST_JUDGED)]
+    counted = (predicted != UNJUDGED) & (own != UNLABELLED)
+    together = np.zeros((len(groups), len(labels)))
+    np.add.at(together, (predicted[counted], own[counted]), 1)
+    best = linear_sum_assignment(together, maximize=True)[1]
+    aliases = {group: labels[place] for group, place in zip(groups, best, strict=True)}
+    pairs = ", ".join(f"{group} as {aliases[group]}" for group in ordered(groups)[:_MOST_LISTED])
+    rest = ", and so on" * (len(groups) > _MOST_LISTED)
+    return Truth(labels, codes, aliases, f"The model never saw y. Its groups are shown by best match: {pairs}{rest}.")
