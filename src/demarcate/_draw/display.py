@@ -63,6 +63,7 @@ class Panel:
                 raise InputError("normal=True needs a two-class linear model, on number columns.")
             equation = result.hyperplane.equation(result.features)
             self.caption.insert(0, f"{'Boundary: ' + equation if result.hyperplane.w.any() else 'N' + equation[1:]}.")
+            self.caption[1:1] = ["There a duration is in days, and a date in days since 1970."] * bool(scene.times)
 
     def draw(self, ax: Any) -> dict[str, Any]:
         if len(self.scene.result.bounds) == 3:
@@ -109,6 +110,7 @@ class Display(Picture):
         entries = legend_entries(scenes) + (comparison_entries(scenes[0]) if scenes[0].comparison else [])
         entries += [(Line2D([], [], color=guide.colour, **_GUIDE), guide.name) for guide in panels[0].guides]
         slanted = [name for scene in scenes if slants(scene.band_names) for name in scene.band_names[0]]
+        clock = any(":" in text for scene in scenes if 0 in scene.times for text in tick_texts(scene, 0))
         axes = self._lay_out(
             ax,
             self._panel_size(dim),
@@ -117,7 +119,7 @@ class Display(Picture):
             several=self._several,
             solid=dim == 3,
             left=_left_margin(scenes),
-            drop=0.57 * layout.text_width([*map(layout.shortened, slanted)]) - (0.3 if dim == 3 else 0),
+            drop=0.57 * layout.text_width([*map(layout.shortened, slanted)]) + 0.15 * clock - (0.3 if dim == 3 else 0),
         )
         drawn = [panel.draw(each) for panel, each in zip(panels, axes, strict=True)]
         for name in drawn[0]:
@@ -137,9 +139,4 @@ class Display(Picture):
 def _left_margin(scenes: list[Scene]) -> float:
     if len(scenes[0].result.bounds) != 2:
         return 0.4
-    names = [
-        layout.shortened(name)
-        for scene in scenes
-        for name in scene.band_names.get(1) or tick_texts(*scene.result.bounds[1])
-    ]
-    return 0.44 + layout.text_width(names)
+    return 0.44 + layout.text_width([text for scene in scenes for text in tick_texts(scene, 1)])

@@ -14,7 +14,7 @@ from demarcate._draw import layout
 from demarcate._draw.display import Display, Options, Panel
 from demarcate._draw.marks import row_names
 from demarcate._draw.palette import ACCENT, INK, MUTED, Style, styles_for
-from demarcate._draw.scene import compose
+from demarcate._draw.scene import compose, distance_note
 from demarcate._draw.sheet import Picture
 from demarcate._draw.truth import read_truth
 from demarcate._errors import InputError
@@ -22,7 +22,6 @@ from demarcate._forms.view import Slice, View
 from demarcate._geometry.flat import Flat
 from demarcate._tables.labels import ordered
 from demarcate._tables.table import Table
-from demarcate._tables.wording import format_value
 from demarcate._types import Array, Label, Rows
 
 _MOST_FRAGILE = 40
@@ -33,7 +32,7 @@ def plot_nearest(result: Nearest, row: int = 0, X: Rows | None = None, y: Any = 
     """Draw the row at this position, its nearest point, and the regions in a view that holds both."""
     if not _checked(result).changes(row):
         raise InputError(f"Row {row} has no other point to draw. {result.describe(row)}.")
-    ends = np.array([result._problem.table.values[row], result._answers.points[row]])
+    ends = np.array([result._problem.table.values[row], result.rounded_values([row])[0]])
     problem = (
         replace(result._problem, table=Table(result._problem.schema, ends[:0]))
         if X is None
@@ -42,7 +41,7 @@ def plot_nearest(result: Nearest, row: int = 0, X: Rows | None = None, y: Any = 
     truth = read_truth(problem, y)
     piece, axes = _holding_both(problem, ends, result.scale)
     scene = compose(divide_flat(problem, piece), truth, axes=axes)
-    found = f"{result.measure}: {format_value(float(result.distance[row]))}, {result.status[row]}."
+    found = distance_note(result, row)
     scene.caption[:0] = [f"{result.describe(row, most=4)}.", found, *_view_notes(piece.view, axes, ends)]
     display = Display([Panel(scene, "", Options(normal=False))], several=False).plot(ax)
     start, end = np.column_stack([piece.view.project(ends), [0.5, 0.5]])[:, :2]

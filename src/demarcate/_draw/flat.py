@@ -1,5 +1,6 @@
 """Draw regions in one or two dimensions."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import shapely
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from matplotlib.ticker import Formatter, Locator, MaxNLocator, ScalarFormatter
 
 from demarcate._draw import layout
 from demarcate._draw.outlines import line_weight
@@ -16,7 +17,8 @@ from demarcate._draw.paths import add_path, area_path, line_path
 from demarcate._draw.rows import draw_rows
 from demarcate._draw.scales import keep_limits_on_scale
 from demarcate._draw.scene import Scene
-from demarcate._tables.wording import format_value
+from demarcate._draw.ticks import time_labels, time_ticks, value_text
+from demarcate._tables.columns import Column
 from demarcate._types import Array
 
 _PLAIN_POWERS = (-3, 6)
@@ -31,7 +33,7 @@ def draw_flat(ax: Axes, scene: Scene) -> dict[str, Any]:
     if len(result.bounds) == 1:
         places = np.column_stack([places, _lanes(scene)])
     keep_limits_on_scale(ax, [*result.bounds, (0, 1)][:2], places)
-    frame_axes(ax, result.bounds, scene.axis_names, scene.band_names)
+    frame_axes(ax, result.bounds, scene.axis_names, scene.band_names, scene.times)
     fills = {
         label: add_path(ax, area_path(area), facecolor=scene.style(label).pale, linewidth=0, zorder=0.5)
         for label, area in result.polygons.items()
@@ -45,7 +47,7 @@ def draw_flat(ax: Axes, scene: Scene) -> dict[str, Any]:
         add_path(ax, second, fill=False, edgecolor=INK, zorder=4, **_SECOND_BOUNDARY)
     if len(result.bounds) == 1:
         if not scene.band_names:
-            _label_cuts(ax, sorted(x for cuts in result.boundaries.values() for x in cuts), *result.bounds[0])
+            _label_cuts(ax, scene)
     elif len(scene.styles) > _CLASSES_TOLD_BY_COLOUR:
         _name_regions(ax, scene)
     return {"fills_": fills, "boundary_": boundary, **draw_rows(ax, scene, places)}
@@ -61,7 +63,9 @@ def comparison_entries(scene: Scene) -> list[tuple[Any, str]]:
     ]
 
 
-def frame_axes(ax: Any, bounds: Any, names: Any, bands: dict[int, list[str]]) -> None:
+def frame_axes(
+    ax: Any, bounds: Any, names: Any, bands: dict[int, list[str]], times: dict[int, Column] | None = None
+) -> None:
     """Fix the limits, and name the axes and their bands."""
     layout.style_axes(ax)
     for position, (letter, limits, name) in enumerate(zip("xyz", bounds, names, strict=False)):
@@ -72,6 +76,9 @@ def frame_axes(ax: Any, bounds: Any, names: Any, bands: dict[int, list[str]]) ->
             axis.set_ticks(
                 range(len(bands[position])), [*map(layout.shortened, bands[position])], **slant, **layout.LITERAL
             )
+        elif times and position in times:
+            axis.set_major_locator(_TimeLocator(times[position]))
+            axis.set_major_formatter(_TimeFormatter(times[position]))
         elif axis.get_scale() == "linear":
             axis.set_major_locator(_locator(7 if len(bounds) < 3 else 5))
             axis.set_major_formatter(formatter := ScalarFormatter())
@@ -84,13 +91,37 @@ def frame_axes(ax: Any, bounds: Any, names: Any, bands: dict[int, list[str]]) ->
         ax.set(ylim=(0, 1), yticks=[])
 
 
-def tick_texts(low: float, high: float) -> list[str]:
-    """The labels that a number axis with these limits will get."""
+def tick_texts(scene: Scene, axis: int) -> list[str]:
+    """The lines of the labels that an axis will get."""
+    low, high = scene.result.bounds[axis]
+    if axis in scene.band_names:
+        return [*map(layout.shortened, scene.band_names[axis])]
+    if column := scene.times.get(axis):
+        return "\n".join(time_labels(column, time_ticks(column, low, high))).splitlines()
     formatter, ticks = ScalarFormatter(useMathText=False, usetex=False), _locator(7).tick_values(low, high)
     formatter.create_dummy_axis()
     formatter.axis.set_view_interval(low, high)  # type: ignore[union-attr]
     formatter.set_powerlimits(_PLAIN_POWERS)
     return formatter.format_ticks([tick for tick in ticks if low <= tick <= high])
+
+
+@dataclass
+class _TimeLocator(Locator):
+    column: Column
+
+    def __call__(self) -> list[float]:
+        return time_ticks(self.column, *sorted(self.axis.get_view_interval()))  # type: ignore[union-attr]
+
+
+@dataclass
+class _TimeFormatter(Formatter):
+    column: Column
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return value_text(self.column, float(x), float(np.ptp(self.axis.get_view_interval())))  # type: ignore[union-attr]
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        return time_labels(self.column, values)
 
 
 def _locator(bins: int) -> MaxNLocator:
@@ -109,11 +140,12 @@ def _lanes(scene: Scene) -> Array:
     return 0.95 - 0.9 * (lane + 0.5 + scatter) / max(len(present), 1)
 
 
-def _label_cuts(ax: Axes, cuts: list[float], low: float, high: float) -> None:
+def _label_cuts(ax: Axes, scene: Scene) -> None:
     """Write each cut's value above the strip, unless it would run into the one before."""
+    cuts, (low, high) = sorted(x for own in scene.result.boundaries.values() for x in own), scene.result.bounds[0]
     taken, width = -np.inf, layout.axes_size(ax)[0]
     for cut in cuts if len(cuts) <= _MOST_CUT_LABELS else []:
-        text = format_value(cut, high - low)
+        text = value_text(scene.columns[0], cut, high - low)
         middle, half = (cut - low) / (high - low) * width, layout.text_width([text], layout.SMALL) / 2
         if middle - half > taken:
             taken = middle + half + 0.06

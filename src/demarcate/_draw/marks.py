@@ -56,6 +56,7 @@ def place_rows(
 ) -> Marks:
     """`columns` are those whose values the axes give, if any do."""
     problem, piece = result._problem, result._slice
+    problem.require_unchanged()
     chosen = _positions(highlight, len(problem.table))
     rows = _rows_to_show(problem, truth, chosen)
     values = problem.table.recoded(piece.view.schema, rows)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from demarcate._api.compare import Comparison, same_slice
-from demarcate._api.framing import Bounds, Features, along, frame, held_row, read_bounds
+from demarcate._api.framing import Bounds, Features, along, frame, held_row, pose_for_view
 from demarcate._api.pairs import rank_pairs
 from demarcate._api.plane import Plane
 from demarcate._api.problem import pose
@@ -14,7 +14,7 @@ from demarcate._api.threshold import with_threshold
 from demarcate._draw.display import Display, Options, Panel
 from demarcate._draw.marks import classes_shown
 from demarcate._draw.scene import compose, compose_comparison
-from demarcate._draw.truth import named_alike, read_truth
+from demarcate._draw.truth import named_for, read_truth
 from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
 from demarcate._importers.functions import Output
@@ -85,8 +85,8 @@ def plot(
     models = list(model.values() if isinstance(model, Mapping) else model) if several else [model]
     if not models:
         raise InputError("There is no model to draw.")
-    problems = [pose(each, X, output=output, classes=classes, extent=read_bounds(bounds)) for each in models]
-    problems = [with_threshold(problem, threshold) for problem in named_alike(problems, y)]
+    problems = [pose_for_view(each, X, bounds, plane, output, classes) for each in models]
+    problems = [with_threshold(problem, threshold) for problem in named_for(problems, y)]
     truths = [read_truth(problem, y) for problem in problems]
     piece = frame(problems[0], features, at, bounds, plane)
     slices = [piece, *(same_slice(piece, problem) for problem in problems[1:])]
@@ -114,7 +114,7 @@ def plot_pairs(
     """Draw a grid of the `count` feature pairs with the best fidelity, best first."""
     if not 1 <= count <= _MOST_PAIRS:
         raise InputError(f"count must be from 1 to {_MOST_PAIRS}, not {count!r}.")
-    (problem,) = named_alike([pose(model, X, output=output, classes=classes)], y)
+    (problem,) = named_for([pose(model, X, output=output, classes=classes)], y)
     truth = read_truth(problem, y)
     held = held_row(problem, {} if at is None else read_row(at, problem.schema, "at"), [])
     pairs = rank_pairs(problem, held, list(range(len(held))), count)

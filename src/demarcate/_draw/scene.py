@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from demarcate._api.compare import Comparison
+from demarcate._api.nearest_result import Nearest
 from demarcate._api.results import Decided
 from demarcate._api.threshold import threshold_kind
 from demarcate._draw.marks import Marks, classes_shown, place_rows
 from demarcate._draw.palette import Style, styles_for
 from demarcate._draw.truth import Truth
-from demarcate._tables.schema import Column
+from demarcate._tables.columns import Column
 from demarcate._tables.wording import format_value
 from demarcate._types import Label
 
@@ -37,13 +38,21 @@ class Scene:
     @property
     def axis_names(self) -> list[str]:
         """An oblique axis may be named after a single feature, but does not give that feature's values."""
-        suffix = "" if self.columns else f" ({_scaled(self.result)}offset)"
-        return [name + suffix for name in self.result.features]
+        suffix = "" if self.columns else " (scaled)" if _scaled(self.result) else " (offset)"
+        names = [name + suffix for name in self.result.features]
+        for axis, column in self.times.items():
+            names[axis] += f" ({column.timing.zone})" if column.timing and column.timing.zone else ""
+        return names
 
     @property
     def band_names(self) -> dict[int, list[str]]:
         bands = self.result._slice.view.bands
         return {axis: [str(category) for category in column.categories] for axis, column in bands.items()}
+
+    @property
+    def times(self) -> dict[int, Column]:
+        """The axes that give dates or durations."""
+        return {axis: column for axis, column in enumerate(self.columns) if column.kind in ("date", "duration")}
 
     @property
     def hollow_meaning(self) -> str:
@@ -88,6 +97,13 @@ def compose_comparison(comparison: Comparison, truth: Truth, highlight: Any = No
     ]
     columns = [view.schema.columns[position] for position in view.axes or ()]
     return Scene(first, truth, styles_for(classes), marks, columns, caption, comparison)
+
+
+def distance_note(found: Nearest, row: int) -> str:
+    """The distance of the nearest point, and that of the rounded change if it reads differently."""
+    least, shown = (format_value(float(each[row])) for each in (found.distance, found.rounded_distance))
+    proof = "proved nearest" if found.status[row] == "optimal" else "the nearest found"
+    return f"{found.measure}: {least}, {proof}{f'; {shown} as rounded here' * (shown != least)}."
 
 
 def stated(name: str, value: Any) -> str:

@@ -106,8 +106,9 @@ def cut_between(first: Array, second: Array, likely: Sequence[float | None]) -> 
 def _level(result: Any, kind: ScoreKind, x: Array, y: Array) -> Array:
     """The second class's probability or lead if there are two classes, else the highest."""
     piece, classifier, points = result._slice, result._problem.classifier, _points(result, x, y)
+    result._problem.require_unchanged()
     batches = piece.subject.batches(len(points))
-    scores = np.concatenate([np.asarray(classifier.scorers[kind](piece.rows(points[batch]))) for batch in batches])
+    scores = np.concatenate([classifier.ask(classifier.scorers[kind], piece.rows(points[b])) for b in batches])
     scores = scores.reshape(len(points), -1).astype(float)
     if len(classifier.classes) != 2:
         return _on_grid(scores.max(axis=1), x, y)

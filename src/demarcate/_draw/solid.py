@@ -17,7 +17,7 @@ _LIGHT = np.array([0.3, -0.5, 0.81])
 
 def draw_solid(ax: Any, scene: Scene) -> dict[str, Any]:
     result = scene.result
-    frame_axes(ax, result.bounds, scene.axis_names, scene.band_names)
+    frame_axes(ax, result.bounds, scene.axis_names, scene.band_names, scene.times)
     for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
         axis.set_pane_color("#f3f5f8")
     faces = [face for own in result.boundaries.values() for face in own]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from demarcate._api.compare import named_alike
 from demarcate._api.problem import MOST_JUDGED, UNJUDGED, Problem
 from demarcate._errors import InputError, listing
 from demarcate._tables.labels import factorize, ordered, read_labels
@@ -30,14 +31,12 @@ class Truth:
         return self.aliases.get(label, label)
 
 
-def named_alike(problems: list[Problem], y: Any) -> list[Problem]:
+def named_for(problems: list[Problem], y: Any) -> list[Problem]:
     """Name the classes of models that only number them: after `y`, or else after a model that has names."""
-    if y is not None:
-        labels = _read(problems[0], y)[0]
-    else:
-        named = [p.classifier for p in problems if not p.classifier.numbered_classes and p.classifier.supervised]
-        labels = list(ordered(named[0].labels)) if named else []
-    return [problem.named_after(labels) if _takes_names(problem, labels) else problem for problem in problems]
+    if y is None:
+        return named_alike(problems)
+    labels = _read(problems[0], y)[0]
+    return [problem.named_after(labels) for problem in problems]
 
 
 def read_truth(problem: Problem, y: Any) -> Truth:
@@ -46,7 +45,7 @@ def read_truth(problem: Problem, y: Any) -> Truth:
     (labels, codes), classifier = _read(problem, y), problem.classifier
     if not classifier.supervised:
         return _matched(problem, labels, codes)
-    if _takes_names(problem, labels):
+    if classifier.named_after(labels).labels != classifier.labels:
         return Truth(labels, codes, dict(zip(classifier.labels, labels, strict=True)))
     if labels and set(labels).isdisjoint(classifier.labels):
         if classifier.open_classes:
@@ -62,12 +61,6 @@ def _read(problem: Problem, y: Any) -> tuple[list[Label], Array]:
     if not len(problem.table):
         raise InputError("y was given without X. Pass the rows too.")
     return factorize(read_labels(y, len(problem.table)))
-
-
-def _takes_names(problem: Problem, labels: list[Label]) -> bool:
-    classifier = problem.classifier
-    unnamed = classifier.numbered_classes and classifier.names is None and classifier.supervised
-    return unnamed and len(labels) == len(classifier.labels) and set(labels) != set(classifier.labels)
 
 
 def _matched(problem: Problem, labels: list[Label], codes: Array) -> Truth:

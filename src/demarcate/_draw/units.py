@@ -12,7 +12,7 @@ from demarcate._api.regions import divide_flat
 from demarcate._draw.display import Display, Guide, Options, Panel
 from demarcate._draw.palette import unit_colour
 from demarcate._draw.scene import compose
-from demarcate._draw.truth import named_alike, read_truth
+from demarcate._draw.truth import named_for, read_truth
 from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
 from demarcate._forms.view import Slice
@@ -82,6 +82,6 @@ def _guide(net: Combination, position: int, note: str, piece: Slice) -> Guide:
 def _panel(
     net: Combination, X: Rows | None, y: Any, piece: Slice, title: str, options: Options, guides: list[Guide]
 ) -> Panel:
-    (problem,) = named_alike([pose(net, X)], y)
+    (problem,) = named_for([pose(net, X)], y)
     result = divide_flat(problem, same_slice(piece, problem))
     return Panel(compose(result, read_truth(problem, y)), title, options, guides)

@@ -11,6 +11,7 @@ from bokeh.plotting import figure
 from demarcate._draw.outlines import area_runs, line_runs, line_weight
 from demarcate._draw.palette import ACCENT, FAINT, INK, MUTED, NO_CLASS, marker_size
 from demarcate._draw.scene import Scene
+from demarcate._draw.ticks import time_labels, time_ticks
 from demarcate._draw.truth import UNLABELLED
 from demarcate._explore import look
 from demarcate._types import Array
@@ -138,16 +139,16 @@ class Canvas:
 
     def frame(self, scene: Scene, identity: object) -> None:
         """Set the ranges and name the axes, unless they already show the view with this identity."""
-        if identity == self._axes:
-            return
-        self._axes, plot = identity, self.figure
+        plot, fresh, self._axes = self.figure, identity != self._axes, identity
         bounds, names = [*scene.result.bounds, (0, 1)], [*scene.axis_names, ""]
         for n, (axis, span) in enumerate(((plot.xaxis, plot.x_range), (plot.yaxis, plot.y_range))):
-            span.update(start=bounds[n][0], end=bounds[n][1], reset_start=bounds[n][0], reset_end=bounds[n][1])
-            bands = scene.band_names.get(n)
-            axis.axis_label, axis.visible = look.plain(names[n]), bool(names[n])
-            axis.ticker = models.BasicTicker() if bands is None else models.FixedTicker(ticks=list(range(len(bands))))
-            axis.major_label_overrides = dict(enumerate(map(look.plain, bands or ())))
+            if fresh:
+                span.update(start=bounds[n][0], end=bounds[n][1], reset_start=bounds[n][0], reset_end=bounds[n][1])
+                axis.axis_label, axis.visible = look.plain(names[n]), bool(names[n])
+            if fresh or n in scene.times:  # the ticks of times follow a zoom
+                labels = _tick_labels(scene, n)
+                axis.ticker = models.FixedTicker(ticks=list(labels)) if labels else models.BasicTicker()
+                axis.major_label_overrides = labels
 
     def show(self, scene: Scene, paint: dict[str, Any], tips: list[str], keys: Iterable[tuple[str, str]] = ()) -> None:
         """Send only what has changed. `keys` are further (symbol, meaning) entries for the legend."""
@@ -190,6 +191,14 @@ class Canvas:
         self.arrows.data = dict(
             zip(self.arrows.data, np.reshape([] if arrow is None else arrow, (-1, 4)).T.tolist(), strict=True)
         )
+
+
+def _tick_labels(scene: Scene, axis: int) -> dict[float, str]:
+    """By place, and none for an axis of numbers."""
+    if column := scene.times.get(axis):
+        ticks = time_ticks(column, *scene.result.bounds[axis])
+        return dict(zip(ticks, time_labels(column, ticks), strict=True))
+    return dict(enumerate(map(look.plain, scene.band_names.get(axis, ()))))
 
 
 def _source(name: str, *columns: str) -> Any:

@@ -15,6 +15,7 @@ from demarcate._explore.inspector import Inspector
 from demarcate._explore.latest import Latest
 from demarcate._explore.probe import Probe
 from demarcate._explore.study import FEATURES, VIEWS, Settings, Sight, Study
+from demarcate._tables.wording import format_value
 
 _MOST_HELD_CONTROLS = 60
 _DOWNLOAD = """
@@ -157,11 +158,13 @@ class Explorer:
         return self._held_panel
 
     def _hold(self, position: int, value: float) -> None:
-        missing = (
-            value == len(self.study.schema.columns[position].categories or ())
-            and self.study.schema.categorical[position]
-        )
-        self.change(held=self.study.holding(self.settings, position, np.nan if missing else value).held)
+        column = self.study.schema.columns[position]
+        if column.categories is not None and value == len(column.categories):
+            value = np.nan
+        elif column.step:  # the slider's own rounding would leave stray microseconds
+            step = self.study.slider_steps(position)[0]
+            value = round(value / step) * step
+        self.change(held=self.study.holding(self.settings, position, value).held)
 
     def _sync(self) -> None:
         """Make the controls show the settings, without their callbacks changing those again."""
@@ -176,9 +179,9 @@ class Explorer:
             if column.categories is not None:
                 control.value = str(len(column.categories) if np.isnan(value) else int(value))
             else:
-                control.update(
-                    show_value=not np.isnan(value), title=look.plain(column.name + ": missing" * bool(np.isnan(value)))
-                )
+                in_words = bool(np.isnan(value)) or column.kind != "number"
+                title = f"{column.name}: {format_value(column.decode(value))}" if in_words else column.name
+                control.update(show_value=not in_words, title=look.plain(title))
                 control.value = control.value if np.isnan(value) else value
         self._held_panel.visible = any(control.visible for control in self._held.values())
         self._cells.update(visible=study.is_network(settings.model), active=settings.cells)

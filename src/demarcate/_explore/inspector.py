@@ -9,19 +9,19 @@ from bokeh import models
 
 from demarcate._api.nearest_result import Nearest
 from demarcate._draw.marks import row_names
+from demarcate._draw.scene import distance_note
 from demarcate._errors import InputError
 from demarcate._explore import look
 from demarcate._explore.latest import Latest
 from demarcate._explore.study import Settings, Sight, Study
 from demarcate._tables.table import Table
-from demarcate._tables.wording import format_change, format_value
+from demarcate._tables.wording import format_change
 from demarcate._types import Array
 
 _INVITATION = look.paragraph(
     "Click a row, or type its index, to slice through it and see what would change its class.", "quiet"
 )
 _MOST_LOCKS = 200
-_PROOF = {"optimal": "Proved nearest.", "bounded": "The nearest found."}
 
 
 class Inspector:
@@ -83,7 +83,7 @@ class Inspector:
             return None
         problem, view = self._found._problem, sight.scene.result._slice.view
         row = problem.table.values[0]
-        both = np.array([row, self._found._answers.points[0] if self._found.changes() else row])
+        both = np.array([row, self._found.rounded_values([0])[0] if self._found.changes() else row])
         places = np.column_stack([view.project(Table(problem.schema, both).recoded(view.schema)), [0.5, 0.5]])[:, :2]
         return places if np.isfinite(places).all() else None
 
@@ -91,8 +91,7 @@ class Inspector:
         self._found, schema = found, found._problem.schema
         if changes := found.changes():
             rows = [(schema.columns[schema.position(key)].name, format_change(*pair)) for key, pair in changes.items()]
-            size = f"{found.measure}: {format_value(float(found.distance[0]))}. {_PROOF[found.status[0]]}"
-            note = f"{size} The arrow shows the part of the change that lies in this view."
+            note = f"{distance_note(found, 0)} The arrow shows the part of the change that lies in this view."
             self._answer.text = (
                 look.paragraph(f"This turns {found.original[0]} into {found.labels[0]}:")
                 + look.table(rows)

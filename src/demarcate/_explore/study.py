@@ -23,10 +23,12 @@ from demarcate._api.threshold import threshold_kind, with_threshold
 from demarcate._draw.display import Display, Options, Panel
 from demarcate._draw.marks import row_names
 from demarcate._draw.scene import Scene, compose, compose_comparison, stated
-from demarcate._draw.truth import named_alike, read_truth
+from demarcate._draw.ticks import round_step
+from demarcate._draw.truth import named_for, read_truth
 from demarcate._errors import InputError
 from demarcate._forms.network import Network
 from demarcate._forms.view import Slice, Subject
+from demarcate._tables.times import is_time
 from demarcate._types import Array, Rows
 
 VIEWS = ("Two features", "Fitted plane", "Principal components")
@@ -63,7 +65,7 @@ class Study:
         listed = list(models.values() if isinstance(models, Mapping) else models) if several else [models]
         if X is None or not listed:
             raise InputError("explore needs a model and the rows X.")
-        self.problems = named_alike([pose(model, X, **reading) for model in listed], y)
+        self.problems = named_for([pose(model, X, **reading) for model in listed], y)
         self._output, self._has_y = reading.get("output"), y is not None
         self.names = [*map(str, models)] if isinstance(models, Mapping) else [p.classifier.name for p in self.problems]
         self._keys = list(models) if isinstance(models, Mapping) else list(range(len(listed))) if several else None
@@ -98,6 +100,8 @@ class Study:
 
     def slider_steps(self, position: int) -> tuple[float, int]:
         """A round step that crosses a column's range in 100 or more, or 1 for whole numbers; and its decimals."""
+        if (column := self.schema.columns[position]).step:
+            return max(column.step, round_step(np.ptp(self.ranges[position]))), 0
         exponent = int(np.floor(np.log10(np.ptp(self.ranges[position]) or 1))) - 2
         if not (np.nan_to_num(self.problems[0].sample[:, position], posinf=0, neginf=0) % 1).any():
             exponent = max(exponent, 0)
@@ -168,7 +172,9 @@ class Study:
         problem = with_threshold(self.problems[settings.model], settings.threshold)
         rows, data = (problem.schema.rows(values.copy()) for values in (problem.table.values[[row]], problem.sample))
         fixed = [problem.schema.keys[problem.schema.order_for(self.schema)[position]] for position in locked]
-        return nearest(problem.classifier, rows, data=data, norm=1, scale="std", fixed=fixed, time_limit=2)
+        found = nearest(problem.classifier, rows, data=data, norm=1, scale="std", fixed=fixed, time_limit=2)
+        found.rounded_values()  # rounding asks the model, which must not happen on the page's thread
+        return found
 
     def export(self, sight: Sight, ending: str) -> bytes:
         if ending == "geojson":
@@ -192,7 +198,7 @@ class Study:
             FITTED: f"plane=dm.Plane.fit({', '.join([first, 'X', *output])})",
             PRINCIPAL: "plane=dm.Plane.pca(X)",
         }[settings.view]
-        held = ", ".join(f"{key!r}: {value if value == value else None!r}" for key, value in result.held.items())
+        held = ", ".join(f"{key!r}: {_literal(value)}" for key, value in result.held.items())
         options = [view, *[f"at={{{held}}}"] * bool(held), f"bounds={result.bounds!r}"]
         options += [f"threshold={settings.threshold!r}"] * (settings.threshold is not None) + output
         if (names := sight.problem.classifier.names) is not None:
@@ -234,3 +240,8 @@ class Study:
 
     def holding(self, settings: Settings, position: int, value: float) -> Settings:
         return replace(settings, held=(*settings.held[:position], float(value), *settings.held[position + 1 :]))
+
+
+def _literal(value: Any) -> str:
+    """Code for a value that needs no import. A column of dates or durations reads them from text."""
+    return repr(None if value != value else str(value) if is_time(value) else value)

@@ -98,8 +98,8 @@ class Board:
         words += f"\n{(model.predict(self.X) != self.signs).sum()} of {len(self.X)} points are on the wrong side."
         tips = [
             (
-                f"Point {self.names[row]}: {self.labels[self.codes[row]]}, y = {self.signs[row]:+d}\n({self.X[row, 0]:.2f}, "
-                f"{self.X[row, 1]:.2f})\nscore = {number(scores[row])}"
+                f"Point {self.names[row]}: {self.labels[self.codes[row]]}, y = {self.signs[row]:+d}\n"
+                f"({self.X[row, 0]:.2f}, {self.X[row, 1]:.2f})\nscore = {number(scores[row])}"
             )
             for row in scene.marks.rows
         ]

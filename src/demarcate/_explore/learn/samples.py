@@ -37,6 +37,8 @@ class Sample:
     codes: Array
     labels: tuple[str, ...] = CLASSES
     names: tuple[str, ...] = ("x₁", "x₂")
+    rows: tuple[str, ...] = ()
+    """What an uploaded file calls each row."""
 
 
 def generated(kind: str, seed: int) -> Sample:
@@ -94,8 +96,9 @@ def uploaded(name: str, content: bytes) -> Sample:
     labels, codes = factorize(frame[target].to_numpy())
     spelled = [f"{label:g}" if isinstance(label, float) else str(label) for label in labels]
     spare = [name for name in CLASSES if name not in spelled]
+    classes = (*spelled, *spare)[: max(len(spelled), 4)]
     return _standardised(
-        Sample(frame[numbers].to_numpy(), codes, (*spelled, *spare)[: max(len(spelled), 4)], tuple(numbers))
+        Sample(frame[numbers].to_numpy(float), codes, classes, tuple(numbers), (*map(str, frame.index),))
     )
 
 
@@ -106,4 +109,5 @@ def _standardised(sample: Sample) -> Sample:
         sample.codes,
         sample.labels,
         tuple(f"{n} (standardised)" for n in sample.names),
+        sample.rows,
     )
