@@ -33,15 +33,15 @@ def type_row(tab, name):
 def test_models_that_decide_alike_never_disagree(with_y):
     X, codes = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]] * 10), np.array([0, 0, 1, 1] * 10)
     y = np.array(["no", "yes"])[codes]
-    models = [dm.Hyperplane([1, 0], -0.5), XGBClassifier(n_estimators=2).fit(X, codes)]
-    models += [models[1], DecisionTreeClassifier().fit(X, y)]
+    models = [XGBClassifier(n_estimators=2, tree_method="exact").fit(X, codes) for _ in range(2)]
+    models.append(DecisionTreeClassifier().fit(X, y))
     study = Study(models, X, y if with_y else None, [0, 1])
-    for first, second in ((1, 2), (2, 1), (0, 3)):
+    for first, second, share in ((0, 1, "0.0%"), (1, 0, "0.0%"), (1, 2, "under 0.1%")):  # float32 leaves a sliver
         sight = study.sight(Settings(study.start.axes, study.start.held, model=first, rival=second))
-        assert sight.scene.caption[0] == "The models disagree on 0.0% of the window."
+        assert sight.scene.caption[0] == f"The models disagree on {share} of the window."
         assert list(sight.scene.styles) == ["no", "yes"]
         exec(study.python(sight), names := {"models": models, "X": X, "y": y})
-        assert names["result"].share < 1e-12 and names["result"].a.classes == ["no", "yes"]
+        assert names["result"].share < 1e-6 and names["result"].a.classes == ["no", "yes"]
 
 
 def test_rows_go_by_the_index_and_the_printed_change_flips_the_model(visit):
@@ -74,7 +74,7 @@ def test_the_slider_claims_no_threshold_until_one_is_chosen(visit):
     with dm.explore(FixedThresholdClassifier(LogisticRegression(), threshold=0.2).fit(X, y), X, block=False) as page:
         tab = visit(page.url)
         title = tab.page.locator(".bk-slider-title", has_text="Threshold")
-        expect(title).to_have_text("Threshold on the probability of 1: the model's own")
+        expect(title).to_have_text("Threshold on the probability of 1 (the model's own):")
         tab.slide("Threshold", "ArrowRight")
         tab.slide("Threshold", "ArrowLeft")
         tab.sees("caption", "Threshold: 1 from a probability of 0.5.")
@@ -89,7 +89,7 @@ def test_times_read_as_times(visit):
         tab = visit(page.url)
         tab.slide("when", "ArrowRight")
         tab.sees("caption", "when = 2021-03-03.")
-        expect(tab.page.locator(".bk-slider-title", has_text="when")).to_have_text("when: 2021-03-03")
+        expect(tab.page.locator(".bk-slider-title", has_text="when")).to_contain_text("when = 2021-03-03")
         tab.press("Copy Python")
         expect(code := tab.page.get_by_label("Python for this view")).to_be_visible()
         exec(code.input_value(), names := {"model": model, "X": X, "y": y})

@@ -187,7 +187,7 @@ def test_rows_go_by_the_frames_own_index():
     fragile = dm.plot_fragile(found, 3).ax_
     order = np.argsort(found.distance)[:3]
     assert [tick.get_text() for tick in fragile.get_yticklabels()] == [f"row {name}" for name in X.index[50 + order]]
-    assert [text.get_text() for text in fragile.texts] == [found.describe(row) for row in order]
+    assert [text.get_text() for text in fragile.texts[1:]] == [found.describe(row) for row in order]
     assert "$c53$" in [text.get_text() for text in dm.plot(model, X[50:], highlight=[3]).ax_.texts]
     gate = pd.DataFrame([[0, 0], [0, 1], [1, 0], [1, 1]], index=[10, 20, 30, 40])
     captions = dm.animate(dm.Perceptron(), gate, [0, 0, 0, 1], max_frames=3).captions
@@ -197,7 +197,7 @@ def test_rows_go_by_the_frames_own_index():
 def test_a_long_sentence_is_never_cut_within_a_number():
     X = pd.DataFrame([[0.0], [246913.0]], columns=["n" * 100])
     found = dm.nearest(DecisionTreeClassifier().fit(X, ["a", "b"]), X[:1])
-    assert dm.plot_fragile(found).ax_.texts[0].get_text() == "Changing 1 feature turns a into b"
+    assert dm.plot_fragile(found).ax_.texts[-1].get_text() == "Changing 1 feature turns a into b"
 
 
 def test_a_rounded_held_value_is_marked():

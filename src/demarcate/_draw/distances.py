@@ -30,7 +30,8 @@ _LONGEST_SENTENCE = 110
 
 def plot_nearest(result: Nearest, row: int = 0, X: Rows | None = None, y: Any = None, *, ax: Any = None) -> Display:
     """Draw the row at this position, its nearest point, and the regions in a view that holds both."""
-    if not _checked(result).changes(row):
+    _checked(result)._problem.require_unchanged()
+    if not result.changes(row):
         raise InputError(f"Row {row} has no other point to draw. {result.describe(row)}.")
     ends = np.array([result._problem.table.values[row], result.rounded_values([row])[0]])
     problem = (
@@ -152,7 +153,9 @@ def _proof_notes(result: Nearest) -> list[str]:
         "unknown": "with no point found",
     }
     counts = {meaning: int((result.status == status).sum()) for status, meaning in meanings.items()}
-    return [f"Of {len(result):,} rows: {', '.join(f'{n:,} {meaning}' for meaning, n in counts.items() if n)}."]
+    return [
+        f"Of {len(result):,} row{'s' * (len(result) != 1)}: {', '.join(f'{n:,} {meaning}' for meaning, n in counts.items() if n)}."
+    ]
 
 
 def _holding_both(problem: Problem, ends: Array, scale: Array) -> tuple[Slice, list[int]]:

@@ -176,7 +176,10 @@ def _rows(result: Decided, marks: Marks, truth: Truth) -> list[str]:
     if marks.sampled:
         drawn = len(marks.rows) + marks.unplaced + marks.outside
         notes.append(f"A sample of {drawn:,} of the {len(result._problem.table):,} rows is used.")
-    for count, why in ((marks.unplaced, "cannot be placed (missing values)"), (marks.outside, "outside the window")):
+    for count, why in (
+        (marks.unplaced, "cannot be placed (missing or infinite values)"),
+        (marks.outside, "outside the window"),
+    ):
         if count:
             notes.append(f"{count:,} row{'s' * (count > 1)} {why}.")
     return notes

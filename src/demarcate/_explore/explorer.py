@@ -9,13 +9,13 @@ import numpy as np
 from bokeh import events, models
 
 from demarcate._draw.palette import INK
+from demarcate._draw.scene import stated
 from demarcate._explore import look
 from demarcate._explore.canvas import Canvas, painted, stroke
 from demarcate._explore.inspector import Inspector
 from demarcate._explore.latest import Latest
 from demarcate._explore.probe import Probe
 from demarcate._explore.study import FEATURES, VIEWS, Settings, Sight, Study
-from demarcate._tables.wording import format_value
 
 _MOST_HELD_CONTROLS = 60
 _DOWNLOAD = """
@@ -180,7 +180,7 @@ class Explorer:
                 control.value = str(len(column.categories) if np.isnan(value) else int(value))
             else:
                 in_words = bool(np.isnan(value)) or column.kind != "number"
-                title = f"{column.name}: {format_value(column.decode(value))}" if in_words else column.name
+                title = stated(column.name, column.decode(value)) if in_words else column.name
                 control.update(show_value=not in_words, title=look.plain(title))
                 control.value = control.value if np.isnan(value) else value
         self._held_panel.visible = any(control.visible for control in self._held.values())
@@ -191,7 +191,7 @@ class Explorer:
             # A model may cut elsewhere than the slider rests, so no value is shown until one is chosen.
             title = f"Threshold on the {scale[0]} of {study.problems[settings.model].classifier.labels[1]}"
             self._threshold.update(
-                title=look.plain(title if moved else f"{title}: the model's own"),
+                title=look.plain(title if moved else f"{title} (the model's own)"),
                 show_value=moved,
                 start=scale[2],
                 end=scale[3],
