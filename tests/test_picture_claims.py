@@ -74,6 +74,14 @@ def test_any_line_bends_with_the_scale(angle, through, scale):
     plt.close(display.figure_)
 
 
+def test_a_plane_in_three_dimensions_bends_too():
+    display = dm.plot(dm.Hyperplane([1, 1, 1], -110), bounds=[(1, 100)] * 3)
+    for scale, faces in (("log", 20), ("linear", 1)):
+        display.ax_.set_yscale(scale)
+        display.figure_.canvas.draw()
+        assert len(display.boundary_.get_paths()) == faces
+
+
 def test_level_curves_follow_a_new_scale():
     def model(rows):
         return np.log(rows[:, 1]) - rows[:, 0]

@@ -153,9 +153,8 @@ def _proof_notes(result: Nearest) -> list[str]:
         "unknown": "with no point found",
     }
     counts = {meaning: int((result.status == status).sum()) for status, meaning in meanings.items()}
-    return [
-        f"Of {len(result):,} row{'s' * (len(result) != 1)}: {', '.join(f'{n:,} {meaning}' for meaning, n in counts.items() if n)}."
-    ]
+    tally = ", ".join(f"{count:,} {meaning}" for meaning, count in counts.items() if count)
+    return [f"Of {len(result):,} row{'s' * (len(result) != 1)}: {tally}."]
 
 
 def _holding_both(problem: Problem, ends: Array, scale: Array) -> tuple[Slice, list[int]]:

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from demarcate._tables.columns import Column
 from demarcate._tables.wording import format_value
 
+_MOST_DATES = 5
 _SECONDS_PER_DAY = 86_400
 _UNITS = {"d": 1.0, "h": 1 / 24, "min": 1 / 1440, "s": 1 / 86_400, "ms": 1 / 86_400e3, "µs": 1 / 86_400e6}
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
@@ -27,7 +28,8 @@ def time_ticks(column: Column, low: float, high: float) -> list[float]:
         locator = dates.AutoDateLocator(_zone(column), minticks=3, maxticks=6)
         locator.intervald[dates.DAILY] = [1, 2, 4, 7, 14, 31]
         ticks = locator.get_locator(*ends).tick_values(*ends) - dates.date2num(_EPOCH)
-    return [float(tick) for tick in ticks if low <= tick <= high]
+    inside = [float(tick) for tick in ticks if low <= tick <= high]
+    return inside[:: 2 if column.kind == "date" and len(inside) > _MOST_DATES else 1]
 
 
 def time_labels(column: Column, ticks: Sequence[float]) -> list[str]:
