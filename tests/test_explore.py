@@ -105,7 +105,7 @@ def test_hover_click_lock_and_probe(served, visit):
     expected = dm.nearest(models["linear"], X.loc[row], data=X, norm=1, scale="std")
     tab.sees("answer", f"{expected.distance[0]:.4g}")
     tab.sees("caption", f"body_mass_g = {X.loc[row, 'body_mass_g']:.0f}")
-    assert tab.data("arrows")["x_end"] == pytest.approx(expected.rounded_points["bill_length_mm"].tolist())
+    assert tab.data("arrows")["x_end"] == pytest.approx(expected.points["bill_length_mm"].tolist())
     tab.page.get_by_role("checkbox", name="bill_length_mm").check()
     expect(tab.page.locator(".answer")).to_contain_text(re.compile("This turns(?!.*bill_length_mm)"))
     tab.press("Clear")

@@ -174,8 +174,8 @@ def test_the_axes_of_a_change_give_the_columns_that_they_name():
     shown = [display.ax_.get_xlabel(), display.ax_.get_ylabel()]
     assert len(found.changes(1)) == 4 and shown == ["Assets", "Age"]
     ends = display.ax_.collections[-1].get_offsets().data
-    np.testing.assert_allclose(ends, [X[shown].iloc[6], found.rounded_points[shown].iloc[1]])
-    np.testing.assert_allclose(display.regions_.to_input(ends), [X.iloc[6], found.rounded_points.iloc[1]])
+    np.testing.assert_allclose(ends, [X[shown].iloc[6], found.points[shown].iloc[1]])
+    np.testing.assert_allclose(display.regions_.to_input(ends), [X.iloc[6], found.points.iloc[1]])
     assert display.regions_.label_at(ends).tolist() == [found.original[1], found.labels[1]]
     assert {*map(tuple, display.rows_["good"].get_offsets().data)} < {*map(tuple, X[shown].to_numpy())}
     assert f"{found.describe(1)}." in caption(display) and "in step with Assets: Pay, Debt." in caption(display)

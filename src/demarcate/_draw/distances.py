@@ -33,7 +33,7 @@ def plot_nearest(result: Nearest, row: int = 0, X: Rows | None = None, y: Any = 
     _checked(result)._problem.require_unchanged()
     if not result.changes(row):
         raise InputError(f"Row {row} has no other point to draw. {result.describe(row)}.")
-    ends = np.array([result._problem.table.values[row], result.rounded_values([row])[0]])
+    ends = np.array([result._problem.table.values[row], result._answers.points[row]])
     problem = (
         replace(result._problem, table=Table(result._problem.schema, ends[:0]))
         if X is None

@@ -12,7 +12,7 @@ from demarcate._draw.marks import Marks, classes_shown, place_rows
 from demarcate._draw.palette import Style, styles_for
 from demarcate._draw.truth import Truth
 from demarcate._tables.columns import Column
-from demarcate._tables.wording import format_value
+from demarcate._tables.wording import format_exactly, format_value
 from demarcate._types import Label
 
 _MOST_HELD = 6
@@ -103,7 +103,7 @@ def distance_note(found: Nearest, row: int) -> str:
     """The distance of the nearest point, and that of the rounded change if it reads differently."""
     least, shown = (format_value(float(each[row])) for each in (found.distance, found.rounded_distance))
     proof = "proved nearest" if found.status[row] == "optimal" else "the nearest found"
-    return f"{found.measure}: {least}, {proof}{f'; {shown} as rounded here' * (shown != least)}."
+    return f"{found.measure}: {least}, {proof}{f'; {shown} with the values rounded' * (shown != least)}."
 
 
 def stated(name: str, value: Any) -> str:
@@ -112,8 +112,10 @@ def stated(name: str, value: Any) -> str:
     >>> stated("mass", 2.5), stated("mass", 2.50001)
     ('mass = 2.5', 'mass ≈ 2.5')
     """
+    if not isinstance(value, float):
+        return f"{name} = {format_exactly(value)}"
     text = format_value(value)
-    rounded = isinstance(value, float) and value == value and float(text.replace("−", "-")) != float(f"{value:.14g}")
+    rounded = value == value and float(text.replace("−", "-")) != float(f"{value:.14g}")
     return f"{name} {'≈' if rounded else '='} {text}"
 
 

@@ -22,7 +22,7 @@ _CALENDAR = (-715_000, 2_900_000)
 def time_ticks(column: Column, low: float, high: float) -> list[float]:
     if column.kind == "duration":
         unit = _UNITS[_unit(high - low)]
-        ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low / unit, high / unit) * unit
+        ticks = np.multiply(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low / unit, high / unit), unit)
     else:
         ends = [_moment(column, end) for end in (low, high)]
         locator = dates.AutoDateLocator(_zone(column), minticks=3, maxticks=6)

@@ -83,7 +83,7 @@ class Inspector:
             return None
         problem, view = self._found._problem, sight.scene.result._slice.view
         row = problem.table.values[0]
-        both = np.array([row, self._found.rounded_values([0])[0] if self._found.changes() else row])
+        both = np.array([row, self._found._answers.points[0] if self._found.changes() else row])
         places = np.column_stack([view.project(Table(problem.schema, both).recoded(view.schema)), [0.5, 0.5]])[:, :2]
         return places if np.isfinite(places).all() else None
 
@@ -91,7 +91,7 @@ class Inspector:
         self._found, schema = found, found._problem.schema
         if changes := found.changes():
             rows = [(schema.columns[schema.position(key)].name, format_change(*pair)) for key, pair in changes.items()]
-            note = f"{distance_note(found, 0)} The arrow shows the part of the change that lies in this view."
+            note = f"{distance_note(found, 0)} The arrow points to the nearest point, as seen in this view."
             self._answer.text = (
                 look.paragraph(f"This turns {found.original[0]} into {found.labels[0]}:")
                 + look.table(rows)
