@@ -46,13 +46,12 @@ def rivals(rng, user, rules, row, radius, hints):
         points[:-100] = _on_rim(rules, row, points[:-100], radius * (1 - 2 * SLACK))
     points = np.vstack([points, *hints])
     for p, column in enumerate(columns):
-        if column.positive:
-            points[:, p] = np.maximum(points[:, p], column.unit / 1000)
         if not column.categories:
             reach = 5e4 if column.kind in TIMES else 1e18
             points[:, p] = column.storable(np.clip(points[:, p], -reach, reach))
     rules.pull(row, points)
-    return points[rules.allow(row, points) & (rules.distance(row, points) < radius * (1 - SLACK))]
+    defined = ~(points[:, [column.positive for column in columns]] <= 0).any(axis=1)
+    return points[defined & rules.allow(row, points) & (rules.distance(row, points) < radius * (1 - SLACK))]
 
 
 def _on_rim(rules, row, points, radius):
