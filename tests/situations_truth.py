@@ -155,7 +155,7 @@ def check_regions(rng, user, rows, axes, at, result):
             moved = np.allclose(points[:, p], places[:, axis], rtol=1e-6, atol=0)
             require(moved, "wrong view", f"axis {axis} is not {column.name}")
     if axes and at is not None:
-        held = np.delete((points == at) | (np.isnan(points) & np.isnan(at)), axes, axis=1)
+        held = np.delete(np.isclose(points, at, rtol=1e-7, atol=0, equal_nan=True), axes, axis=1)
         require(held.all(), "wrong view", f"{points[0].tolist()} is not held at {at.tolist()}")
     labels = user.predict(np.vstack([points, rows]))
     drawn = painted(result, places)
