@@ -1,4 +1,4 @@
-"""The long run of the generated checks: python tests/stress.py [MODELS] [DAMAGED COPIES OF EACH FILE]"""
+"""The long run of the generated checks: python tests/stress.py [MODELS] [DAMAGED COPIES OF EACH FILE] [SITUATIONS]"""
 
 import os
 import sys
@@ -38,15 +38,18 @@ def check_file(file, copies):
 
 def main():
     from fuzzing import FILES
+    from situations import report, run
 
-    models, copies = [*map(int, sys.argv[1:]), *(100_000, 500)[len(sys.argv) - 1 :]]
+    models, copies, situations = [*map(int, sys.argv[1:]), *(100_000, 500, 20_000)[len(sys.argv) - 1 :]]
     os.environ["PYTHONPATH"] = os.pathsep.join([str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")])
     jobs = [delayed(check_models)(range(start, min(start + CHUNK, models))) for start in range(0, models, CHUNK)]
     jobs += [delayed(check_file)(file, copies) for file in FILES]
     # A crash ends a worker and a hang runs into the timeout. Either raises here.
     totals = sum(Parallel(-1, timeout=600)(jobs), Counter())
     print(dict(totals))
-    sys.exit(totals["failed"] > 0)
+    jobs = [delayed(run)(range(start, min(start + CHUNK, situations))) for start in range(0, situations, CHUNK)]
+    failures = report(sum(Parallel(-1, timeout=600)(jobs), Counter())) if jobs else 0
+    sys.exit(totals["failed"] + failures > 0)
 
 
 if __name__ == "__main__":
