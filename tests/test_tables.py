@@ -138,3 +138,16 @@ def test_an_infinite_cell_is_left_out_of_a_picture_and_named_when_the_model_refu
     assert np.isfinite(dm.plot(model, frame).regions_.bounds).all()
     with pytest.raises(dm.InputError, match="infinite values in 'income'"):
         dm.nearest(model, frame)
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint8, np.float32, bool])
+def test_an_array_keeps_its_type(dtype):
+    assert round_trip(np.eye(2, dtype=dtype)).dtype == dtype
+
+
+def test_category_codes_in_an_integer_array_stay_integers():
+    X = np.random.default_rng(0).integers(0, [2, 100], (200, 2))
+    model = pytest.importorskip("catboost").CatBoostClassifier(
+        5, cat_features=[0], verbose=0, allow_writing_files=False
+    )
+    assert dm.nearest(model.fit(X, X[:, 0]), X[:3], data=X).distance.tolist() == [1, 1, 1]

@@ -22,7 +22,8 @@ def read_cells(rows: Rows, cells: Array, name: str) -> tuple[list[Column], Array
             "data frame, which can keep such a column as it is."
         )
     if cells.dtype.kind in "biuf":
-        return [Column(position) for position in range(shape[1])], cells.reshape(shape).astype(float, copy=False)
+        dtype = None if cells.dtype == np.float64 else cells.dtype
+        return [Column(position, dtype) for position in range(shape[1])], cells.reshape(shape).astype(float, copy=False)
     if cells.dtype.kind in "mM":
         timing, days = Timing.read(cells.ravel())
         return [Column(position, cells.dtype, timing=timing) for position in range(shape[1])], days.reshape(shape)

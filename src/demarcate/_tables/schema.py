@@ -11,7 +11,7 @@ import numpy as np
 
 from demarcate._errors import InputError, listing
 from demarcate._tables.arrays import write_cells
-from demarcate._tables.columns import Column, is_gap  # noqa: F401
+from demarcate._tables.columns import Column, is_gap, numbers_fit  # noqa: F401
 from demarcate._tables.containers import thinned_out
 from demarcate._types import Array, ColumnKey, Rows
 
@@ -43,6 +43,12 @@ class Schema:
     def numeric(self) -> bool:
         """Whether every value is its own number: there is no category, date or duration."""
         return all(column.kind == "number" for column in self.columns)
+
+    @cached_property
+    def _narrow_type(self) -> Any:
+        """The NumPy type that all columns share, if it is not float64."""
+        dtype, *others = {column.dtype for column in self.columns}
+        return dtype if isinstance(dtype, np.dtype) and dtype.kind in "biuf" and not others else None
 
     def position(self, key: ColumnKey) -> int:
         """Find a column by name, or failing that by position."""
@@ -82,6 +88,8 @@ class Schema:
         if self.container != "array":
             return frame_module(self.container).write_columns(self.columns, values, self.container)
         cells = values if self.numeric else write_cells(self.columns, values)
+        if self._narrow_type is not None and cells.dtype == float and numbers_fit(cells, self._narrow_type):
+            cells = cells.astype(self._narrow_type)
         if self.sparse is not None:
             return thinned_out(cells, self.sparse)
         return cells if self.row_shape is None else cells.reshape(len(cells), *self.row_shape)
