@@ -151,3 +151,24 @@ def test_category_codes_in_an_integer_array_stay_integers():
         5, cat_features=[0], verbose=0, allow_writing_files=False
     )
     assert dm.nearest(model.fit(X, X[:, 0]), X[:3], data=X).distance.tolist() == [1, 1, 1]
+
+
+def test_a_mask_marks_columns():
+    found = dm.nearest(dm.Hyperplane([1, 1, 1], -3), [0, 0, 0], norm=1, fixed=[True, True, False])
+    assert found.points[0] == pytest.approx([0, 0, 3])
+    with pytest.raises(dm.InputError, match="mask needs an entry for each of the 3"):
+        dm.nearest(dm.Hyperplane([1, 1, 1], -3), [0, 0, 0], fixed=[True])
+
+
+def test_a_mapping_names_the_classes_of_any_model():
+    model = LogisticRegression().fit([[0], [1]], ["n", "y"])
+    assert dm.regions(model, [[0], [1]], classes={"y": "yes"}).classes == ["n", "yes"]
+    with pytest.raises(dm.InputError, match="has no class 0"):
+        dm.regions(model, [[0], [1]], classes={0: "no"})
+
+
+def test_records_are_rows_with_names():
+    frame = pd.DataFrame({"age": [20.0, 60], "income": [1.0, 2]})
+    model = LogisticRegression().fit(frame, [0, 1])
+    for rows in (frame.to_dict("records"), frame.to_records(index=False)):
+        assert dm.regions(model, rows).polygons == dm.regions(model, frame).polygons

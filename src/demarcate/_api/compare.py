@@ -1,6 +1,6 @@
 """The verb `compare`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -90,7 +90,9 @@ def named_alike(problems: Sequence[Problem], classes: Sequence[Label] | None = N
     """Models that only number their classes take `classes` as names, or else the labels of one that has its own."""
     if classes is not None:
         return [
-            each.with_classifier(each.classifier.named(list(classes))) if each.classifier.numbered_classes else each
+            each.with_classifier(each.classifier.named(classes))
+            if each.classifier.numbered_classes or isinstance(classes, Mapping)
+            else each
             for each in problems
         ]
     models = [each.classifier for each in problems]

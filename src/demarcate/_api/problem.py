@@ -16,11 +16,10 @@ from demarcate._importers import import_model
 from demarcate._importers.functions import Output
 from demarcate._tables.columns import Column
 from demarcate._tables.containers import container_of
-from demarcate._tables.labels import plain_values
 from demarcate._tables.reading import as_rows, read_rows, require_width
 from demarcate._tables.schema import Schema
 from demarcate._tables.table import Table
-from demarcate._types import Array, Label, Rows
+from demarcate._types import Array, ClassNames, Label, Rows
 
 MOST_JUDGED = 5000
 """Fidelity is measured on at most this many rows."""
@@ -132,7 +131,7 @@ def pose(
     X: Rows | None,
     *,
     output: Output | None = None,
-    classes: Sequence[Label] | None = None,
+    classes: ClassNames = None,
     extent: Array | None = None,
     example: Table | None = None,
     name: str = "X",
@@ -157,7 +156,7 @@ def pose(
     if classifier.open_classes or classifier.live:
         problem = _meet(problem, _varied_rows(table, extent))
     if classes is not None:
-        problem = problem.with_classifier(problem.classifier.named(plain_values(classes)))
+        problem = problem.with_classifier(problem.classifier.named(classes))
     return problem if X is not None else replace(problem, table=replace(table, values=table.values[:0], index=None))
 
 

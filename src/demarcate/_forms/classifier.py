@@ -13,7 +13,7 @@ from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.network import Network
 from demarcate._forms.trees import Trees
 from demarcate._tables.containers import count_rows
-from demarcate._tables.labels import factorize
+from demarcate._tables.labels import factorize, plain_values
 from demarcate._types import Array, ColumnKey, Label, Rows
 
 MOST_CLASSES = 1000
@@ -91,7 +91,7 @@ class Classifier:
     @property
     def labels(self) -> list[Label]:
         """What the user calls each class."""
-        return self.classes if self.names is None else self.names
+        return self.classes if self.names is None else [*self.names, *self.classes[len(self.names) :]]
 
     def labels_of(self, codes: Array) -> Array:
         """The label for each code, with None for a negative one."""
@@ -99,9 +99,21 @@ class Classifier:
             return np.array(self.labels)[codes]
         return np.array([*self.labels, None], dtype=object)[codes]
 
-    def named(self, names: list[Label]) -> "Classifier":
-        if not self.numbered_classes:
-            raise InputError(f"{self.name} names its own classes, so leave out the classes argument.")
+    def named(self, given: Sequence[Label] | Mapping[Label, Label]) -> "Classifier":
+        """With names for the classes: a list for a model that only numbers them, or a mapping from any model's labels."""
+        if isinstance(given, Mapping):
+            if unknown := [label for label in given if label not in self.labels]:
+                raise InputError(
+                    f"{self.name} has no class {listing(unknown)}. Its classes are {listing(self.labels)}."
+                )
+            names = [given.get(label, label) for label in self.labels]
+        elif self.numbered_classes:
+            names = plain_values(given)
+        else:
+            raise InputError(
+                f"{self.name} names its own classes. Leave out the classes argument, or pass a mapping from "
+                f"{listing(self.classes)} to their names."
+            )
         if len(set(names)) != len(names) or len(names) != len(self.classes):
             raise InputError(
                 f"{self.name} has {len(self.classes)} classes, but they were named {listing(names)}. "

@@ -19,6 +19,10 @@ def read_rows(rows: Rows, keys: Sequence[ColumnKey] | None = None, name: str = "
 
     With `keys`, a frame gives those columns in that order, and an array takes their names.
     """
+    if _holds_records(rows):
+        import pandas as pd
+
+        rows = pd.DataFrame(rows)
     table = _read_array(rows, keys, name) if container_of(rows) == "array" else _read_frame(rows, keys, name)
     if not table.values.size:
         raise InputError(f"{name} is empty: it has {len(table)} rows and {len(table.schema)} columns.")
@@ -96,6 +100,13 @@ def require_numbers(schema: Schema) -> None:
 def require_width(found: int, expected: int, name: str) -> None:
     if found != expected:
         raise InputError(f"{name} has {found} columns, but the model takes {expected}. Pass the same columns.")
+
+
+def _holds_records(rows: Rows) -> bool:
+    """A list of mappings, or a NumPy array with named fields."""
+    if isinstance(rows, np.ndarray):
+        return rows.dtype.names is not None
+    return isinstance(rows, list | tuple) and len(rows) > 0 and isinstance(rows[0], Mapping)
 
 
 def _read_array(rows: Rows, keys: Sequence[ColumnKey] | None, name: str) -> Table:

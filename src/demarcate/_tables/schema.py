@@ -63,8 +63,14 @@ class Schema:
         raise InputError(f"No column {key!r}.{hint} The columns are {listing(self.keys)}.")
 
     def positions(self, keys: Any) -> list[int]:
+        """Find one column, several, or those that a mask marks."""
         several = isinstance(keys, Iterable) and not isinstance(keys, str)
-        return [self.position(key) for key in (keys if several else [keys])]
+        listed = list(keys) if several else [keys]
+        if listed and all(isinstance(key, bool | np.bool_) for key in listed):
+            if len(listed) != len(self):
+                raise InputError(f"A mask needs an entry for each of the {len(self)} columns, not {len(listed)}.")
+            return np.flatnonzero(listed).tolist()
+        return [self.position(key) for key in listed]
 
     def order_for(self, other: "Schema") -> list[int]:
         """Where each column of another schema is in this one: by name, or by position if either has no names."""
