@@ -14,7 +14,8 @@ import numpy as np
 from demarcate._forms.features import FeatureMap, Vocabulary
 from demarcate._forms.trees import Trees
 from demarcate._forms.view import Subject
-from demarcate._tables.schema import Schema, is_gap
+from demarcate._tables.columns import is_gap
+from demarcate._tables.schema import Schema
 from demarcate._tables.table import Table
 from demarcate._types import Array
 

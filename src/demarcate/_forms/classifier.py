@@ -38,7 +38,7 @@ Form: TypeAlias = Linear | Duels | Trees | Network | BlackBox
 ScoreKind: TypeAlias = Literal["probability", "score"]
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Classifier:
     """`predict` is the truth. `form` claims to decide alike on the inputs that `features` makes.
 
@@ -100,7 +100,7 @@ class Classifier:
         return np.array([*self.labels, None], dtype=object)[codes]
 
     def named(self, given: Sequence[Label] | Mapping[Label, Label]) -> "Classifier":
-        """With names for the classes: a list for a model that only numbers them, or a mapping from any model's labels."""
+        """With names for the classes: a mapping from their labels, or a list if the model only numbers them."""
         if isinstance(given, Mapping):
             if unknown := [label for label in given if label not in self.labels]:
                 raise InputError(
@@ -120,9 +120,6 @@ class Classifier:
                 "Give each a name of its own."
             )
         return replace(self, names=names)
-
-    def name_classes(self, names: list[Label]) -> None:
-        self.names = self.named(names).names
 
     def named_after(self, labels: Sequence[Label]) -> "Classifier":
         """If the model only numbers its classes, and `labels` are as many and other ones, it takes them in order."""

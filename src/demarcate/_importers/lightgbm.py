@@ -24,8 +24,8 @@ from demarcate._importers.boosting import (
 )
 from demarcate._importers.conversion import Conversion, attempt
 from demarcate._importers.functions import Output, from_outputs
+from demarcate._tables.columns import Column
 from demarcate._tables.reading import read_rows
-from demarcate._tables.schema import Column
 from demarcate._types import Array, Rows
 
 _ZERO = 1.0000000180025095e-35

@@ -53,9 +53,7 @@ def as_rows(rows: Any, width: int | None) -> Rows:
         import pandas as pd
 
         return pd.DataFrame([dict(rows)], index=[getattr(rows, "name", None) or 0])
-    if isinstance(rows, list | tuple) and rows and all(isinstance(row, Mapping) for row in rows):
-        return stack_rows(rows, "The rows")
-    if container_of(rows) != "array" or (is_sparse(rows) and rows.ndim == 2):
+    if container_of(rows) != "array" or _holds_records(rows) or (is_sparse(rows) and rows.ndim == 2):
         return rows
     if is_sparse(rows):
         return rows.reshape(1, -1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from demarcate._errors import InputError, listing
 from demarcate._tables.arrays import write_cells
-from demarcate._tables.columns import Column, is_gap, numbers_fit  # noqa: F401
+from demarcate._tables.columns import Column, numbers_fit
 from demarcate._tables.containers import thinned_out
 from demarcate._types import Array, ColumnKey, Rows
 

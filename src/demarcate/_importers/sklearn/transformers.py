@@ -12,8 +12,8 @@ from sklearn.utils import _safe_indexing, check_array
 from demarcate._errors import NotExact
 from demarcate._forms.features import AFFINE, MONOTONE, OPAQUE, Lineage, Vocabulary
 from demarcate._importers.trust import library_class
+from demarcate._tables.columns import is_gap
 from demarcate._tables.labels import plain_values
-from demarcate._tables.schema import is_gap
 from demarcate._tables.times import Timing
 from demarcate._types import Array, Rows
 
