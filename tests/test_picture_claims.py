@@ -202,6 +202,12 @@ def test_rows_go_by_the_frames_own_index():
     assert all(re.search("Row [1-4]0 has", text) for text in captions[:-1])
 
 
+def test_the_last_weights_of_an_animation_make_no_mistakes():
+    X, y = np.array([[1.0], [1.0004]]), [0, 1]
+    run = dm.animate(dm.Perceptron(standardize=False), X, y, coef_init=[1], intercept_init=-1.00021, max_frames=3)
+    assert run.captions[-1] == "No mistakes after 0 updates\nw = 1, b = −1.0002"
+
+
 def test_a_long_sentence_is_never_cut_within_a_number():
     X = pd.DataFrame([[0.0], [246913.0]], columns=["n" * 100])
     found = dm.nearest(DecisionTreeClassifier().fit(X, ["a", "b"]), X[:1])

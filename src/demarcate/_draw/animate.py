@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from demarcate._draw import layout
-from demarcate._draw.arithmetic import explain_update, number, vector
+from demarcate._draw.arithmetic import explain_update, state_weights, vector
 from demarcate._draw.flat import frame_axes
 from demarcate._draw.marks import MOST_SHOWN, row_names
 from demarcate._draw.palette import ACCENT, FAINT, INK, MUTED, marker_size, styles_for
@@ -79,7 +79,7 @@ def animate(
     final = scaling.standard(kept[:-1], kept[-1])
     lines = [
         f"No mistakes after {whole.updates:,} update{'s' * (whole.updates != 1)}",
-        f"w = {vector(final[:-1])}, b = {number(final[-1])}",
+        state_weights(final, points),
     ]
     if not whole.converged:
         lines[0] = f"Stopped at the limit of {epochs:,} epochs, still making mistakes"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from demarcate._tables.wording import format_value
+from demarcate._tables.wording import format_exactly, format_value
 from demarcate._types import Array
 
 
@@ -12,6 +12,15 @@ def number(value: float) -> str:
 
 def vector(values: Array) -> str:
     return number(values[0]) if len(values) == 1 else f"({', '.join(map(number, values))})"
+
+
+def state_weights(weights: Array, points: Array) -> str:
+    """The weights and then the bias, in the fewest digits that leave each point on its side."""
+    rows = np.column_stack([points, np.ones(len(points))])
+    shortened = (np.array([float(f"{each:.{digits}g}") for each in weights]) for digits in range(3, 18))
+    kept = next(each for each in shortened if np.array_equal(np.sign(rows @ each), np.sign(rows @ weights)))
+    *w, b = (format_exactly(each).replace("-", "−") for each in kept.tolist())
+    return f"w = {w[0] if len(w) == 1 else '(' + ', '.join(w) + ')'}, b = {b}"
 
 
 def explain_update(row: int | str, x: Array, y: int, before: Array, after: Array) -> list[str]:
