@@ -22,6 +22,7 @@ class Solution:
     """One for each row, if the programme is linear and solved."""
 
 
+_SMALLEST = 1e-8
 _UNSOLVED = Solution(None, -np.inf)
 
 
@@ -35,14 +36,21 @@ def minimise(
     poll: Callable[[], object] = lambda: None,
     **options: float | str,
 ) -> Solution:
-    """The least `cost @ x` with `rows @ x >= floors`. Ctrl-C, or an error from `poll`, ends the solve."""
+    """The least `cost @ x` with `rows @ x >= floors`. Ctrl-C, or an error from `poll`, ends the solve.
+
+    HiGHS gets a scaled programme that is no tighter than this one, and any warning counts as a failure.
+    """
     import highspy
 
-    rows = sparse.csc_array(rows)
+    kinds = np.zeros(len(cost), np.int32) if whole is None else whole.astype(np.int32)
+    reach = np.maximum(np.abs(low), np.abs(high))
+    units = np.where((kinds == 0) & (reach > 0) & np.isfinite(reach), reach, 1.0)
+    rows, floors, sizes = _balanced(sparse.csr_array(rows) @ sparse.diags_array(units), floors, reach / units)
+    if not (np.isfinite(rows.data).all() and np.isfinite(floors).all()):
+        return _UNSOLVED
     solver: Any = highspy.Highs()
     for name, value in {"output_flag": False, "threads": 1, **options}.items():
         solver.setOptionValue(name, value)
-    kinds = np.zeros(len(cost), np.int32) if whole is None else whole.astype(np.int32)
     layout = (
         len(cost),
         len(floors),
@@ -52,22 +60,37 @@ def minimise(
         0.0,
     )
     ceilings = np.full(len(floors), np.inf)
-    programme = (cost, low, high, floors, ceilings, rows.indptr, rows.indices, rows.data, kinds)
-    if solver.passModel(*layout, *programme) == highspy.HighsStatus.kError:
+    programme = (cost * units, low / units, high / units, floors, ceilings, rows.indptr, rows.indices, rows.data, kinds)
+    if solver.passModel(*layout, *programme) != highspy.HighsStatus.kOk:
         return _UNSOLVED
-    _run(solver, poll)
+    clean = _run(solver, poll) == highspy.HighsStatus.kOk
 
     status, info, found = solver.getModelStatus(), solver.getInfo(), solver.getSolution()
-    if status == highspy.HighsModelStatus.kInfeasible:
+    if clean and status == highspy.HighsModelStatus.kInfeasible:
         return Solution(None, np.inf)
-    x = np.array(found.col_value) if info.primal_solution_status == highspy.kSolutionStatusFeasible else None
-    solved = status == highspy.HighsModelStatus.kOptimal
+    x = found.col_value * units if info.primal_solution_status == highspy.kSolutionStatusFeasible else None
+    solved = clean and status == highspy.HighsModelStatus.kOptimal
     if kinds.any() and (solved or status == highspy.HighsModelStatus.kTimeLimit) and x is not None:
         return Solution(x, info.mip_dual_bound if np.isfinite(info.mip_dual_bound) else -np.inf)
-    return Solution(x, info.objective_function_value, np.array(found.row_dual)) if solved else _UNSOLVED
+    return Solution(x, info.objective_function_value, found.row_dual / sizes) if solved else _UNSOLVED
 
 
-def _run(solver: Any, poll: Callable[[], object]) -> None:
+def _balanced(rows: Any, floors: Array, reach: Array) -> tuple[Any, Array, Array]:
+    """Rows whose largest entry is 1, their floors, and what each was divided by.
+
+    HiGHS would drop tiny entries, so they go here, and the floors come down by all that they could add.
+    """
+    sizes = abs(rows).max(axis=1).toarray().ravel()
+    sizes = np.where(sizes > 0, sizes, np.where(floors != 0, np.abs(floors), 1.0))
+    rows = sparse.coo_array(sparse.diags_array(1 / sizes) @ rows)
+    tiny = (np.abs(rows.data) < _SMALLEST) & (rows.data != 0)
+    floors = floors / sizes - np.bincount(rows.row[tiny], np.abs(rows.data[tiny]) * reach[rows.col[tiny]], len(sizes))
+    rows.data[tiny] = 0
+    rows.eliminate_zeros()
+    return rows.tocsc(), floors, sizes
+
+
+def _run(solver: Any, poll: Callable[[], object]) -> Any:
     ended = threading.Event()
     for checkpoint in (solver.cbSimplexInterrupt, solver.cbIpmInterrupt, solver.cbMipInterrupt):
         checkpoint.subscribe(lambda event: event.interrupt(ended.is_set()))
@@ -79,4 +102,4 @@ def _run(solver: Any, poll: Callable[[], object]) -> None:
                 poll()
         finally:
             ended.set()
-    running.result()
+    return running.result()

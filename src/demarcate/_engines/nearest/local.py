@@ -41,6 +41,10 @@ class Variables:
         point[self.columns[taken]] = self.codes[taken]
         return self.moves.legal(point, self.row)
 
+    def coarse(self, v: Array) -> Array:
+        """The discrete variables whose steps are not lost in the size of this move."""
+        return (self.codes >= 0) | (self.step > 1e-5 * np.abs(v))
+
     def of(self, points: Array) -> Array:
         own = points[..., self.columns]
         return (
@@ -138,10 +142,7 @@ class Localiser:
         self.subject, self.moves, self.form = subject, moves, form
         base = example.copy()
         base[moves.numbers] = np.nan_to_num(base[moves.numbers])
-        reach = np.maximum(np.abs(base[moves.numbers]), moves.scale[moves.numbers])
-        directions = np.zeros((len(reach), len(base)))
-        directions[range(len(reach)), moves.numbers] = reach
-        affine = subject.affine_inputs(base, directions)
+        affine, reach = _affine_inputs(subject, moves, base)
         self.slopes = affine[:, :-1] / reach
         self.origin = affine[:, -1] - self.slopes @ base[moves.numbers]
         if not np.isfinite(self.slopes).all():
@@ -196,3 +197,21 @@ class Localiser:
         step = (word | moves.whole[column]) / scale
         variables = Variables(row, column, code, *ends, step, (np.rint(x) - x) * step, groups, moves)  # type: ignore[call-arg]
         return variables, np.hstack(slopes) * scale
+
+
+def _affine_inputs(subject: Subject, moves: Moves, base: Array) -> tuple[Array, Array]:
+    """The inputs' changes along each number and their values at `base`, and how far each number was moved.
+
+    A move that hardly shows in the inputs loses the slope's digits, so it is made longer.
+    """
+    reach = np.maximum(np.abs(base[moves.numbers]), moves.scale[moves.numbers])
+    for growth in (2.0**12, 2.0**20, 2.0**20, 1.0):
+        directions = np.zeros((len(reach), len(base)))
+        directions[range(len(reach)), moves.numbers] = reach
+        affine = subject.affine_inputs(base, directions)
+        used = subject.lineage.sized(len(affine)).shapes[:, moves.numbers] != UNUSED
+        faint = np.abs(affine[:, :-1]).max(axis=0) < 1e-3 * np.where(used, np.abs(affine[:, -1:]), 0).max(axis=0)
+        if not faint.any():
+            break
+        reach = np.where(faint, reach * growth, reach)
+    return affine, reach

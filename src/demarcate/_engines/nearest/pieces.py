@@ -1,16 +1,17 @@
-"""Nearest points for linear models and networks: descend to a point, then raise the lower bound to meet it."""
+"""Nearest points for networks: descend to a point, then raise the lower bound to meet it."""
 
 import numpy as np
 
 from demarcate._engines.nearest.answers import Outcome
+from demarcate._engines.nearest.branching import OPTIMAL_GAP
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.halfspace import shortest_moves
 from demarcate._engines.nearest.local import Local
-from demarcate._engines.nearest.programmes import TOLERANCE, across_pieces, shortest_in_polytope
+from demarcate._engines.nearest.polytopes import Shortest, shortest_in_polytope
+from demarcate._engines.nearest.programmes import TOLERANCE, across_pieces
 from demarcate._forms.view import Subject
 from demarcate._types import Array
 
-OPTIMAL_GAP = 1e-4
 FARTHEST = 1e6
 """Without a point or limits, the proof stops at this many times the first estimate of the distance."""
 
@@ -41,8 +42,6 @@ class PieceSearch:
         if known is not None:
             self.best, self.distance = known, float(self.moves.distance(known, self.variables.row))
             self._polish_at(self.variables.of(known))
-        if not self.local.units:
-            return self._prove(0.0)
         self._descend(self.variables.of(examples))
         lower = self._propagated_bound()
         for _ in range(3):
@@ -72,7 +71,7 @@ class PieceSearch:
         centre = own.of(self.moves.legal(own.row, own.row) if self.best is None else self.best)
         v[::3] = centre + 0.3 * v[::3]
         v = np.vstack([0 * centre, np.nan_to_num(examples), v])
-        low, high = (np.where(own.step > 0, centre, end) for end in (own.low, own.high))
+        low, high = (np.where(own.step > 1e-5 * self._estimate(), centre, end) for end in (own.low, own.high))
         v, contests, starts = np.clip(v, low, high), np.array(self.contests), np.arange(len(v))
         forced = np.clip(0, low, high)
         kept, merit = v.copy(), np.full(len(v), np.inf)
@@ -107,41 +106,43 @@ class PieceSearch:
         while (key := on.tobytes() + leads.tobytes() + v[self.variables.step > 0].tobytes()) not in self.visited:
             self.visited.add(key)
             fresh, found = True, self._in_piece(v, on, leads, 0.0)
-            if isinstance(found, bool) or (length := np.linalg.norm(found[0], self.local.norm)) > reached * (1 - 1e-9):
+            if found.v is None or (length := np.linalg.norm(found.v, self.local.norm)) > reached * (1 - 1e-9):
                 break
             reached = float(length)
-            self.touched.append(found[0])
+            self.touched.append(found.v)
             if reached < self.relaxed_distance:
                 self._confirm(v, on, leads, reached)
             if self.clock.left() < 0:
                 break
-            on = on ^ ((found[1][: len(on)] > 1e-6) & ~self.local.steps)
+            on = on ^ (found.binding[: len(on)] & ~self.local.steps)
         return fresh
 
-    def _in_piece(self, v: Array, on: Array, leads: Array, margin: float) -> tuple[Array, Array] | bool:
+    def _in_piece(self, v: Array, on: Array, leads: Array, margin: float) -> Shortest:
         local, own = self.local, self.variables
         maps = local.on_pattern(on)
         rows = np.vstack([maps[: local.units] * np.where(on, 1, -1)[:, None], leads @ maps])
+        if margin:  # leave room for rounding the fine whole numbers
+            rows[local.units :, -1] -= np.abs(rows[local.units :, :-1]) @ (own.step * ~own.coarse(v)) / 2
         rows[:, -1] -= margin * np.r_[local.steps, np.ones(len(leads))] * rows[:, :-1].any(axis=1)
-        low, high = (np.where(own.step > 0, v, end) for end in (own.low, own.high))
+        low, high = (np.where(own.coarse(v), v, end) for end in (own.low, own.high))
         return shortest_in_polytope(rows, low, high, local.norm)
 
     def _confirm(self, v: Array, on: Array, leads: Array, reached: float) -> None:
         """Step past the boundary by ever more, until the model itself agrees on this row alone."""
-        slope = np.abs(self.local.on_pattern(on)[:, :-1]).max()
-        for margin in (self.local.margin + 1e-9 * reached * slope) * 30.0 ** np.arange(4):
-            if isinstance(found := self._in_piece(v, on, leads, margin), bool):
+        size = (np.abs(self.local.on_pattern(on)[:, :-1]) @ np.abs(self.touched[-1])).max()
+        for margin in (self.local.margin + 1e-9 * size) * 30.0 ** np.arange(4):
+            if (found := self._in_piece(v, on, leads, margin).v) is None:
                 return
-            point = self.variables.point(found[0])
+            point = self.variables.point(found)
             if self.moves.reached(self.subject.codes(point[None]), np.array(self.own))[0]:
                 if (distance := float(self.moves.distance(point, self.variables.row))) < self.distance:
-                    self.best, self.distance, self.relaxed_distance = point, distance, reached
+                    # Only the step past the boundary is excused, not the rounding to whole numbers.
+                    rounding = max(distance - float(np.linalg.norm(found, self.local.norm)), 0.0)
+                    self.best, self.distance, self.relaxed_distance = point, distance, reached + rounding
                 return
 
     def _open(self, radius: float) -> list[Array]:
         """The contests that bound propagation cannot rule out within the radius."""
-        if not self.local.units:
-            return self.contests
         greatest = self.local.bounds(radius, np.vstack(self.contests))[2].reshape(len(self.contests), -1).min(axis=1)
         return [self.contests[n] for n in np.argsort(-greatest) if greatest[n] >= -self.local.margin]
 
@@ -164,9 +165,9 @@ class PieceSearch:
         extent = float(np.linalg.norm(np.maximum(-own.low, own.high), self.local.norm))
         while not self._closed(lower) and self.clock.left() > 0 and lower < FARTHEST * first:
             radius = min(self.distance, extent) * (1 + 10 * TOLERANCE)
-            if self.local.units and (np.isinf(radius) or self._unstable(radius) > _FEW_UNSTABLE):
+            if np.isinf(radius) or self._unstable(radius) > _FEW_UNSTABLE:
                 radius = min(radius, max(lower, first / 100) * (1.3 if self.best is not None else 3))
-            bound = min([self._solve(leads, radius, first) for leads in self._open(radius)], default=np.inf)
+            bound = min([self._solve(leads, radius) for leads in self._open(radius)], default=np.inf)
             if np.isinf(bound) and radius >= extent and self.best is None:
                 return Outcome(None, np.inf, True)
             stalled, lower = (
@@ -182,17 +183,13 @@ class PieceSearch:
     def _closed(self, lower: float) -> bool:
         return lower >= min(self.distance, self.relaxed_distance) * (1 - OPTIMAL_GAP)
 
-    def _solve(self, leads: Array, radius: float, first: float) -> float:
-        own = self.variables
-        if not (self.local.units or own.step.any()):  # one convex problem
-            v, on = np.zeros(len(own.low)), np.empty(0, dtype=bool)
-            if isinstance(found := self._in_piece(v, on, leads, 0.0), bool):
-                return np.inf if found else 0.0
-            self._polish(v, on, leads)
-            return float(np.linalg.norm(found[0], self.local.norm)) * (1 - TOLERANCE)
-        unit = radius if np.isfinite(radius) and (self.local.units or self.best is not None) else first
-        relaxed = across_pieces(self.local, leads, radius, unit, self.touched[-40:], self.clock)
+    def _solve(self, leads: Array, radius: float) -> float:
+        """HiGHS's bound within the radius, or 0 if a point in hand shows it to be false."""
+        relaxed = across_pieces(self.local, leads, radius, self.touched[-40:], self.clock)
         if relaxed.v is not None and relaxed.on is not None:
             self.touched.append(relaxed.v)
             self._polish(relaxed.v, relaxed.on, leads)
+        if self.best is not None and self.distance < min(relaxed.lower, radius) * (1 - TOLERANCE):
+            z = self.local.forward(self.variables.of(self.best)[None])[0]
+            return 0.0 if (leads @ z >= 0).all() else relaxed.lower
         return relaxed.lower

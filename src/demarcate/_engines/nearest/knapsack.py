@@ -1,0 +1,116 @@
+"""The cheapest change that raises one linear score, for many rows at once and without a solver."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from demarcate._engines.nearest import knapsack_kernels as kernels
+from demarcate._forms.moves import Moves
+from demarcate._types import Array
+
+_DEEPEST = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Freedom:
+    """For each row, the ends of each of `Moves.numbers`, and which categories of `Moves.words` are `open`."""
+
+    low: Array
+    high: Array
+    open: Array
+
+    def __getitem__(self, rows: Array | slice) -> "Freedom":
+        return Freedom(self.low[rows], self.high[rows], self.open[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Leads:
+    """Scores to raise by `needs`, give or take `margins` of rounding.
+
+    `slopes` are the gains per unit of each number, and `switches` those of a change to each category.
+    """
+
+    slopes: Array
+    switches: Array
+    needs: Array
+    margins: Array
+
+    def __getitem__(self, rows: Array | slice) -> "Leads":
+        return Leads(self.slopes[rows], self.switches[rows], self.needs[rows], self.margins[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Cheapest:
+    """`lower` bounds each distance, and is infinite where there is no point. `closed` searches ran to their end."""
+
+    points: Array
+    lower: Array
+    closed: Array
+
+
+class Knapsack:
+    """Lays the categories of all `Moves.words` end to end: each has a column and a code, and each column a span."""
+
+    def __init__(self, moves: Moves) -> None:
+        self.moves = moves
+        allowed = [moves.allowed[position] for position in moves.words.tolist()]
+        ends = np.cumsum([0, *map(len, allowed)])
+        self.spans = [slice(start, stop) for start, stop in zip(ends, ends[1:], strict=False)]
+        self.columns, self.codes = np.repeat(moves.words, np.diff(ends)), np.concatenate([ends[:0], *allowed])
+
+    def freedom(self, values: Array) -> Freedom:
+        """A gap stays one, so it is held at 0 or has no open category."""
+        numbers = self.moves.numbers
+        low, high = (np.where(np.isfinite(values[:, numbers]), end[:, numbers], 0.0) for end in self.moves.box(values))
+        return Freedom(low, high, ~np.isnan(values[:, self.columns]))
+
+    def numbers_of(self, values: Array) -> Array:
+        numbers = values[:, self.moves.numbers]
+        return np.where(np.isfinite(numbers), numbers, 0.0)
+
+    def cheapest(self, values: Array, freedom: Freedom, leads: Leads, most_nodes: int) -> Cheapest:
+        """Each column starts on its cheapest legal value, and may go on from there the way that gains."""
+        moves, x, count = self.moves, self.numbers_of(values), len(self.moves.numbers)
+        start = np.clip(np.where(moves.whole[moves.numbers], np.rint(x), x), freedom.low, freedom.high)
+        signs, sizes = np.where(leads.slopes < 0, -1.0, 1.0), 1 / moves.scale[np.r_[moves.numbers, moves.words]]
+        gains, offsets, rooms = np.zeros((3, len(values), len(sizes)))
+        gains[:, :count], offsets[:, :count] = np.abs(leads.slopes), signs * (start - x) * sizes[:count]
+        rooms[:, :count] = np.where(signs > 0, freedom.high - start, start - freedom.low)
+        needs, switched = leads.needs - (leads.slopes * (start - x)).sum(axis=1), []
+        for item, (position, span) in enumerate(zip(moves.words, self.spans, strict=True), count):
+            # All of a column's switches cost the same, so only the best one matters.
+            open_ = freedom.open[:, span]
+            offers = np.where(open_, leads.switches[:, span], -np.inf)
+            forced = open_.any(axis=1) & ~(open_ & (self.codes[span] == values[:, position, None])).any(axis=1)
+            best = offers.max(axis=1)
+            gains[:, item], offsets[:, item], rooms[:, item] = np.maximum(best, 0), forced * sizes[item], ~forced
+            needs -= np.where(forced, best, 0)
+            switched.append((position, item, forced, self.codes[span][offers.argmax(axis=1)]))
+        whole = np.r_[moves.whole[moves.numbers], np.ones(len(moves.words), bool)]
+        amounts, lower, closed = cheapest_amounts(
+            gains, offsets, rooms, sizes, whole, needs, leads.margins, moves.norm, most_nodes
+        )
+        points, moved = values.copy(), np.clip(start + signs * amounts[:, :count], freedom.low, freedom.high)
+        points[:, moves.numbers] = np.where(np.isfinite(values[:, moves.numbers]), moved, values[:, moves.numbers])
+        for position, item, forced, codes in switched:
+            points[:, position] = np.where(forced | (amounts[:, item] > 0), codes, values[:, position])
+        return Cheapest(points, lower, closed)
+
+
+def cheapest_amounts(
+    gains: Array,
+    offsets: Array,
+    rooms: Array,
+    sizes: Array,
+    whole: Array,
+    needs: Array,
+    margins: Array,
+    norm: float,
+    most_nodes: int,
+) -> tuple[Array, Array, Array]:
+    """The kernel's amounts, bounds and which searches ended."""
+    results = np.empty(gains.shape), np.empty(len(needs)), np.empty(len(needs), bool)
+    scratch = np.empty((kernels.BEST + 1, len(sizes))), np.empty((_DEEPEST, 5))
+    tables = map(np.ascontiguousarray, (gains, offsets, rooms, sizes, whole, needs, margins))
+    kernels.cheapest_amounts(*tables, float(norm), most_nodes, *scratch, *results)
+    return results

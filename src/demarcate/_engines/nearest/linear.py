@@ -1,0 +1,79 @@
+"""Nearest points for linear models under any rules: a batch by knapsack, and the rows that remain by branching."""
+
+import numpy as np
+
+from demarcate._engines.nearest.answers import Outcome
+from demarcate._engines.nearest.branching import Branching
+from demarcate._engines.nearest.clock import Clock
+from demarcate._engines.nearest.knapsack import Cheapest, Freedom, Knapsack, Leads
+from demarcate._engines.nearest.local import Localiser
+from demarcate._forms.linear import Linear
+from demarcate._forms.moves import ANY_OTHER
+from demarcate._types import Array
+
+_FIRST_NODES, _MOST_NODES = 2000, 1_100_000
+
+
+class LinearSearch:
+    """Holds each class's score as a slope on each number and a term for each category."""
+
+    def __init__(self, localiser: Localiser, form: Linear) -> None:
+        self.subject, self.moves, self.form = localiser.subject, localiser.moves, form
+        self.knapsack, self.tables = Knapsack(self.moves), list(localiser.tables.values())
+        self.slopes, self.heaviest = form.weights @ localiser.slopes, np.abs(form.weights).max(axis=0)
+        self.rounding = 4 * self.subject.classifier.epsilon * np.sqrt(8 + len(self.heaviest))
+        self.size = self.heaviest @ np.abs(localiser.origin) + np.abs(form.bias).max() + 1
+        self.size += sum((np.abs(table) @ self.heaviest[own]).max() for own, table in self.tables)
+
+    def run(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
+        """Any one rival must beat the row's class, or the target must beat them all.
+
+        The hardest of the target's leads bounds the distance, so its point is nearest if the model accepts it.
+        """
+        moves, classes, rows = self.moves, len(self.form.bias), np.arange(len(values))
+        if not len(values):
+            return []
+        aimed, freedom = moves.target != ANY_OTHER, self.knapsack.freedom(values)
+        anchor = np.full(len(values), moves.target) if aimed else own
+        others = [(anchor + shift) % classes for shift in range(1, classes)]
+        pairs = [(anchor, other) if aimed else (other, anchor) for other in others]
+        found = [self._cheapest(values, freedom, self._leads(values, inputs, *pair), clock) for pair in pairs]
+        points, lowers, closed = (np.array([vars(each)[name] for each in found]) for name in vars(found[0]))
+        chosen = lowers.argmax(axis=0) if aimed else lowers.argmin(axis=0)
+        points, lower, settled = points[chosen, rows], lowers[chosen, rows], closed[chosen, rows]
+        exists = np.isfinite(lower)
+        settled[exists] &= moves.reached(self.subject.codes(points[exists]), own[exists])
+        outcomes = [
+            Outcome(point if there else None, bound, True)
+            for point, there, bound in zip(points, exists.tolist(), lower.tolist(), strict=True)
+        ]
+        for row in np.flatnonzero(~settled):
+            contests = [
+                self._leads(values[[row] * len(contest)], inputs[[row] * len(contest)], *np.array(contest).T)
+                for contest in moves.contests(int(own[row]), classes)
+            ]
+            search = Branching(self.subject, self.knapsack, values[row], int(own[row]), clock.started())
+            outcomes[row] = search.run(contests, float(lower[row]))
+        return outcomes
+
+    def _leads(self, values: Array, inputs: Array, winners: Array, losers: Array) -> Leads:
+        weights, bias, knapsack = self.form.weights[winners] - self.form.weights[losers], self.form.bias, self.knapsack
+        slopes, switches = self.slopes[winners] - self.slopes[losers], np.zeros((len(values), len(knapsack.codes)))
+        for span, (own, table) in zip(knapsack.spans, self.tables, strict=True):
+            switches[:, span] = weights[:, own] @ table.T - (weights[:, own] * inputs[:, own]).sum(axis=1)[:, None]
+        switches[knapsack.codes == values[:, knapsack.columns]] = 0
+        x = knapsack.numbers_of(values)
+        within_limits = np.clip(x, self.moves.low[self.moves.numbers], self.moves.high[self.moves.numbers])
+        sizes = self.size + np.abs(inputs) @ self.heaviest + np.abs(slopes * (within_limits - x)).sum(axis=1)
+        needs = bias[losers] - bias[winners] - (weights * inputs).sum(axis=1)
+        return Leads(slopes, switches, needs, self.rounding * sizes)
+
+    def _cheapest(self, values: Array, freedom: Freedom, leads: Leads, clock: Clock) -> Cheapest:
+        """The few hard rows get ever more nodes, in calls short enough to heed the clock."""
+        found = self.knapsack.cheapest(values, freedom, leads, _FIRST_NODES)
+        for row in np.flatnonzero(~found.closed):
+            one, nodes, own_clock = slice(row, row + 1), _FIRST_NODES, clock.started()
+            while not found.closed[row] and (nodes := 8 * nodes) < _MOST_NODES and own_clock.left(0.05) > 0:
+                again = self.knapsack.cheapest(values[one], freedom[one], leads[one], nodes)
+                found.points[one], found.lower[one], found.closed[one] = again.points, again.lower, again.closed
+        return found

@@ -1,0 +1,113 @@
+"""The shortest move into a polytope. Clarabel suggests a point and weights; the bound is worked out here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from demarcate._engines.nearest.knapsack import cheapest_amounts
+from demarcate._types import Array
+
+_EPSILON = float(np.finfo(float).eps)
+_CANCELLED = (1e-9, 1e-7, 1e-5, 1e-3)
+
+
+@dataclass(frozen=True, eq=False)
+class Shortest:
+    """`v` is a suggestion, if there is one, and `binding` the rows that hold it back.
+
+    `lower` is proved by the rows' `weights`, and is infinite if the polytope is empty.
+    """
+
+    v: Array | None
+    binding: Array
+    lower: float
+    weights: Array
+
+
+def shortest_in_polytope(rows: Array, low: Array, high: Array, norm: float) -> Shortest:
+    """The shortest v from `low` to `high` with `rows @ (v, 1) >= 0`."""
+    start, binding = np.clip(0.0, low, high), np.zeros(len(rows), bool)
+    if not len(failing := np.flatnonzero(rows[:, :-1] @ start + rows[:, -1] < 0)):
+        return Shortest(start, binding, float(np.linalg.norm(start, norm)), np.zeros(len(rows)))
+    alone = _least_lengths(rows[failing], low, high, norm)
+    lower, weights, v = float(alone.max()), 1.0 * (np.arange(len(rows)) == failing[alone.argmax()]), None
+    # The bound is also the unit that the programme is scaled by, so a much better one earns another try.
+    while 0 < (unit := lower) < np.inf:
+        v, binding, suggested = _suggest(rows, low, high, norm, unit)
+        length = np.inf if v is None else np.linalg.norm(v, norm)
+        for tolerance in (0.0, *_CANCELLED):
+            if lower < length * (1 - 1e-7) or not tolerance:
+                tried = _cancelling(rows, suggested, tolerance)
+                if (bound := float(_least_lengths(combined(rows, tried)[None], low, high, norm)[0])) >= lower:
+                    lower, weights = bound, tried
+        if lower < 30 * unit or (lower >= length * (1 - 1e-7) and lower < 1e3 * unit):
+            break
+    return Shortest(v if lower < np.inf else None, binding, lower, weights)
+
+
+def combined(rows: Array, weights: Array) -> Array:
+    """The weighted sum of rows, which holds wherever they all do. What cancels to within rounding is zero."""
+    total = weights @ rows
+    return np.where(np.abs(total) <= 4 * _EPSILON * np.count_nonzero(weights) * (weights @ np.abs(rows)), 0.0, total)
+
+
+def _least_lengths(rows: Array, low: Array, high: Array, norm: float) -> Array:
+    """The length of the shortest v that meets each row on its own."""
+    slopes, start = rows[:, :-1], np.clip(0.0, low, high)
+    offsets, rooms = np.where(slopes < 0, -start, start), np.where(slopes < 0, start - low, high - start)
+    needs, ones = -rows[:, -1] - slopes @ start, np.ones(len(start))
+    return cheapest_amounts(np.abs(slopes), offsets, rooms, ones, ones < 0, needs, 0 * needs, norm, 1)[1]
+
+
+def _cancelling(rows: Array, weights: Array, tolerance: float) -> Array:
+    """Nearby weights under which the columns that almost cancel do so to the last digits."""
+    shares = weights * np.abs(rows[:, -1])
+    parts = weights[:, None] * rows[:, :-1]
+    sizes = np.abs(parts).sum(axis=0)
+    columns = np.abs(parts.sum(axis=0)) < tolerance * sizes
+    if not columns.any():
+        return weights
+    parts = parts[:, columns] / sizes[columns]
+    factors = 1.0 * ((np.abs(parts).max(axis=1) > tolerance) | (shares > tolerance * shares.max()))
+    parts = parts * factors[:, None]
+    for _ in range(2):
+        factors -= np.linalg.lstsq(parts.T, factors @ parts, rcond=1e-12)[0]
+    return weights * np.maximum(factors, 0)
+
+
+def _suggest(rows: Array, low: Array, high: Array, norm: float, unit: float) -> tuple[Array | None, Array, Array]:
+    """Clarabel's point, the rows that bind, and its multipliers or its evidence that there is no point."""
+    import clarabel
+
+    free = low < high
+    v, count = np.where(free, 0.0, low), int(free.sum())
+    slopes, constants, low, high = rows[:, :-1][:, free], rows[:, :-1] @ v + rows[:, -1], low[free], high[free]
+    # Each variable is measured by how far it can matter, which for a cheap column is far less than the unit.
+    reach = np.divide(np.abs(constants)[:, None], np.abs(slopes), out=np.zeros(slopes.shape), where=slopes != 0)
+    reach = np.maximum(reach.max(axis=0), np.abs(np.clip(0.0, low, high)))
+    scale = np.minimum(np.where(reach > 0, np.minimum(reach, unit), unit), np.maximum(-low, high))
+    prices, one = np.maximum(scale / unit, 1e-4 if norm == 2 else 1e-7), np.eye(count)
+    matrix, limits = np.vstack([-slopes * scale, -one, one]), np.r_[constants, -low / scale, high / scale]
+    lengths = np.maximum(np.linalg.norm(matrix, axis=1), np.abs(limits))
+    live = np.isfinite(limits) & matrix.any(axis=1)
+    matrix, limits = matrix[live] / lengths[live, None], limits[live] / lengths[live]
+    curvature, costs = np.r_[prices**2], np.zeros(count)
+    if norm != 2:  # more variables bound the sizes of the entries
+        sizes, entries = (one, one) if norm == 1 else (np.ones((count, 1)), one * prices)
+        padded = np.pad(matrix, [(0, 0), (0, sizes.shape[1])])
+        matrix, limits = np.vstack([padded, np.c_[entries, -sizes], np.c_[-entries, -sizes]]), np.r_[limits, costs, costs]
+        curvature, costs = np.zeros(matrix.shape[1]), np.r_[costs, prices if norm == 1 else 1.0]
+    settings = clarabel.DefaultSettings()
+    settings.verbose = False
+    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-10
+    programme = sparse.diags(curvature, format="csc"), costs, sparse.csc_matrix(matrix), limits
+    found = clarabel.DefaultSolver(*programme, [clarabel.NonnegativeConeT(len(matrix))], settings).solve()
+    multipliers, own = np.zeros(len(rows)), live[: len(rows)]
+    multipliers[own] = np.maximum(np.nan_to_num(found.z[: own.sum()], posinf=0), 0)
+    weights = np.divide(multipliers, lengths[: len(rows)], out=np.zeros(len(rows)), where=own)
+    solution = np.array(found.x[:count])
+    if "Infeasible" in str(found.status) or not (matrix @ found.x <= limits + 1e-7).all():
+        return None, multipliers > 1e-6, weights
+    v[free] = np.clip(np.where(np.abs(solution) > 1e-8, solution, 0) * scale, low, high)
+    return v, multipliers > 1e-6, weights
