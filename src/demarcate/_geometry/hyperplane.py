@@ -103,12 +103,25 @@ class Hyperplane:
         shift = self.w[held] @ _numbers(list(values.values()), "The fixed values")
         return Hyperplane(np.delete(self.w, held), self.b + shift, self.tie)
 
-    def equation(self, names: Sequence[str] | None = None, digits: int = 4) -> str:
-        """The equation in words that people read.
+    def equation(
+        self,
+        names: Sequence[str] | None = None,
+        digits: int | None = None,
+        *,
+        rows: ArrayLike | None = None,
+        bounds: ArrayLike | None = None,
+    ) -> str:
+        """The equation in words that people read: in full, or rounded to `digits`.
+
+        Given `rows` or `bounds`, it has the fewest digits, from 4, that keep each row on its side, and that
+        move the boundary by less than a thousandth of the (low, high) of each feature.
 
         >>> Hyperplane([0.5, -2], 1).equation(["height", "weight"])
         '0.5·height − 2·weight + 1 = 0'
+        >>> Hyperplane([1], -2024.3333333).equation(rows=[[2024], [2025]])
+        'x₁ − 2024.3 = 0'
         """
+        digits = digits or needed_digits(self, rows, bounds)
         if not self.w.any():
             return f"no boundary: w = 0, so every point scores {self.b:.{digits}g}"
         if names is None:
@@ -144,6 +157,26 @@ class Hyperplane:
         if points.shape[-1] != len(self.w):
             raise InputError(f"The hyperplane has {len(self.w)} features, but X has {points.shape[-1]}.")
         return points
+
+
+def needed_digits(plane: Hyperplane, rows: ArrayLike | None, bounds: ArrayLike | None) -> int:
+    """How many digits a printed hyperplane needs to do what this one does, on the rows and within the bounds."""
+    if rows is None and bounds is None:
+        return 15  # the rest is the noise of binary fractions
+    points = plane._points(np.empty((0, len(plane.w))) if rows is None else rows).reshape(-1, len(plane.w))
+    points = points[np.isfinite(points).all(axis=1)]
+    ends, sides = None if bounds is None else np.reshape(bounds, (-1, 2)), plane.side(points)
+    for digits in range(4, 17):
+        *w, b = (float(f"{number:.{digits}g}") for number in (*plane.w, plane.b))
+        if ends is not None:
+            drift = np.abs(w - plane.w) @ np.abs(ends).max(axis=1) + abs(b - plane.b)
+            if drift > 1e-3 * np.abs(plane.w) @ np.ptp(ends, axis=1):
+                continue
+        # A reader may add the terms in another order, or in decimals, so a rounded score must be clear of zero.
+        doubt = (len(w) + 2) * np.finfo(float).eps * (np.abs(points) @ np.abs(w) + abs(b))
+        if (w, b) == (plane.w.tolist(), plane.b) or (sides * (points @ w + b) > doubt).all():
+            return digits
+    return 17
 
 
 def window_around(hyperplanes: list[Hyperplane]) -> Array:

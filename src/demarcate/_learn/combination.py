@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,10 @@ from demarcate._errors import InputError, require_choice
 from demarcate._forms.classifier import BlackBox, Classifier, Form
 from demarcate._forms.linear import Linear
 from demarcate._forms.network import Affine, Layer, Network
-from demarcate._geometry.hyperplane import Hyperplane, weighted_sum, window_around
+from demarcate._geometry.hyperplane import Hyperplane, needed_digits, weighted_sum, window_around
 from demarcate._types import Array
+
+_MOST_IN_TRUTH_TABLE = 12
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,10 @@ class Combination:
 
     def equation(self) -> str:
         """The top sum in words that people read, with the units as u1, u2, …"""
-        terms = weighted_sum([*self.weights, self.bias], [*(f"u{n + 1}" for n in range(len(self.units))), ""], 4) or "0"
+        count = len(self.units)
+        corners = list(product((0, 1), repeat=count)) if count <= _MOST_IN_TRUTH_TABLE else None
+        digits = needed_digits(Hyperplane(self.weights, self.bias), corners, [(0, 1)] * count)
+        terms = weighted_sum([*self.weights, self.bias], [*(f"u{n + 1}" for n in range(count)), ""], digits) or "0"
         return terms if self.activation == "identity" else f"{self.activation}({terms})"
 
     def __repr__(self) -> str:

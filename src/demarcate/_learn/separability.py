@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._errors import InputError, LimitError, listing
+from demarcate._errors import InputError, LimitError, listing, require_choice
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._learn.proofs import EPSILON, chunks, separates, settle_exactly, surely_overlap
 from demarcate._learn.solvers import decide, widest_separator
@@ -67,7 +67,7 @@ class Separability:
     separable : True or False once proved, or None if undecided; `verdict` says the same in words
     reason : why it is undecided, or None
     classes : the negative and the positive group
-    hyperplane, margin, support, mistake_bound : if separable; computed on first use, from X as it then is
+    hyperplane, margin, support, mistake_bound : if separable
     witness : if not separable, at most D + 2 rows that put one point in both classes' hulls
     """
 
@@ -92,7 +92,7 @@ class Separability:
 
     @property
     def margin_is_maximal(self) -> bool:
-        """False if the solver could not widen the margin, so that `hyperplane` is merely a separator."""
+        """Whether weights on the rows prove that no margin is wider, to 1e-5. If not, `hyperplane` still separates."""
         return self._plane is not None and self._widest[1]
 
     @property
@@ -115,6 +115,13 @@ class Separability:
         X, plane = self._involved()[1], self.hyperplane
         radius_squared = np.einsum("ij,ij->i", X, X).max() + 1
         return float(radius_squared * (plane.w @ plane.w + plane.b**2) / self._leads.min() ** 2)
+
+    def equation(self) -> str | None:
+        """The hyperplane in the columns' names, with enough digits to separate the rows and to keep its place."""
+        if self.hyperplane is None:
+            return None
+        X = self._involved()[1]
+        return self.hyperplane.equation(self._data.names, rows=X, bounds=np.c_[X.min(axis=0), X.max(axis=0)])
 
     def verify(self, X: Rows, y: Any) -> bool:
         """Recheck the evidence against rows, with error bounds and exact arithmetic but no solver."""
@@ -146,11 +153,8 @@ class Separability:
     def _widest(self) -> tuple[Hyperplane, bool]:
         assert self._plane is not None
         _, X, signs = self._involved()
-        if not separates(X, signs, self._plane[:-1], self._plane[-1]):
-            raise InputError("X has changed since separability() saw it. Call that again.")
-        widest = widest_separator(X, signs, self._plane)
-        plane = self._plane if widest is None else widest
-        return Hyperplane(plane[:-1], plane[-1]), widest is not None
+        plane, proved = widest_separator(X, signs, self._plane)
+        return Hyperplane(plane[:-1], plane[-1]), proved
 
     @cached_property
     def _leads(self) -> Array:
@@ -197,8 +201,10 @@ class SeparabilityTable:
         return str(self.to_frame().to_string())
 
 
-def separability(X: Rows, y: Any) -> Separability | SeparabilityTable:
+def separability(X: Rows, y: Any, *, positive: Label | None = None) -> Separability | SeparabilityTable:
     """Prove that a hyperplane separates the classes, or that none does.
+
+    With `positive`, that class is set against all the others, and the hyperplane is positive on it.
 
     >>> xor = [[1, 1], [-1, -1], [1, -1], [-1, 1]], ["same", "same", "other", "other"]
     >>> answer = separability(*xor)
@@ -208,6 +214,9 @@ def separability(X: Rows, y: Any) -> Separability | SeparabilityTable:
     1.5
     """
     data = Labelled.read(X, y)
+    if positive is not None:
+        require_choice("positive", positive, data.labels)
+        return Separability(data, [label for label in data.labels if label != positive], positive)
     if len(data.labels) > MOST_CLASSES:
         raise LimitError(f"y has {len(data.labels):,} classes, and the limit is {MOST_CLASSES}. Is it a measurement?")
     return Separability(data, data.labels[:1], data.labels[1]) if len(data.labels) == 2 else SeparabilityTable(data)

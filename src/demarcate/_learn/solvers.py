@@ -1,11 +1,12 @@
 """Solve for a separating hyperplane on a few rows, add the rows that it fails on, and repeat."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
+from demarcate._geometry.certificates import combined, refinements
 from demarcate._highs import minimise
 from demarcate._learn.proofs import separates, settle_exactly, surely_overlap
 from demarcate._progress import progress
@@ -13,6 +14,7 @@ from demarcate._types import Array
 
 EXACT_SECONDS = 20.0
 _SMALLEST_GAP = 1e-8
+_MARGIN_GAP = 1e-5
 
 Overlap: TypeAlias = dict[int, float]
 """Convex weights by row."""
@@ -44,20 +46,36 @@ def decide(X: Array, signs: Array) -> Array | Overlap | str:
     return _decide_exactly(X, signs, likely)
 
 
-def widest_separator(X: Array, signs: Array, plane: Array) -> Array | None:
-    """The maximum-margin (w, b), given any separator. None if the solver fails."""
+def widest_separator(X: Array, signs: Array, plane: Array) -> tuple[Array, bool]:
+    """The separator (w, b) with the widest margin found, given any, and whether none is wider."""
     leads = signs * (X @ plane[:-1] + plane[-1])
     rows = np.union1d(_first_rows(signs, 2), _worst(leads, np.inf, np.empty(0, dtype=int), 4 * X.shape[1] + 20))
-    length = float(np.linalg.norm(plane[:-1]) / leads.min())
+    length = first_length = float(np.linalg.norm(plane[:-1]) / leads.min())
     with progress("Widening the margin") as report:
-        while (better := _shortest_normal(X[rows], signs[rows], length)) is not None:
+        while solution := _shortest_normal(X[rows], signs[rows], length):
+            better, weights = solution
             leads, length = signs * (X @ better[:-1] + better[-1]), float(np.linalg.norm(better[:-1]))
-            if not len(more := _worst(leads, 1 - 1e-8, rows, 2 * X.shape[1] + 20)):
-                better[-1] -= (leads[signs > 0].min() - leads[signs < 0].min()) / 2
-                return better if separates(X, signs, better[:-1], better[-1]) else None
-            rows = np.r_[rows, more]
-            report(None)
-    return None
+            if len(more := _worst(leads, 1 - 1e-8, rows, 2 * X.shape[1] + 20)):
+                rows = np.r_[rows, more]
+                report(None)
+                continue
+            least = leads[signs > 0].min(), leads[signs < 0].min()
+            better[-1] -= (least[0] - least[1]) / 2
+            margin = sum(least) / 2 / length
+            if margin * first_length > 1 - _MARGIN_GAP and separates(X, signs, better[:-1], better[-1]):
+                bounds = _margin_bounds(X[rows], signs[rows], weights)
+                return better, any(margin >= bound * (1 - _MARGIN_GAP) for bound in bounds)
+            break
+    return plane, False
+
+
+def _margin_bounds(points: Array, signs: Array, weights: Array) -> Iterator[float]:
+    """No margin exceeds half the distance between a weighted mean of one class and one of the other."""
+    rows = np.c_[signs[:, None] * (points - points[weights.argmax()]), signs, np.ones(len(points))]
+    for tried in refinements(rows, weights):
+        totals = np.where(signs > 0, tried[signs > 0].sum(), tried[signs < 0].sum())
+        if totals.all():
+            yield float(np.linalg.norm(combined(rows[:, :-2], tried / totals))) / 2
 
 
 def _decide_exactly(X: Array, signs: Array, likely: Array) -> Array | Overlap | str:
@@ -118,8 +136,8 @@ def _widest_gap(points: Array, signs: Array) -> tuple[Array, float, Array] | Non
     return restore(found.x[:-1]), found.x[-1], found.multipliers
 
 
-def _shortest_normal(points: Array, signs: Array, length: float) -> Array | None:
-    """Minimise ‖w‖ with every lead at least 1. `length` is a guess at the answer, which scales the problem."""
+def _shortest_normal(points: Array, signs: Array, length: float) -> tuple[Array, Array] | None:
+    """Clarabel's least ‖w‖ with every lead at least 1, and its multipliers. `length`, a guess, scales the problem."""
     import clarabel
 
     centre = points.mean(axis=0)
@@ -137,9 +155,9 @@ def _shortest_normal(points: Array, signs: Array, length: float) -> Array | None
         [clarabel.NonnegativeConeT(len(points))],
         settings,
     ).solve()
-    if str(found.status) not in ("Solved", "AlmostSolved"):
-        return None
     w = found.x[:-1] / scale if basis is None else basis @ (found.x[:-1] / scale)
+    if not (np.isfinite([*found.x, *found.z]).all() and w.any()):
+        return None
     if np.linalg.norm(w) < length / 30:  # the objective was too small for the solver's tolerance
         return _shortest_normal(points, signs, float(np.linalg.norm(w)))
-    return np.r_[w, found.x[-1] - w @ centre]
+    return np.r_[w, found.x[-1] - w @ centre], np.maximum(found.z, 0)

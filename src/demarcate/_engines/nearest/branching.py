@@ -12,8 +12,9 @@ import numpy as np
 from demarcate._engines.nearest.answers import Outcome
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.knapsack import Freedom, Knapsack, Leads
-from demarcate._engines.nearest.polytopes import Shortest, combined, shortest_in_polytope
+from demarcate._engines.nearest.polytopes import Shortest, shortest_in_polytope
 from demarcate._forms.view import Subject
+from demarcate._geometry.certificates import combined
 from demarcate._types import Array
 
 OPTIMAL_GAP = 1e-4

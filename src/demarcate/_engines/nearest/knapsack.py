@@ -1,6 +1,7 @@
 """The cheapest change that raises one linear score, for many rows at once and without a solver."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -55,7 +56,7 @@ class Knapsack:
         self.moves = moves
         allowed = [moves.allowed[position] for position in moves.words.tolist()]
         ends = np.cumsum([0, *map(len, allowed)])
-        self.spans = [slice(start, stop) for start, stop in zip(ends, ends[1:], strict=False)]
+        self.spans = [slice(*pair) for pair in pairwise(ends)]
         self.columns, self.codes = np.repeat(moves.words, np.diff(ends)), np.concatenate([ends[:0], *allowed])
 
     def freedom(self, values: Array) -> Freedom:

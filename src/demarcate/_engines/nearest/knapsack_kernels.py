@@ -45,7 +45,12 @@ def cheapest_amounts(
         for j in range(len(sizes)):
             gain = gains[row, j]
             alone = max(need + margin, 0.0) / gain * (1 + 1e-9) if gain > 0 else 0.0
-            items[GAIN, j], items[OFFSET, j], items[SIZE, j], items[WHOLE, j] = gain, offsets[row, j], sizes[j], whole[j]
+            items[GAIN, j], items[OFFSET, j], items[SIZE, j], items[WHOLE, j] = (
+                gain,
+                offsets[row, j],
+                sizes[j],
+                whole[j],
+            )
             items[ROOM, j] = min(rooms[row, j], np.ceil(alone) if whole[j] else alone)
             items[LOW, j], items[HIGH, j], items[BEST, j] = 0.0, items[ROOM, j], 0.0
         if norm > 2:
@@ -62,7 +67,7 @@ def cheapest_amounts(
 
 @helper
 def _branch(items: Array, need: float, norm: float, most_nodes: int, stack: Array) -> tuple[float, bool]:
-    """Depth first. A row of `stack` holds an item, its ends before the split, the split, and the parent's bound."""
+    """Depth first. A row of `stack` holds an item, its ends before the split, the split, and if both sides began."""
     best, least, grain, depth = math.inf, math.inf, _grain(items, norm), 0
     for node in range(most_nodes):
         bound, chosen, split = _relax(items, need, norm), -1, 0.0
@@ -78,26 +83,27 @@ def _branch(items: Array, need: float, norm: float, most_nodes: int, stack: Arra
                     if items[GAIN, j] > heaviest:
                         chosen, split, heaviest = j, np.ceil(t), items[GAIN, j]
             _trim(items, need)
-            if (cost := _cost(items, TRIAL, norm)) < best:
+            cost = _cost(items, items[TRIAL], norm)
+            if cost < best:
                 best = cost
                 _keep_trial(items)
         if chosen >= 0 and bound < best * enough:
             if depth == len(stack):
                 break
             stack[depth, 0], stack[depth, 1], stack[depth, 2] = chosen, items[LOW, chosen], items[HIGH, chosen]
-            stack[depth, 3], stack[depth, 4] = split, bound
+            stack[depth, 3], stack[depth, 4] = split, False
             items[LOW, chosen] = split
             depth += 1
             continue
         least = min(least, bound)
-        while depth and stack[depth - 1, 4] == math.inf:  # both sides are done
+        while depth and stack[depth - 1, 4]:
             depth -= 1
             j = int(stack[depth, 0])
             items[LOW, j], items[HIGH, j] = stack[depth, 1], stack[depth, 2]
         if not depth:
             return min(least, best), best == math.inf or least >= best * (1 - 1.5 * COARSE_GAP * norm)
         j = int(stack[depth - 1, 0])
-        items[LOW, j], items[HIGH, j], stack[depth - 1, 4] = stack[depth - 1, 1], stack[depth - 1, 3] - 1, math.inf
+        items[LOW, j], items[HIGH, j], stack[depth - 1, 4] = stack[depth - 1, 1], stack[depth - 1, 3] - 1, True
     for j in range(items.shape[1]):
         items[LOW, j], items[HIGH, j] = 0.0, items[ROOM, j]
     return _relax(items, need, norm), False
@@ -114,10 +120,10 @@ def _relax(items: Array, need: float, norm: float) -> float:
         items[TRIAL, j], items[SHORT, j], items[AMPLE, j] = items[LOW, j], items[LOW, j], items[HIGH, j]
         short_gain += items[GAIN, j] * items[LOW, j]
         ample_gain += items[GAIN, j] * items[HIGH, j]
-    bound = short_cost = _cost(items, SHORT, norm)
+    bound = short_cost = _cost(items, items[SHORT], norm)
     if short_gain >= need or ample_gain < need:
         return bound if short_gain >= need else math.inf
-    ample_cost, short_price, ample_price = _cost(items, AMPLE, norm), 0.0, math.inf
+    ample_cost, short_price, ample_price = _cost(items, items[AMPLE], norm), 0.0, math.inf
     for attempt in range(400):
         share = (need - short_gain) / (ample_gain - short_gain)
         if bound >= (short_cost + share * (ample_cost - short_cost)) * (1 - 1e-10):
@@ -129,7 +135,7 @@ def _relax(items: Array, need: float, norm: float) -> float:
         for j in range(items.shape[1]):
             items[TRIAL, j] = _amount_at(items, j, price, norm)
             gain += items[GAIN, j] * items[TRIAL, j]
-        cost = _cost(items, TRIAL, norm)
+        cost = _cost(items, items[TRIAL], norm)
         bound = max(bound, cost + price * (need - gain))
         if gain >= need:
             side, ample_gain, ample_cost, ample_price = AMPLE, gain, cost, price
@@ -157,7 +163,7 @@ def _amount_at(items: Array, j: int, price: float, norm: float) -> float:
 @helper
 def _least_radius(items: Array, need: float) -> float:
     """For L∞ every item goes as far as the radius lets it, so bisection finds the bound and TRIAL."""
-    low, high = _cost(items, LOW, math.inf), 2 * _cost(items, HIGH, math.inf)
+    low, high = _cost(items, items[LOW], math.inf), 2 * _cost(items, items[HIGH], math.inf)
     if _gain_within(items, high) < need:
         return math.inf
     if _gain_within(items, low) < need:
@@ -188,7 +194,7 @@ def _clear_margin(items: Array, need: float, norm: float) -> None:
         items[LOW, j], items[HIGH, j] = (t, t) if items[WHOLE, j] else (0.0, items[ROOM, j])
         under_way |= items[LOW, j] < t < items[HIGH, j]
     bound = _least_radius(items, need) if norm > 2 else _relax(items, need, norm)
-    if bound < math.inf and (under_way or bound <= _cost(items, BEST, norm) * (1 + FINE_GAP)):
+    if bound < math.inf and (under_way or bound <= _cost(items, items[BEST], norm) * (1 + FINE_GAP)):
         _keep_trial(items)
 
 
@@ -221,10 +227,10 @@ def _grain(items: Array, norm: float) -> float:
 
 
 @helper
-def _cost(items: Array, amounts: int, norm: float) -> float:
+def _cost(items: Array, amounts: Array, norm: float) -> float:
     cost = 0.0
     for j in range(items.shape[1]):
-        move = abs(items[OFFSET, j] + items[SIZE, j] * items[amounts, j])
+        move = abs(items[OFFSET, j] + items[SIZE, j] * amounts[j])
         cost = max(cost, move) if norm > 2 else cost + (move * move if norm == 2 else move)
     return cost
 

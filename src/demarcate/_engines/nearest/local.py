@@ -139,6 +139,8 @@ class Localiser:
     """Knows how the inputs follow each column that may move. Raises NotExact if that is not additive."""
 
     def __init__(self, subject: Subject, moves: Moves, form: Linear | Duels | Network, example: Array) -> None:
+        if isinstance(form, Network) and not form.layers:
+            form = Linear(*form.matrices()[::2])
         self.subject, self.moves, self.form = subject, moves, form
         base = example.copy()
         base[moves.numbers] = np.nan_to_num(base[moves.numbers])

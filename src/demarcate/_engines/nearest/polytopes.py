@@ -6,10 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from demarcate._engines.nearest.knapsack import cheapest_amounts
+from demarcate._geometry.certificates import combined, refinements
 from demarcate._types import Array
-
-_EPSILON = float(np.finfo(float).eps)
-_CANCELLED = (1e-9, 1e-7, 1e-5, 1e-3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,20 +34,14 @@ def shortest_in_polytope(rows: Array, low: Array, high: Array, norm: float) -> S
     while 0 < (unit := lower) < np.inf:
         v, binding, suggested = _suggest(rows, low, high, norm, unit)
         length = np.inf if v is None else np.linalg.norm(v, norm)
-        for tolerance in (0.0, *_CANCELLED):
-            if lower < length * (1 - 1e-7) or not tolerance:
-                tried = _cancelling(rows, suggested, tolerance)
-                if (bound := float(_least_lengths(combined(rows, tried)[None], low, high, norm)[0])) >= lower:
-                    lower, weights = bound, tried
+        for tried in refinements(rows, suggested):
+            if (bound := float(_least_lengths(combined(rows, tried)[None], low, high, norm)[0])) >= lower:
+                lower, weights = bound, tried
+            if lower >= length * (1 - 1e-7):
+                break
         if lower < 30 * unit or (lower >= length * (1 - 1e-7) and lower < 1e3 * unit):
             break
     return Shortest(v if lower < np.inf else None, binding, lower, weights)
-
-
-def combined(rows: Array, weights: Array) -> Array:
-    """The weighted sum of rows, which holds wherever they all do. What cancels to within rounding is zero."""
-    total = weights @ rows
-    return np.where(np.abs(total) <= 4 * _EPSILON * np.count_nonzero(weights) * (weights @ np.abs(rows)), 0.0, total)
 
 
 def _least_lengths(rows: Array, low: Array, high: Array, norm: float) -> Array:
@@ -58,22 +50,6 @@ def _least_lengths(rows: Array, low: Array, high: Array, norm: float) -> Array:
     offsets, rooms = np.where(slopes < 0, -start, start), np.where(slopes < 0, start - low, high - start)
     needs, ones = -rows[:, -1] - slopes @ start, np.ones(len(start))
     return cheapest_amounts(np.abs(slopes), offsets, rooms, ones, ones < 0, needs, 0 * needs, norm, 1)[1]
-
-
-def _cancelling(rows: Array, weights: Array, tolerance: float) -> Array:
-    """Nearby weights under which the columns that almost cancel do so to the last digits."""
-    shares = weights * np.abs(rows[:, -1])
-    parts = weights[:, None] * rows[:, :-1]
-    sizes = np.abs(parts).sum(axis=0)
-    columns = np.abs(parts.sum(axis=0)) < tolerance * sizes
-    if not columns.any():
-        return weights
-    parts = parts[:, columns] / sizes[columns]
-    factors = 1.0 * ((np.abs(parts).max(axis=1) > tolerance) | (shares > tolerance * shares.max()))
-    parts = parts * factors[:, None]
-    for _ in range(2):
-        factors -= np.linalg.lstsq(parts.T, factors @ parts, rcond=1e-12)[0]
-    return weights * np.maximum(factors, 0)
 
 
 def _suggest(rows: Array, low: Array, high: Array, norm: float, unit: float) -> tuple[Array | None, Array, Array]:
@@ -96,7 +72,10 @@ def _suggest(rows: Array, low: Array, high: Array, norm: float, unit: float) -> 
     if norm != 2:  # more variables bound the sizes of the entries
         sizes, entries = (one, one) if norm == 1 else (np.ones((count, 1)), one * prices)
         padded = np.pad(matrix, [(0, 0), (0, sizes.shape[1])])
-        matrix, limits = np.vstack([padded, np.c_[entries, -sizes], np.c_[-entries, -sizes]]), np.r_[limits, costs, costs]
+        matrix, limits = (
+            np.vstack([padded, np.c_[entries, -sizes], np.c_[-entries, -sizes]]),
+            np.r_[limits, costs, costs],
+        )
         curvature, costs = np.zeros(matrix.shape[1]), np.r_[costs, prices if norm == 1 else 1.0]
     settings = clarabel.DefaultSettings()
     settings.verbose = False
