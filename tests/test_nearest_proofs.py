@@ -15,6 +15,7 @@ from lightgbm import LGBMClassifier
 from numpy.testing import assert_allclose
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
@@ -87,7 +88,7 @@ def test_unknown_categories_cap_a_proof_at_one_switch():
     assert dm.nearest(model, rows[:1], data=X).describe() == "town York → Hull turns 0 into 1"
 
 
-@pytest.mark.parametrize("core", [DecisionTreeClassifier(random_state=0), SVC(kernel="poly")])
+@pytest.mark.parametrize("core", [DecisionTreeClassifier(random_state=0), SVC(kernel="poly"), LogisticRegression()])
 def test_a_row_may_keep_a_category_that_the_model_never_saw(core):
     X, _ = towns()
     steps = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["town"]), remainder=StandardScaler())

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from demarcate._errors import InputError, listing, require_choice
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._learn.perceptron_run import KEEP, Run, Scaling, Step
+from demarcate._tables.columns import LAST_EXACT_INTEGER
 from demarcate._tables.containers import container_of
 from demarcate._tables.reading import read_rows, require_numbers
 from demarcate._types import Array, Rows
@@ -123,7 +124,7 @@ class Perceptron(ClassifierMixin, BaseEstimator):
     def _fresh_runs(self, X: Rows, y: Any, coef_init: Any, intercept_init: Any) -> tuple[Iterator[Run], int]:
         twin = clone(self)
         X, y = twin._begin(X, y, None, coef_init, intercept_init)
-        return twin._runs(X, y), twin._epochs(len(y))
+        return twin._runs(X.copy(), y.copy()), twin._epochs(len(y))
 
     def _validate(self, X: Rows, y: Any, reset: bool) -> tuple[Any, Array]:
         require_choice("keep", self.keep, KEEP)
@@ -133,7 +134,10 @@ class Perceptron(ClassifierMixin, BaseEstimator):
             raise InputError(f"learning_rate must be positive and finite, not {self.learning_rate!r}.")
         if container_of(X) != "array":
             require_numbers(read_rows(X.head(100)).schema)
+        given, floats = X, getattr(getattr(X, "dtype", None), "kind", None) == "f"
         X, y = validate_data(self, X, y, reset=reset, ensure_all_finite=not reset, **_CHECKS)  # the run checks it
+        if not floats and LAST_EXACT_INTEGER <= max(X.max(), -X.min()) < np.inf:
+            require_numbers(read_rows(given).schema)  # refuses integers that have just been rounded
         if y.dtype.kind not in "biuU":
             check_classification_targets(y)
         return X, y

@@ -156,7 +156,8 @@ def _shortest_normal(points: Array, signs: Array, length: float) -> tuple[Array,
         settings,
     ).solve()
     w = found.x[:-1] / scale if basis is None else basis @ (found.x[:-1] / scale)
-    if not (np.isfinite([*found.x, *found.z]).all() and w.any()):
+    leads = signs * (np.column_stack([reduced / scale, np.ones(len(points))]) @ np.nan_to_num(found.x))
+    if not (np.isfinite([*found.x, *found.z]).all() and leads.min() > 0.5):
         return None
     if np.linalg.norm(w) < length / 30:  # the objective was too small for the solver's tolerance
         return _shortest_normal(points, signs, float(np.linalg.norm(w)))

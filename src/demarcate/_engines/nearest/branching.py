@@ -11,7 +11,7 @@ import numpy as np
 
 from demarcate._engines.nearest.answers import Outcome
 from demarcate._engines.nearest.clock import Clock
-from demarcate._engines.nearest.knapsack import Freedom, Knapsack, Leads
+from demarcate._engines.nearest.knapsack import CLEAR, Freedom, Knapsack, Leads
 from demarcate._engines.nearest.polytopes import Shortest, shortest_in_polytope
 from demarcate._forms.view import Subject
 from demarcate._geometry.certificates import combined
@@ -22,6 +22,8 @@ MOST_TIES = 64
 """Once the model has refused this many points that tie within its rounding, it is taken to refuse the others."""
 
 _KNAPSACK_NODES = 300
+_PLACES_IN_A_BATCH = 15
+"""A matrix product sums in another order for the last rows of a batch, so a tie can go either way."""
 
 
 class Branching:
@@ -30,9 +32,9 @@ class Branching:
     def __init__(self, subject: Subject, knapsack: Knapsack, row: Array, own: int, clock: Clock) -> None:
         self.subject, self.knapsack, self.row, self.own, self.clock = subject, knapsack, row, own, clock
         self.moves = moves = knapsack.moves
-        self.x, self.whole = knapsack.numbers_of(row[None])[0], moves.whole[moves.numbers]
+        self.x, self.whole = knapsack.numbers_of(row), moves.whole[moves.numbers]
         self.scale = moves.scale[np.r_[moves.numbers, knapsack.columns]]
-        self.other = knapsack.codes != row[knapsack.columns]
+        self.other = ~knapsack.stays
         self.best: Array | None = None
         self.distance = np.inf
         self.refused: set[bytes] = set()
@@ -94,25 +96,28 @@ class Branching:
             self.unproved = min(self.unproved, bound)
 
     def _holds(self, leads: Leads, point: Array) -> bool:
-        moved = self.knapsack.numbers_of(point[None])[0] - self.x
-        gains = leads.slopes @ moved + leads.switches @ (self.knapsack.codes == point[self.knapsack.columns])
-        return bool((gains >= leads.needs - 1.001 * leads.margins).all())
+        return bool(self.knapsack.clearance(leads, point, self.row).min() > -1.1)
 
     def _offer(self, leads: Leads, point: Array) -> bool:
         """Ask the model about a point that may be better. False if it is no answer."""
         if point.tobytes() in self.refused or not self._holds(leads, point):
             return False
-        if (distance := float(self.moves.distance(point, self.row))) < self.distance:
-            if not self.moves.reached(self.subject.codes(point[None]), np.array(self.own))[0]:
-                self.refused.add(point.tobytes())
-                return False
+        if (distance := float(self.moves.distance(point, self.row))) >= self.distance:
+            return True
+        codes = self.subject.codes(point[None])
+        if self.knapsack.clearance(leads, point, self.row).min() < CLEAR:
+            codes = np.r_[codes, self.subject.codes(np.tile(point, (_PLACES_IN_A_BATCH, 1)))]
+        if (reached := self.moves.reached(codes, np.array(self.own))).all():
             self.best, self.distance = point, distance
-        return True
+            return True
+        self.refused.add(point.tobytes())
+        self.unproved = min(self.unproved, distance) if reached.any() else self.unproved
+        return False
 
     def _polish(self, leads: Leads, held: Freedom) -> bool:
         """Step past the boundary by ever more until the model agrees, or else try the boundary itself."""
-        for extra in (0.0, 1e-9, 1e-7):
-            if (v := self._relaxed(leads, held, leads.margins + extra * np.abs(leads.needs).max()).v) is None:
+        for margins, share in ((1, 0.0), (1, 1e-9), (30, 1e-7), (1000, 1e-6)):
+            if (v := self._relaxed(leads, held, margins * leads.margins + share * np.abs(leads.needs).max()).v) is None:
                 break
             if self._offer(leads, self._point(v, held)):
                 return True
@@ -135,7 +140,7 @@ class Branching:
         rows = [np.c_[np.c_[leads.slopes, leads.switches] * self.scale, -leads.needs - extra]]
         low, high = np.r_[freedom.low[0] - self.x, 0 * open_], np.r_[freedom.high[0] - self.x, open_ & self.other]
         for span in self.knapsack.spans:
-            members, forced = count + span.start + np.flatnonzero(open_[span]), self.other[span][open_[span]].all()
+            members, forced = count + span.start + np.flatnonzero(open_[span]), not open_[span.start]
             if len(members) == 1:
                 low[members] = high[members]
             elif len(members):
@@ -154,13 +159,13 @@ class Branching:
         x = np.clip(np.where(self.whole, np.rint(x), x), freedom.low[0], freedom.high[0])
         point[numbers] = np.where(np.isfinite(point[numbers]), x, point[numbers])
         for position, span in zip(self.moves.words, self.knapsack.spans, strict=True):
-            if freedom.open[0, span].any():
-                point[position] = self.knapsack.codes[span][self._shares(v, freedom, span).argmax()]
+            if place := self._shares(v, freedom, span).argmax():
+                point[position] = self.knapsack.codes[span][place]
         return point
 
     def _held(self, freedom: Freedom, point: Array) -> Freedom:
         """With the whole numbers and categories of this point."""
-        x, taken = self.knapsack.numbers_of(point[None]), self.knapsack.codes == point[self.knapsack.columns]
+        x, taken = self.knapsack.numbers_of(point[None]), self.knapsack.taken(point, self.row)
         return Freedom(np.where(self.whole, x, freedom.low), np.where(self.whole, x, freedom.high), taken[None])
 
     def _between(self, leads: Leads, freedom: Freedom, v: Array) -> list[Freedom]:
@@ -178,9 +183,9 @@ class Branching:
 
     def _around(self, freedom: Freedom, point: Array) -> list[Freedom]:
         """Split so that a legal point's whole numbers and categories come to stand alone."""
-        for position, span in zip(self.moves.words, self.knapsack.spans, strict=True):
+        for span in self.knapsack.spans:
             if freedom.open[0, span].sum() > 1:
-                taken = int((self.knapsack.codes[span] == point[position]).argmax())
+                taken = int(self.knapsack.taken(point, self.row)[span].argmax())
                 return _with_and_without(freedom, span, span.start + taken)
         for j in np.flatnonzero(self.whole & (freedom.low[0] < freedom.high[0])):
             at = point[self.moves.numbers[j]]

@@ -156,17 +156,20 @@ class Finder:
         ]
 
     def _in_pieces(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
+        from demarcate._engines.nearest.linear import LinearSearch
         from demarcate._engines.nearest.pieces import PieceSearch
 
         assert self.localiser is not None
         form = self.localiser.form
+        if isinstance(form, Linear):
+            return LinearSearch(self.localiser, form).run(values, inputs, own, clock)
         # Gradients say nothing about steps and categories, so a plain search supplies the first point.
         smooth = (
             self.moves.continuous
             and not any(layer.steps for layer in getattr(form, "layers", []))
             and not isinstance(form, Duels)
         )
-        known = [None] * len(values) if smooth or isinstance(form, Linear) else self._probe(values, own, clock)
+        known = [None] * len(values) if smooth else self._probe(values, own, clock)
         outcomes = []
         for row, own_inputs, code, point, examples in zip(
             values, inputs, own.tolist(), known, self._examples(values, own), strict=True

@@ -9,6 +9,9 @@ from demarcate._engines.nearest import knapsack_kernels as kernels
 from demarcate._forms.moves import Moves
 from demarcate._types import Array
 
+CLEAR = 0.5
+"""The clearance below which a point ties with the boundary."""
+
 _DEEPEST = 2000
 
 
@@ -50,23 +53,42 @@ class Cheapest:
 
 
 class Knapsack:
-    """Lays the categories of all `Moves.words` end to end: each has a column and a code, and each column a span."""
+    """Lays the categories of all `Moves.words` end to end: each has a column and a code, and each column a span.
+
+    A span begins with a place that `stays` on the row's own category, whichever that is.
+    """
 
     def __init__(self, moves: Moves) -> None:
         self.moves = moves
-        allowed = [moves.allowed[position] for position in moves.words.tolist()]
+        allowed = [np.r_[-1, moves.allowed[position]] for position in moves.words.tolist()]
         ends = np.cumsum([0, *map(len, allowed)])
         self.spans = [slice(*pair) for pair in pairwise(ends)]
         self.columns, self.codes = np.repeat(moves.words, np.diff(ends)), np.concatenate([ends[:0], *allowed])
+        self.stays = self.codes < 0
 
     def freedom(self, values: Array) -> Freedom:
         """A gap stays one, so it is held at 0 or has no open category."""
         numbers = self.moves.numbers
         low, high = (np.where(np.isfinite(values[:, numbers]), end[:, numbers], 0.0) for end in self.moves.box(values))
-        return Freedom(low, high, ~np.isnan(values[:, self.columns]))
+        own = values[:, self.columns]
+        open_ = (self.codes != own) & ~np.isnan(own)
+        for position, span in zip(self.moves.words, self.spans, strict=True):
+            if self.moves.listed(position):
+                open_[:, span.start] = np.isin(values[:, position], self.codes[span])
+        return Freedom(low, high, open_)
+
+    def taken(self, points: Array, values: Array) -> Array:
+        """Which places each point has taken."""
+        kept = points[..., self.columns] == values[..., self.columns]
+        return np.where(self.stays, kept, (points[..., self.columns] == self.codes) & ~kept)
+
+    def clearance(self, leads: Leads, points: Array, values: Array) -> Array:
+        """By how many of its margins each lead is met."""
+        gains = (leads.slopes * (self.numbers_of(points) - self.numbers_of(values))).sum(axis=1)
+        return (gains + (leads.switches * self.taken(points, values)).sum(axis=1) - leads.needs) / leads.margins
 
     def numbers_of(self, values: Array) -> Array:
-        numbers = values[:, self.moves.numbers]
+        numbers = values[..., self.moves.numbers]
         return np.where(np.isfinite(numbers), numbers, 0.0)
 
     def cheapest(self, values: Array, freedom: Freedom, leads: Leads, most_nodes: int) -> Cheapest:
@@ -82,7 +104,7 @@ class Knapsack:
             # All of a column's switches cost the same, so only the best one matters.
             open_ = freedom.open[:, span]
             offers = np.where(open_, leads.switches[:, span], -np.inf)
-            forced = open_.any(axis=1) & ~(open_ & (self.codes[span] == values[:, position, None])).any(axis=1)
+            forced = open_.any(axis=1) & ~open_[:, 0]
             best = offers.max(axis=1)
             gains[:, item], offsets[:, item], rooms[:, item] = np.maximum(best, 0), forced * sizes[item], ~forced
             needs -= np.where(forced, best, 0)

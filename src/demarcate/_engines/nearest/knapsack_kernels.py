@@ -57,7 +57,7 @@ def cheapest_amounts(
             least, closed[row] = _least_radius(items, need - margin), True
             _keep_trial(items)
         else:
-            least, closed[row] = _branch(items, need - margin, norm, most_nodes, stack)
+            least, closed[row] = _branch(items, _attainable(items, need - margin), norm, most_nodes, stack)
         if margin > 0 and least < math.inf:
             _clear_margin(items, need + margin, norm)
         lower[row] = math.sqrt(least) if norm == 2 else least
@@ -210,6 +210,19 @@ def _trim(items: Array, need: float) -> None:
             back = min(np.floor(back) if items[WHOLE, j] else back, items[TRIAL, j] - items[LOW, j])
             items[TRIAL, j] -= back
             spare -= back * items[GAIN, j]
+
+
+@helper
+def _attainable(items: Array, need: float) -> float:
+    """Where every gain is a multiple of one number, the need rounded up to nearly the next multiple."""
+    divisor = 0.0
+    for j in range(items.shape[1]):
+        gain = items[GAIN, j] if items[ROOM, j] > 0 else 0.0
+        while gain > 0:
+            if not items[WHOLE, j] or gain < 1e-6 * need:
+                return need
+            divisor, gain = gain, divisor % gain
+    return max(need, (np.ceil(need / divisor - 1e-8) - 1e-8) * divisor) if divisor > 0 else need
 
 
 @helper

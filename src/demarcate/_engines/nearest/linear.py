@@ -5,7 +5,7 @@ import numpy as np
 from demarcate._engines.nearest.answers import Outcome
 from demarcate._engines.nearest.branching import Branching
 from demarcate._engines.nearest.clock import Clock
-from demarcate._engines.nearest.knapsack import Cheapest, Freedom, Knapsack, Leads
+from demarcate._engines.nearest.knapsack import CLEAR, Cheapest, Freedom, Knapsack, Leads
 from demarcate._engines.nearest.local import Localiser
 from demarcate._forms.linear import Linear
 from demarcate._forms.moves import ANY_OTHER
@@ -37,11 +37,14 @@ class LinearSearch:
         anchor = np.full(len(values), moves.target) if aimed else own
         others = [(anchor + shift) % classes for shift in range(1, classes)]
         pairs = [(anchor, other) if aimed else (other, anchor) for other in others]
-        found = [self._cheapest(values, freedom, self._leads(values, inputs, *pair), clock) for pair in pairs]
+        leads = [self._leads(values, inputs, *pair) for pair in pairs]
+        found = [self._cheapest(values, freedom, each, clock) for each in leads]
         points, lowers, closed = (np.array([vars(each)[name] for each in found]) for name in vars(found[0]))
         chosen = lowers.argmax(axis=0) if aimed else lowers.argmin(axis=0)
         points, lower, settled = points[chosen, rows], lowers[chosen, rows], closed[chosen, rows]
         exists = np.isfinite(lower)
+        clear = np.array([self.knapsack.clearance(each, points, values) >= CLEAR for each in leads])
+        settled &= ~exists | (clear.all(axis=0) if aimed else clear[chosen, rows])
         settled[exists] &= moves.reached(self.subject.codes(points[exists]), own[exists])
         outcomes = [
             Outcome(point if there else None, bound, True)
@@ -60,8 +63,9 @@ class LinearSearch:
         weights, bias, knapsack = self.form.weights[winners] - self.form.weights[losers], self.form.bias, self.knapsack
         slopes, switches = self.slopes[winners] - self.slopes[losers], np.zeros((len(values), len(knapsack.codes)))
         for span, (own, table) in zip(knapsack.spans, self.tables, strict=True):
-            switches[:, span] = weights[:, own] @ table.T - (weights[:, own] * inputs[:, own]).sum(axis=1)[:, None]
-        switches[knapsack.codes == values[:, knapsack.columns]] = 0
+            switches[:, span][:, 1:] = (
+                weights[:, own] @ table.T - (weights[:, own] * inputs[:, own]).sum(axis=1)[:, None]
+            )
         x = knapsack.numbers_of(values)
         within_limits = np.clip(x, self.moves.low[self.moves.numbers], self.moves.high[self.moves.numbers])
         sizes = self.size + np.abs(inputs) @ self.heaviest + np.abs(slopes * (within_limits - x)).sum(axis=1)

@@ -188,7 +188,8 @@ class Localiser:
         groups = []
         for position, (own, table) in self.tables.items():
             others = (moves.allowed[position] != row[position]) & ~np.isnan(row[position])
-            groups.append((sum(map(len, codes)) + np.arange(others.sum()), bool(others.all())))
+            needed = bool(others.all()) and moves.listed(position)
+            groups.append((sum(map(len, codes)) + np.arange(others.sum()), needed))
             columns.append(np.full(others.sum(), position))
             codes.append(moves.allowed[position][others])
             slopes.append(np.zeros((len(inputs), others.sum())))
