@@ -4,6 +4,8 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -134,10 +136,10 @@ def test_lightgbm_lists_every_column_of_category_type(case, typed, raw):
     X["town"] = pd.Categorical(X.town, ["York", "Hull", "Bath"], ordered=case == "ordered")
     stated = {"beside an integer": ["shop", "size", "town"], "left out": ["shop", "size"]}.get(case, "auto")
     model = LGB().fit(X, y, categorical_feature=stated)
-    given, row = model.booster_ if raw else model, X[(X.town == "York") & (X.income < 50)][:1]
-    found = dm.nearest(given, row if typed else row.astype({"size": str, "town": str}), fixed=["income", "shop"])
+    passed, row = model.booster_ if raw else model, X[(X.town == "York") & (X.income < 50)][:1]
+    found = dm.nearest(passed, row if typed else row.astype({"size": str, "town": str}), fixed=["income", "shop"])
     assert (found.status[0], found.distance[0], found.points["town"].tolist()) == ("optimal", 1, ["Hull"])
-    assert_exact(dm.regions(given, X, features=["income", "town"]), model.predict, 0)
+    assert_exact(dm.regions(passed, X, features=["income", "town"]), model.predict, 0)
 
 
 @pytest.mark.parametrize("model", [XGB(enable_categorical=True), LGB()], ids=["xgboost", "lightgbm"])
@@ -169,3 +171,40 @@ def test_catboost_with_text_or_target_statistics_is_traced():
     counted = CAT(cat_features=["town"], iterations=30).fit(X[["town", "income"]], y)
     found = dm.nearest(counted, ROW.assign(town=3), data=X, fixed=["income"])
     assert found.points["town"].tolist() == [17]
+
+
+def test_categories_are_found_behind_a_function_of_several_columns():
+    X, y = towns()
+    X["shop"] = np.array(["a", "b"])[np.arange(len(X)) % 2]
+    steps = make_pipeline(FunctionTransformer(lambda X: X.fillna("none")), OneHotEncoder())
+    model = make_pipeline(make_column_transformer((steps, ["shop", "town"]), remainder="passthrough"), LGB()).fit(X, y)
+    found = dm.nearest(model, ROW.assign(shop="a"))
+    assert found.changes() == {"town": ("York", "Hull")} and found.lower[0] <= 1
+
+
+def generated(library, seed):
+    """A model of one column of codes and one of numbers, and the rows that it was fitted on."""
+    rng = np.random.default_rng(seed)
+    count = rng.integers(2, 6)
+    X = pd.DataFrame({"code": 1000 * (library == "catboost") + rng.integers(count, size=300)})
+    X["size"] = rng.integers(0, 12, 300).astype(float)
+    y = 4 * rng.normal(size=count)[X.code % 1000] + X["size"] + rng.normal(size=300)
+    y = (y > y.median()).astype(int)
+    if library == "catboost":
+        return CAT(cat_features=["code"], one_hot_max_size=9, iterations=20).fit(X, y), X
+    if library == "xgboost":
+        return XGB(enable_categorical=True, feature_types=["c", "q"]).fit(X.to_numpy(), y), X.to_numpy()
+    return LGB(min_data_per_group=5).fit(X.to_numpy(), y, categorical_feature=[0]), X.to_numpy()
+
+
+@settings(max_examples=12, derandomize=True, deadline=None)
+@given(st.sampled_from(["catboost", "xgboost", "lightgbm"]), st.integers(0, 10_000))
+def test_no_bound_passes_the_best_of_all_training_categories(library, seed):
+    model, X = generated(library, seed)
+    grid = X.drop_duplicates() if library == "catboost" else np.unique(X, axis=0)
+    row, number = X[:1], "size" if library == "catboost" else 1
+    steps = np.abs(np.asarray(grid) - np.asarray(row))
+    costs = (steps[:, 0] > 0) + steps[:, 1]
+    best = costs[model.predict(grid) != model.predict(row)].min(initial=np.inf)
+    for data in (None, X):
+        assert dm.nearest(model, row, data=data, norm=1, whole=[number]).lower[0] <= best + 1e-9

@@ -1,5 +1,6 @@
 """Every importer goes through the same checks against the source model's own predict."""
 
+import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import xgboost
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.neighbors import RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from truth import assert_agrees, assert_exact, beside_cuts, blobs, mixed_pipeline, penguins
@@ -178,3 +180,18 @@ def test_what_has_no_exact_form_says_why():
     ):
         with pytest.raises(dm.InputError, match="regressor"):
             dm.regions(regressor, blobs()[0])
+
+
+def test_catboosts_base_class():
+    X, y = blobs(2, spread=4)
+    model = catboost.CatBoost({**CAT.keywords, "loss_function": "Logloss"}).fit(X, y)
+    check(dm.regions(model, X), lambda rows: model.predict(rows, prediction_type="Class"))
+    with pytest.raises(dm.InputError, match="regressor"):
+        dm.regions(catboost.CatBoost(CAT.keywords).fit(X, y), X)
+
+
+@pytest.mark.filterwarnings("ignore:Outlier label")
+def test_a_label_for_outliers_is_a_class():
+    X, y = blobs(2)
+    model = RadiusNeighborsClassifier(0.5, outlier_label=7).fit(X, y)
+    assert dm.regions(model, X, bounds=[(-50, 50)] * 2).label_at([[49, 49]]).tolist() == [7]

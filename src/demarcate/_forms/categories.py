@@ -41,17 +41,17 @@ def known_codes(subject: Subject, position: int) -> Array:
 def further_categories(subject: Subject) -> dict[int, list[Any]]:
     """For each categorical column, new values that are seen to reach words that its own categories miss."""
     found: dict[int, list[Any]] = {}
-    for own in subject.lineage.vocabularies:
-        if len(own.columns) != 1 or (listed := subject.schema.columns[own.columns[0]].categories) is None:
-            continue
-        new = found.setdefault(own.columns[0], [])
-        missed = _missed(subject.schema, own, [*listed, *new])
+    for position in np.flatnonzero(subject.schema.categorical).tolist():
+        listed, new = subject.schema.columns[position].categories or (), found.setdefault(position, [])
         kinds = {isinstance(category, str) for category in listed} or {True, False}
-        guesses = [guess for guess in own.guesses if isinstance(guess, str) in kinds]
-        for guess, word in zip(guesses, _words_reached(subject.schema, own, guesses), strict=True) if missed else ():
-            if word in missed and (word is not _OTHER or own.direct):
-                missed.remove(word)
-                new.append(guess)
+        for own in _vocabularies(subject, position):
+            if not (missed := _missed(subject.schema, position, own, [*listed, *new])):
+                continue
+            guesses = [guess for guess in own.guesses if isinstance(guess, str) in kinds]
+            for guess, word in zip(guesses, _words_reached(subject.schema, position, own, guesses), strict=True):
+                if word in missed and (word is not _OTHER or own.direct):
+                    missed.remove(word)
+                    new.append(guess)
     return found
 
 
@@ -88,26 +88,25 @@ def _doubt(subject: Subject, position: int) -> str | None:
         return f"{step} does not list the values that {column.name} can take"
     allowed = [categories[code] for code in known_codes(subject, position)]
     for own in vocabularies:
-        if len(own.columns) > 1 or _missed(subject.schema, own, allowed):
+        if len(own.columns) > 1 or _missed(subject.schema, position, own, allowed):
             return f"{own.step} may know categories of {column.name} that these rows lack"
     return None
 
 
-def _missed(schema: Schema, vocabulary: Vocabulary, values: list[Any]) -> set[Any]:
+def _missed(schema: Schema, position: int, vocabulary: Vocabulary, values: list[Any]) -> set[Any]:
     others = [_OTHER] if vocabulary.open and not vocabulary.like_a_word else []
-    return {*vocabulary.words, *others} - {*_words_reached(schema, vocabulary, values)}
+    return {*vocabulary.words, *others} - {*_words_reached(schema, position, vocabulary, values)}
 
 
-def _words_reached(schema: Schema, vocabulary: Vocabulary, values: list[Any]) -> list[Any]:
+def _words_reached(schema: Schema, position: int, vocabulary: Vocabulary, values: list[Any]) -> list[Any]:
     """The word that each value of the column becomes, or None for a gap or a value that is refused."""
-    seen, words = values if vocabulary.direct else _routed(schema, vocabulary, values), set(vocabulary.words)
+    seen, words = values if vocabulary.direct else _routed(schema, position, vocabulary, values), set(vocabulary.words)
     return [None if is_gap(word) else word if word in words else _OTHER for word in seen]
 
 
-def _routed(schema: Schema, vocabulary: Vocabulary, values: list[Any]) -> list[Any]:
+def _routed(schema: Schema, position: int, vocabulary: Vocabulary, values: list[Any], halvings: int = 6) -> list[Any]:
     if not values:
         return []
-    (position,) = vocabulary.columns
     try:
         probes = Table(schema, blank_rows(schema, len(values))).with_more_categories({position: values})
         probes.values[:, position] = [*map(probes.schema.columns[position].encode, values)]
@@ -115,10 +114,10 @@ def _routed(schema: Schema, vocabulary: Vocabulary, values: list[Any]) -> list[A
             inputs = FeatureMap(vocabulary.route).transform(probes.schema.rows(probes.values))
         return np.asarray(inputs, dtype=object).reshape(len(values), -1)[:, vocabulary.input].tolist()
     except Exception:  # the user's own steps may refuse a guess in any way
-        if len(values) == 1:
-            return [None]
-    half = len(values) // 2
-    return _routed(schema, vocabulary, values[:half]) + _routed(schema, vocabulary, values[half:])
+        if len(values) == 1 or not halvings:
+            return [None] * len(values)
+    halves = values[: len(values) // 2], values[len(values) // 2 :]
+    return [word for half in halves for word in _routed(schema, position, vocabulary, half, halvings - 1)]
 
 
 def blank_rows(schema: Schema, count: int) -> Array:

@@ -102,7 +102,7 @@ class Lineage:
         """After a step that combines all inputs. A sum of monotone functions need not be monotone."""
         worst = self.shapes.max(axis=0, keepdims=True, initial=UNUSED)
         shapes = np.where(worst == MONOTONE, np.int8(OPAQUE), worst)
-        return replace(self, shapes=shapes, sealed=self.sealed.all(keepdims=True)).bent(shape, step)
+        return replace(self, shapes=shapes, sealed=np.array([self.sealed.all()])).bent(shape, step)
 
     def encoded(self, vocabularies: Mapping[int, Vocabulary]) -> "Lineage":
         """After a step that codes the inputs that have a vocabulary, and leaves the others alone."""

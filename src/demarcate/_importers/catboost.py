@@ -105,7 +105,7 @@ def _convert(model: Any) -> Conversion:
     steps = (_Hashes(model, {own["flat_feature_index"]: len(own.get("values", [])) for own in words}),)
     if len(bias) > 1:
         return Conversion(form, steps)
-    link = Link("sigmoid", cut=model.get_probability_threshold())
+    link = Link("sigmoid", cut=float(model.get_metadata().get("binclass_probability_threshold", 0.5)))
     return Conversion(link.applied(form), steps, link.lead_at)
 
 

@@ -38,20 +38,24 @@ def import_estimator(model: Any, rows: Rows | None = None) -> Classifier:
     core = _core(model)
     name, library = type(core).__name__, library_of(core, *_BOOSTERS)
     _require_fitted_classifier(model, core, name)
-    classes = getattr(model, "classes_", getattr(core, "classes_", []))
+    classes = plain_values(getattr(model, "classes_", getattr(core, "classes_", [])))
+    # A radius classifier may have a label for outliers, which has no probability.
+    outliers = [label for label in plain_values(getattr(core, "outlier_label_", None) or []) if label not in classes]
+    scorers = {kind: method for kind, method in _SCORERS.items() if hasattr(model, method) and not outliers}
     conversion = _convert(model, rows)
     first = conversion.steps[0] if conversion.steps else None
     call = partial(_call, model, first.as_trained if isinstance(first, Categories) else None)
     # A model fitted on float32 rows computes in float32 when it is given such rows again.
     weights = (vars(core).get("coef_"), *vars(core).get("coefs_", []))
     single = library == "xgboost" or np.float32 in [getattr(each, "dtype", None) for each in weights]
+    plain_catboost = type(model).__name__ == "CatBoost"  # which predicts scores unless told otherwise
     return Classifier(
         name=name,
-        predict=partial(call, "predict"),
-        classes=plain_values(classes),
+        predict=partial(model.predict, prediction_type="Class") if plain_catboost else partial(call, "predict"),
+        classes=classes + outliers,
         form=conversion.form,
         features=FeatureMap(conversion.steps),
-        scorers={kind: partial(call, method) for kind, method in _SCORERS.items() if hasattr(model, method)},
+        scorers={kind: partial(call, method) for kind, method in scorers.items()},
         open_classes=not len(classes),
         numbered_classes=library == "xgboost",
         epsilon=FLOAT32_EPSILON if single else Classifier.epsilon,
@@ -89,7 +93,11 @@ def _core(model: Any) -> Any:
 
 def _require_fitted_classifier(model: Any, core: Any, name: str) -> None:
     catboost = library_of(core, "catboost")
-    if "Regressor" in name if catboost else hasattr(core, "__sklearn_tags__") and is_regressor(core):
+    if catboost:
+        regressor = "Regressor" in name or (core.is_fitted() and not len(core.classes_))
+    else:
+        regressor = hasattr(core, "__sklearn_tags__") and is_regressor(core)
+    if regressor:
         raise InputError(
             f"{name} is a regressor, which has no classes. To see where it passes a value, pass a function "
             "such as lambda rows: model.predict(rows) > value."
