@@ -14,6 +14,7 @@ from sklearn.ensemble import IsolationForest
 from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -105,6 +106,19 @@ def test_clusters_are_matched_to_y(model, names):
         assert f"{model.predict(X[[1]])[0]} as {y[1]}" in caption(display)
         fill, marker = display.fills_[model.predict(X[[1]])[0]], display.rows_[y[1]]
         np.testing.assert_allclose(fill.get_facecolor()[:3], 1 - 0.22 * (1 - marker.get_facecolor()[0, :3]), atol=0.01)
+
+
+def test_compared_groups_are_paired_off():
+    centres, names = np.array([[0.0, 0], [9, 0], [0, 9]]), np.array(["c", "a", "b"])
+    X, y = np.repeat(centres, 5, axis=0), np.repeat(names, 5)
+    first, second = (KMeans(3, init=centres[order]).fit(X) for order in ([0, 1, 2], [1, 2, 0]))
+    taught = KNeighborsClassifier(1).fit(X, y)
+    for pair in ((first, second), (first, taught), (taught, second)):
+        assert dm.compare(*pair, bounds=((0, 9), (0, 9)), tolerance=0.02).share < 0.01
+        words = caption(dm.plot(both := dm.compare(*pair, X, tolerance=0.02), X, y))
+        assert both.share < 0.01 and "paired off" in words
+    fewer = KMeans(2, init=centres[:2]).fit(X[:10])
+    assert set(dm.compare(fewer, first, X, tolerance=0.02).b.classes) == {0, 1, "unpaired 2"}
 
 
 def test_rows_are_not_judged_where_labels_cannot_be_matched():

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from demarcate._api.framing import Bounds, Features, frame, pose_for_view
+from demarcate._api.pairing import pair_off
 from demarcate._api.plane import Plane
 from demarcate._api.problem import Problem
 from demarcate._api.regions import TOLERANCE, divide_flat
@@ -20,6 +21,8 @@ from demarcate._forms.view import Slice, View
 from demarcate._importers.functions import Output
 from demarcate._tables.labels import ordered
 from demarcate._types import Label, Rows
+
+_PAIRING_POINTS = 2000
 
 
 class Comparison(Viewed):
@@ -72,10 +75,29 @@ def compare(
     """
     a, b = (pose_for_view(model, X, bounds, plane, output) for model in (model_a, model_b))
     a, b = named_alike([a, b], classes)
-    _require_a_shared_class(a.classifier, b.classifier)
     a = with_threshold(a, threshold)
-    piece = frame(a, features, at, bounds, plane)
-    return Comparison(divide_flat(a, piece, tolerance), divide_flat(b, same_slice(piece, b), tolerance))
+    return compare_on(frame(a, features, at, bounds, plane), a, b, tolerance)
+
+
+def compare_on(piece: Slice, a: Problem, b: Problem, tolerance: float = TOLERANCE) -> Comparison:
+    if not b.classifier.supervised:
+        b = _groups_named_after(b, a, piece)
+    elif not a.classifier.supervised:
+        a = _groups_named_after(a, b, piece)
+    _require_a_shared_class(a.classifier, b.classifier)
+    return Comparison(*(divide_flat(each, same_slice(piece, each), tolerance) for each in (a, b)))
+
+
+def _groups_named_after(problem: Problem, other: Problem, piece: Slice) -> Problem:
+    """Groups are paired with the other model's classes on the rows, or without rows on points of the window."""
+    points = piece.from_unit(np.random.default_rng(0).random((_PAIRING_POINTS, piece.view.dim)))
+    own, others = (
+        each.sample_codes if len(each.table) else same_slice(piece, each).codes(points) for each in (problem, other)
+    )
+    groups = problem.classifier.labels
+    pairs = pair_off(groups, own, other.classifier.labels, others)
+    names = {group: pairs.get(group, f"unpaired {group}") for group in groups}
+    return problem.with_classifier(problem.classifier.named(names))
 
 
 def _require_a_shared_class(a: Classifier, b: Classifier) -> None:
@@ -96,8 +118,9 @@ def named_alike(problems: Sequence[Problem], classes: Sequence[Label] | None = N
             for each in problems
         ]
     models = [each.classifier for each in problems]
-    namer = next((each for each in models if each.names or not each.numbered_classes), models[0])
-    return [each.named_after(ordered(namer.labels)) for each in problems]
+    taught = [each for each in models if each.supervised]
+    namer = next((each for each in taught if each.names or not each.numbered_classes), next(iter(taught), None))
+    return [each if namer is None else each.named_after(ordered(namer.labels)) for each in problems]
 
 
 def same_slice(piece: Slice, problem: Problem) -> Slice:

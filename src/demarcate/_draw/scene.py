@@ -84,11 +84,13 @@ def compose(
 
 def compose_comparison(comparison: Comparison, truth: Truth, highlight: Any = None) -> Scene:
     first, view = comparison.a, comparison.a._slice.view
+    taught = [result._problem.classifier.supervised for result in (first, comparison.b)]
     classes = classes_shown([first, comparison.b], [truth, truth])
     marks = place_rows(first, truth, classes, highlight, view.axes)
     marks.wrong[:] = marks.off_slice[:] = False  # those cues would speak for one of the models only
     caption = [
         f"The models disagree on {_share(comparison.share)} of the window.",
+        *["Groups are paired off where they overlap most."] * (not all(taught)),
         _method(max(first, comparison.b, key=lambda result: result.tolerance)),
         *_threshold(first, truth, "The first model's threshold"),
         *([] if view.axes else _plane(first)),

@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from demarcate._api.compare import named_alike
-from demarcate._api.problem import MOST_JUDGED, UNJUDGED, Problem
+from demarcate._api.pairing import pair_off
+from demarcate._api.problem import MOST_JUDGED, Problem
 from demarcate._errors import InputError, listing
 from demarcate._tables.labels import factorize, ordered, read_labels
 from demarcate._types import Array, Label
@@ -64,19 +63,12 @@ def _read(problem: Problem, y: Any) -> tuple[list[Label], Array]:
 
 
 def _matched(problem: Problem, labels: list[Label], codes: Array) -> Truth:
-    """A model that never saw `y` numbers its groups at will, so pair them off with the labels that they fit best."""
-    from scipy.optimize import linear_sum_assignment
-
+    """Rows are judged by a model that never saw `y` only if each of its groups can stand for a label."""
     predicted, groups = problem.sample_codes, problem.classifier.labels
     if len(groups) != len(labels):
         counts = f"{len(groups)} groups do not pair off with its {len(labels)} labels"
         return Truth(note=f"The model never saw y, and its {counts}, so rows have their group's colour.")
-    own = codes[problem.table.sample(MOST_JUDGED)]
-    counted = (predicted != UNJUDGED) & (own != UNLABELLED)
-    together = np.zeros((len(groups), len(labels)))
-    np.add.at(together, (predicted[counted], own[counted]), 1)
-    best = linear_sum_assignment(together, maximize=True)[1]
-    aliases = {group: labels[place] for group, place in zip(groups, best, strict=True)}
+    aliases = pair_off(groups, predicted, labels, codes[problem.table.sample(MOST_JUDGED)])
     pairs = ", ".join(f"{group} as {aliases[group]}" for group in ordered(groups)[:_MOST_LISTED])
     rest = ", and so on" * (len(groups) > _MOST_LISTED)
     return Truth(labels, codes, aliases, f"The model never saw y. Its groups are shown by best match: {pairs}{rest}.")

@@ -1,5 +1,6 @@
 """What the explorer computes, apart from any widget. A Study is shared by all tabs and never changes."""
 
+import copy
 import io
 import json
 import threading
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from demarcate._api.cells import Cells
-from demarcate._api.compare import Comparison, same_slice
+from demarcate._api.compare import compare_on, same_slice
 from demarcate._api.framing import along, frame, held_row
 from demarcate._api.nearest import nearest
 from demarcate._api.nearest_result import Nearest
@@ -66,7 +67,7 @@ class Study:
         if X is None or not listed:
             raise InputError("explore needs a model and the rows X.")
         self.problems = named_for([pose(model, X, **reading) for model in listed], y)
-        self._output, self._has_y = reading.get("output"), y is not None
+        self._output, self._y = reading.get("output"), copy.deepcopy(y)
         self.names = [*map(str, models)] if isinstance(models, Mapping) else [p.classifier.name for p in self.problems]
         self._keys = list(models) if isinstance(models, Mapping) else list(range(len(listed))) if several else None
         self._truths = [read_truth(problem, y) for problem in self.problems]
@@ -120,13 +121,13 @@ class Study:
     def sight(self, settings: Settings) -> Sight:
         problem = with_threshold(self.problems[settings.model], settings.threshold)
         piece = same_slice(self._slice(settings), problem)
-        result = divide_flat(problem, piece)
         if settings.rival is None:
-            scene = compose(result, self._truths[settings.model])
+            scene = compose(divide_flat(problem, piece), self._truths[settings.model])
         else:
-            other = self.problems[settings.rival]
-            both = Comparison(result, divide_flat(other, same_slice(piece, other)))
-            scene = compose_comparison(both, self._truths[settings.model])
+            both = compare_on(piece, problem, self.problems[settings.rival])
+            problem = both.a._problem  # its groups may have taken the rival's names
+            truth = self._truths[settings.model] if problem.classifier.supervised else read_truth(problem, self._y)
+            scene = compose_comparison(both, truth)
         return Sight(
             settings, problem, scene, Cells(problem, piece) if settings.cells and not piece.view.bands else None
         )
@@ -201,9 +202,9 @@ class Study:
         held = ", ".join(f"{key!r}: {_literal(value)}" for key, value in result.held.items())
         options = [view, *[f"at={{{held}}}"] * bool(held), f"bounds={result.bounds!r}"]
         options += [f"threshold={settings.threshold!r}"] * (settings.threshold is not None) + output
-        if (names := sight.problem.classifier.names) is not None:
+        if (names := self.problems[settings.model].classifier.names) is not None:
             options.append(f"classes={list(names)!r}")
-        rows, cells = "X, y" if self._has_y else "X", ", cells=True" * (sight.cells is not None)
+        rows, cells = "X" if self._y is None else "X, y", ", cells=True" * (sight.cells is not None)
         arguments = "".join(f"\n    {option}," for option in options)
         made = f"dm.regions(\n    {first}, X," if settings.rival is None else f"dm.compare(\n    {first}, {second}, X,"
         return f"import demarcate as dm\n\nresult = {made}{arguments}\n)\ndm.plot(result, {rows}{cells})"
