@@ -109,12 +109,12 @@ def test_clusters_are_matched_to_y(model, names):
 
 
 def test_compared_groups_are_paired_off():
-    centres, names = np.array([[0.0, 0], [9, 0], [0, 9]]), np.array(["c", "a", "b"])
+    centres, names = np.array([[0.0, 0], [9, 1], [2, 8]]), np.array(["c", "a", "b"])
     X, y = np.repeat(centres, 5, axis=0), np.repeat(names, 5)
     first, second = (KMeans(3, init=centres[order]).fit(X) for order in ([0, 1, 2], [1, 2, 0]))
     taught = KNeighborsClassifier(1).fit(X, y)
     for pair in ((first, second), (first, taught), (taught, second)):
-        assert dm.compare(*pair, bounds=((0, 9), (0, 9)), tolerance=0.02).share < 0.01
+        assert dm.compare(*pair, bounds=((0, 9), (-1, 11.3)), tolerance=0.02).share < 0.01
         words = caption(dm.plot(both := dm.compare(*pair, X, tolerance=0.02), X, y))
         assert both.share < 0.01 and "paired off" in words
     fewer = KMeans(2, init=centres[:2]).fit(X[:10])

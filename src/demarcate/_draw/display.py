@@ -61,7 +61,7 @@ class Panel:
         if self.normal:
             if result.hyperplane is None:
                 raise InputError("normal=True needs a two-class linear model, on number columns.")
-            equation = result.hyperplane.equation(result.features)
+            equation = result.hyperplane.equation(result.features, bounds=result.bounds, rows=scene.marks.places)
             self.caption.insert(0, f"{'Boundary: ' + equation if result.hyperplane.w.any() else 'N' + equation[1:]}.")
             self.caption[1:1] = ["There a duration is in days, and a date in days since 1970."] * bool(scene.times)
 

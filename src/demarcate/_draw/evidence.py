@@ -73,7 +73,7 @@ def _caption(answer: Separability) -> list[str]:
         ]
     if answer.hyperplane is None:
         return [f"Undecided: {answer.reason}.", *seen]
-    equation = [f"{answer.hyperplane.equation(answer._data.names)}."] if width <= 4 else []
+    equation = [f"{answer.equation()}."] if width <= 4 else []
     kind = "The widest margin" if answer.margin_is_maximal else "The margin"
     return [*equation, f"{kind} is {format_value(answer.margin)}.", *seen]
 
