@@ -168,6 +168,17 @@ def test_dates():
         text_file("on,y\n2024-01-31,a\n2024-02-30,a\n2024-03-01,b\n").read()
 
 
+@pytest.mark.parametrize("model", ["tree", "logistic"])
+def test_a_built_in_model_takes_dates_as_ordered_numbers(model, fitted):
+    days = pd.date_range("2024-01-01", periods=40, freq="3D")
+    pd.DataFrame({"on": days, "y": days >= "2024-03-01"}).to_csv("t.csv", index=False)
+    assert main(["nearest", "t.csv", "-t", "y", "-m", model, "-o", "a.csv"]) == 0
+    written, calendar = pd.read_csv("a.csv", parse_dates=["on"]), pd.date_range(days[0], days[-1])
+    first_true = calendar[fitted[0].predict(pd.DataFrame({"on": calendar})) == "True"][0]
+    nearest = np.where(days < first_true, first_true, first_true - pd.Timedelta(days=1))
+    assert (written["status"] == "optimal").all() and written["on"].tolist() == nearest.tolist()
+
+
 @pytest.mark.parametrize("positive", ["Gentoo", "zebra"])
 def test_the_positive_class_scores_above_zero(positive, capsys):
     frame = pd.read_csv(PENGUINS).replace("Gentoo", positive).dropna()

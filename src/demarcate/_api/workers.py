@@ -9,13 +9,15 @@ from typing import Any
 import joblib
 import numpy as np
 
+from demarcate._api.pacing import Pace
 from demarcate._engines.nearest.answers import Answers
 from demarcate._engines.nearest.finder import Finder
 from demarcate._errors import InputError
 from demarcate._types import Array
 
-_TASKS_PER_WORKER = 16
+_TASKS_PER_WORKER = 3
 _MOST_PER_TASK = 256
+_SECONDS_PER_TASK = 1.0
 
 _Results = Generator[tuple[Answers, list[Any]], None, None]
 
@@ -31,6 +33,8 @@ class Workers:
             backend, configured = joblib.parallel.get_active_backend(prefer="threads")
             self.count = backend.effective_n_jobs(n_jobs or configured or backend.default_n_jobs)
         self._backend, self._shipped = backend, None
+        self._fewest = 8 if finder.reason or finder.lattice else 1
+        self._pace = Pace(_SECONDS_PER_TASK, self._fewest, _MOST_PER_TASK)
         if hasattr(backend, "client"):
             import cloudpickle
 
@@ -39,24 +43,26 @@ class Workers:
 
     def solve(self, values: Array, answers: Answers) -> Iterator[int]:
         """Fill in `answers`, yielding how many rows are done."""
-        if self.finder.closed_form is not None:
-            parts = self.finder.subject.batches(len(values))
-        else:
-            fewest = 8 if self.finder.reason or self.finder.lattice else 1
-            size = min(
-                max(len(values) // (_TASKS_PER_WORKER * self.count), min(fewest, len(values) // self.count), 1),
-                _MOST_PER_TASK,
-            )
-            parts = [slice(start, start + size) for start in range(0, len(values), size)]
+        at_once = self.finder.closed_form is not None
         if self._shipped is None and self.count == 1:
-            for part in parts:
+            for part in self.finder.subject.batches(len(values)) if at_once else self._pace.parts(len(values)):
                 self.finder.solve(values[part], answers[part])
                 yield min(part.stop, len(values))
             return
+        parts = self.finder.subject.batches(len(values)) if at_once else self._shares(len(values))
         with closing(self._spread([values[part] for part in parts])) as results:
             for part, (found, classes) in zip(parts, results, strict=True):
                 answers[part] = self._recoded(found, classes)
                 yield min(part.stop, len(values))
+
+    def _shares(self, rows: int) -> list[slice]:
+        """Tasks that shrink towards the end, so that there are few and yet the workers finish together."""
+        smallest, parts, start = max(min(self._fewest, rows // self.count), 1), [], 0
+        while start < rows:
+            size = min(max((rows - start) // (_TASKS_PER_WORKER * self.count), smallest), _MOST_PER_TASK)
+            parts.append(slice(start, start + size))
+            start += size
+        return parts
 
     def _spread(self, batches: Sequence[Array]) -> _Results:
         if self._shipped is not None:

@@ -1,6 +1,5 @@
 """Run `nearest` over a table of any length."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from demarcate._api.nearest import NearestJob
+from demarcate._api.pacing import Pace
 from demarcate._errors import InputError
 from demarcate._files.layout import Layout
 from demarcate._files.parts import Parts
@@ -60,16 +60,14 @@ def stream(
     rows_of: Callable[[pd.DataFrame], pd.DataFrame],
 ) -> None:
     """Solve the rows that `parts` lacks, in parts that take a few seconds each."""
-    size = 2 * job.workers.count
+    pace = Pace(_SECONDS_PER_PART, 2 * job.workers.count, SAMPLE_ROWS)
     with progress("Finding nearest points") as report:
         for batch in _among(batches, parts.missing(count)):
-            while len(batch):
-                started, chunk, batch = time.monotonic(), batch.iloc[:size], batch.iloc[size:]
+            for part in pace.parts(len(batch)):
+                chunk = batch.iloc[part]
                 result = job.run(job.problem.with_rows(rows_of(chunk), "the table"), quietly=True)
                 parts.add(layout.table(result, chunk))
                 report(parts.done / count)
-                growth = _SECONDS_PER_PART / max(time.monotonic() - started, _SECONDS_PER_PART / 4)
-                size = max(min(int(size * growth), SAMPLE_ROWS), 2 * job.workers.count)
 
 
 def _among(batches: Iterable[pd.DataFrame], wanted: Sequence[range]) -> Iterator[pd.DataFrame]:
