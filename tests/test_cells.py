@@ -168,6 +168,16 @@ def test_dates():
         text_file("on,y\n2024-01-31,a\n2024-02-30,a\n2024-03-01,b\n").read()
 
 
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%m/%d/%Y %H:%M"])
+def test_dates_in_local_forms(form):
+    days = pd.date_range("2024-05-02", periods=30)
+    assert text_file("on;y\n" + "".join(f"{day:{form}};a\n" for day in days)).read()["on"].tolist() == list(days)
+
+
+def test_days_that_could_be_months_are_not_guessed():
+    assert text_file("on,y\n01/02/2024,a\n03/04/2024,b\n").read()["on"].tolist() == ["01/02/2024", "03/04/2024"]
+
+
 @pytest.mark.parametrize("model", ["tree", "logistic"])
 def test_a_built_in_model_takes_dates_as_ordered_numbers(model, fitted):
     days = pd.date_range("2024-01-01", periods=40, freq="3D")

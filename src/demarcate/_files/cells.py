@@ -1,4 +1,4 @@
-"""Decide what the text in a column means: numbers, and in which notation, dates, or words."""
+"""Decide what the text in a column means: numbers, and in which notation, or words."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,13 +8,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-TEXT, DATE, ZONED_DATE = "text", "date", "zoned date"
+TEXT = "text"
 GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>")
 """Among words these must match letter for letter: Na is sodium, and Nan a name."""
 NUMBER_GAPS = frozenset({*map(str.lower, GAPS), "none", "nat", "-", "–", "—", "?", "."})
 LARGEST_EXACT = 2**53
-_DAY, _TIME, _ZONE = r"\d{4}-\d\d-\d\d", r"[ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?", r"(Z|[+-]\d\d(:?\d\d)?)"
-_DATES = {DATE: rf"^{_DAY}({_TIME})?$", ZONED_DATE: rf"^{_DAY}{_TIME}{_ZONE}$"}
 _DECORATION = r"[$€£%'’ \x{00a0}\x{202f}]"
 
 
@@ -56,31 +54,6 @@ class Cells:
     def figures(self) -> Any:
         """The text, without what stands for a gap among numbers or dates."""
         return pc.if_else(pc.is_in(pc.ascii_lower(self.text), pa.array(NUMBER_GAPS)), None, self.text)
-
-
-def date_kind(figures: Any) -> str | None:
-    """DATE or ZONED_DATE if most cells are written as in ISO 8601, the one form that cannot be misread."""
-    first = figures.drop_null().slice(0, 1000)
-    return next(
-        (k for k, form in _DATES.items() if 2 * _count(pc.match_substring_regex(first, form)) > len(first)), None
-    )
-
-
-def as_dates(figures: Any, kind: str) -> Any:
-    """Raises ArrowInvalid for a cell that is no such date."""
-    return pc.cast(figures, pa.timestamp("us", "UTC" if kind == ZONED_DATE else None))
-
-
-def first_non_date(figures: Any, kind: str) -> int:
-    low, high = 0, len(figures)
-    while high - low > 1:
-        middle = (low + high) // 2
-        try:
-            as_dates(figures[low:middle], kind)
-            low = middle
-        except pa.ArrowInvalid:
-            high = middle
-    return low
 
 
 def is_long(numbers: Any) -> bool:

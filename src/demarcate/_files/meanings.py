@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 from demarcate._errors import InputError
 from demarcate._files import cells
 from demarcate._files.cells import NOTATIONS, TEXT, Cells, Numerals
+from demarcate._files.dates import as_dates, date_form
 
 Locate = Callable[[int], str]
 """Says where a row of the batch is, as in "line 7 of loans.csv"."""
 
 
 class Meanings:
-    """The first values of a column settle its kind: TEXT, a kind of date, or the decimal mark of its numbers.
+    """The first values of a column settle its kind: TEXT, the form of its dates, or the decimal mark of its numbers.
 
     Attributes
     ----------
@@ -74,7 +75,7 @@ class Meanings:
                             "thousands. Say which the decimal mark is with --decimal . or --decimal ,"
                         )
                 possible = {"."}
-            self._kinds[name] = next(iter(possible), None) or cells.date_kind(numerals[name].cells) or TEXT
+            self._kinds[name] = next(iter(possible), None) or date_form(numerals[name].cells) or TEXT
 
     def _numbers(self, name: str, column: Numerals, locate: Locate) -> Any:
         point = self._kinds.get(name, ".")
@@ -99,12 +100,10 @@ class Meanings:
         return integers
 
     def _dates(self, name: str, column: Numerals, locate: Locate) -> Any:
-        try:
-            return cells.as_dates(column.cells, self._kinds[name])
-        except pa.ArrowInvalid:
-            raise _misfit(
-                name, column, cells.first_non_date(column.cells, self._kinds[name]), locate, "dates"
-            ) from None
+        dates, row = as_dates(column.cells, self._kinds[name])
+        if row >= 0:
+            raise _misfit(name, column, row, locate, "dates")
+        return dates
 
 
 def _cell(name: str, column: Numerals, row: int, locate: Locate) -> str:
