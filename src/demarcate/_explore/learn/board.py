@@ -90,7 +90,11 @@ class Board:
             words, chosen = model.equation() + "\nThe class is +1 where that sum is positive.", None
         elif state.mode == LINE:
             model = focus = hyperplane_of(state.line)
-            words, strokes, chosen = f"{model}\nHover over a point to read its score.", [], None
+            words, strokes, chosen = (
+                f"{model.equation(rows=self.X, bounds=self.window)}\nHover over a point to read its score.",
+                [],
+                None,
+            )
         else:
             model, words, strokes, chosen = self._update(min(state.step, len(self.steps)))
             focus = model
