@@ -187,7 +187,7 @@ class Branching:
             if freedom.open[0, span].sum() > 1:
                 taken = int(self.knapsack.taken(point, self.row)[span].argmax())
                 return _with_and_without(freedom, span, span.start + taken)
-        for j in np.flatnonzero(self.whole & (freedom.low[0] < freedom.high[0])):
+        for j in np.flatnonzero(self.whole & (freedom.low[0] < freedom.high[0])).tolist():
             at = point[self.moves.numbers[j]]
             step = max(1.0, np.spacing(abs(at)))
             return _ranges(freedom, j, [(-np.inf, at - step), (at + step, np.inf), (at, at)])
