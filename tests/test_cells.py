@@ -114,6 +114,12 @@ def test_numbers_as_names(header, options):
     assert text_file(f"{header}\n{PLANTS}", **options).names == header.split(",")
 
 
+def test_a_missing_header_can_be_declared():
+    with pytest.raises(dm.InputError, match="--no-header"):
+        text_file("Ann,flute\nBo,drum\n", "column2")
+    assert text_file("Ann,flute\nBo,drum\n", "column2", header=False).read()["column 2"].tolist() == ["flute", "drum"]
+
+
 def test_rows_keep_the_files_numbers(capsys):
     assert text_file("Title\nx,y\n1,a\n\n2,\n3,b\n").read().index.tolist() == [1, 2, 3]
     text_file("x,y\n9,\n,a\n1,a\n2,b\n3,a\n")

@@ -1,6 +1,7 @@
 """Read a table from a file as people save it."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from pathlib import Path
@@ -85,7 +86,11 @@ class TableFile:
         try:
             return match_column(name, self.names)
         except InputError as error:
-            raise InputError(f"{error} {self.notes[0]}" if self._found_headless else str(error)) from None
+            if self._found_headless:
+                raise InputError(f"{error} {self.notes[0]}") from None
+            if self._source is not None and self._source.headed and re.fullmatch(r"column\d+", spelling(name)):
+                raise InputError(f"{error} If those are values, pass --no-header.") from None
+            raise
 
     def keep_as_typed(self, names: Iterable[str]) -> None:
         self._meanings.as_typed.update(names)
