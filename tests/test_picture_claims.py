@@ -24,6 +24,8 @@ from timed_table import dated
 from truth import blobs
 
 import demarcate as dm
+from demarcate._draw.ticks import time_labels, time_ticks
+from demarcate._tables.reading import read_rows
 
 
 def rendered(display, count=3000):
@@ -248,6 +250,13 @@ def test_ticks_of_times_name_their_places(every, zone):
         named = pd.Timedelta(tick.get_text().replace("−", "-").replace(" d", " days"))
         assert abs(pd.Timedelta(days=tick.get_position()[1]) - named) < pd.Timedelta("1ms")
     assert 2 <= len(ax.get_xticks()) <= 8 and 2 <= len(ax.get_yticks()) <= 8
+
+
+def test_dates_have_a_few_distinct_ticks_over_any_span():
+    column = read_rows(dated()[0]).schema.columns[0]
+    for span in np.geomspace(1e-6, 1e5, 300):
+        labels = time_labels(column, time_ticks(column, 18_000.3, 18_000.3 + span))
+        assert 2 <= len(set(labels)) == len(labels) <= 5, span
 
 
 def test_held_times_and_cuts_read_as_times():

@@ -25,11 +25,10 @@ def time_ticks(column: Column, low: float, high: float) -> list[float]:
         ticks = np.multiply(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low / unit, high / unit), unit)
     else:
         ends = [_moment(column, end) for end in (low, high)]
-        locator = dates.AutoDateLocator(_zone(column), minticks=3, maxticks=6)
-        locator.intervald[dates.DAILY] = [1, 2, 4, 7, 14, 31]
+        locator = dates.AutoDateLocator(_zone(column), minticks=3)
         ticks = locator.get_locator(*ends).tick_values(*ends) - dates.date2num(_EPOCH)
     inside = [float(tick) for tick in ticks if low <= tick <= high]
-    return inside[:: 2 if column.kind == "date" and len(inside) > _MOST_DATES else 1]
+    return inside[:: max(len(inside) - 1, 0) // _MOST_DATES + 1] if column.kind == "date" else inside
 
 
 def time_labels(column: Column, ticks: Sequence[float]) -> list[str]:
