@@ -21,7 +21,6 @@ Used = Annotated[
 ]
 Positive = Annotated[str | None, Option(metavar="CLASS", help="Set this class against all the others.")]
 DropGaps = Annotated[bool, Option("--drop-gaps", help="Leave out rows with a missing value.")]
-_FEWEST_DIGITS, _ALL_DIGITS = 4, 17
 
 
 def separable(
@@ -40,12 +39,7 @@ def separable(
     check_destination(output, PICTURES, table)
     report = Report(as_json)
     data = _numbers(Source(table, target, text, decimal, header), features, positive, drop_gaps, report)
-    from demarcate._learn.separability import Labelled
-
-    if positive is None:
-        answer = dm.separability(data.X, data.y)
-    else:
-        answer = dm.Separability(Labelled.read(data.X, data.y), [_rest(positive)], positive)
+    answer = dm.separability(data.X, data.y, positive=positive)
     if isinstance(answer, dm.Separability):
         report.say(_sentence(answer, data), **_facts(answer, data))
     else:
@@ -107,9 +101,8 @@ def perceptron(
         )
     facts = {"converged": model.converged_, "updates": model.n_updates_, "epochs": model.n_iter_, "mistakes": mistakes}
     report.say(outcome, **facts, classes=model.classes_, features=list(data.X), w=model.coef_, b=model.intercept_)
-    for label, equation in zip(
-        model.classes_[-len(model.coef_) :], _equations(model.coef_, model.intercept_, data), strict=True
-    ):
+    for label, w, b in zip(model.classes_[-len(model.coef_) :], model.coef_, model.intercept_, strict=True):
+        equation = dm.Hyperplane(w, b).equation(list(data.X), rows=data.X.to_numpy(float))
         report.say(f"{label} is on the positive side of {equation}")
     if output is not None:
         with replacing(output) as scratch:
@@ -146,31 +139,14 @@ def _rest(positive: str) -> str:
     return f"not {positive}"
 
 
-def _equations(w: Any, b: Any, data: "Dataset") -> list[str]:
-    """The equation of each row of weights, to the fewest digits that leave every row's side and class as they are."""
-    import numpy as np
-
-    rows, exact = np.column_stack([data.X.to_numpy(float), np.ones(len(data.X))]), np.column_stack([w, b])
-
-    def decisions(weights: Any) -> Any:
-        scores = rows @ weights.T
-        return np.column_stack([np.sign(scores), scores.argmax(axis=1)])
-
-    for digits in range(_FEWEST_DIGITS, _ALL_DIGITS + 1):
-        printed = np.array([[float(f"{weight:.{digits}g}") for weight in weights] for weights in exact])
-        if np.array_equal(decisions(printed), decisions(exact)):
-            break
-    return [dm.Hyperplane(weights[:-1], weights[-1]).equation(list(data.X), digits) for weights in exact]
-
-
 def _sentence(answer: Any, data: "Dataset") -> str:
     start = f"{answer.classes[1]} against {answer.classes[0]}: {answer.verdict}"
     if answer.witness is not None:
         return f"{start}; rows {listing(data.X.index[answer.witness.rows])} put one point in both hulls"
     if answer.hyperplane is None:
         return f"{start}; {answer.reason}"
-    (equation,) = _equations([answer.hyperplane.w], [answer.hyperplane.b], data)
-    return f"{start}{f' by {equation}' * (data.X.shape[1] <= 6)}, with a margin of {answer.margin:.4g}"
+    equation = f" by {answer.equation()}" if data.X.shape[1] <= 6 else ""
+    return f"{start}{equation}, with a margin of {answer.margin:.4g}"
 
 
 def _facts(answer: Any, data: "Dataset") -> dict[str, Any]:
