@@ -68,6 +68,11 @@ def test_units_change_no_answer_for_trees(seed, norm, powers):
     assert_allclose(answers[1].distance, answers[0].distance, rtol=1e-9)
 
 
+def test_a_forest_of_one_class_reaches_no_other():
+    model = RandomForestClassifier(3).fit([[0], [1]], [0, 0])
+    assert dm.nearest(model, [[0]]).status[0] == "unreachable"
+
+
 def towns():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"town": rng.choice(["York", "Hull"], 300), "income": rng.uniform(10, 100, 300).round(1)})
@@ -131,3 +136,20 @@ def test_frames_and_pickles_of_other_containers(container):
     model = DecisionTreeClassifier().fit(container(X), [0, 1])
     found = pickle.loads(pickle.dumps(dm.nearest(model, container(X))))
     assert found.to_frame().iloc[:, 6:].to_numpy().tolist() == [[0, 2.01], [0, 2]]
+
+
+@settings(max_examples=20)
+@given(seeds, norms, st.integers(0, 3), st.sampled_from([1e-9, 1, 1e9]))
+def test_float32_columns_move_to_values_of_that_type(seed, norm, kind, unit):
+    X = pd.DataFrame(np.random.default_rng(seed).normal(size=(100, 3)).round(1) * [1, unit, 1], dtype=np.float32)
+    X = X.add_prefix("x")
+    model = [
+        make_pipeline(StandardScaler(), XGBClassifier(n_estimators=5, n_jobs=1)),
+        make_pipeline(StandardScaler(), DecisionTreeClassifier(random_state=0)),
+        make_pipeline(StandardScaler(), LogisticRegression()),
+        LGBMClassifier(n_estimators=5, learning_rate=0.5, verbose=-1, n_jobs=1),
+    ][kind].fit(X, (X.x0 + X.x1 / unit > X.x2) * 1)
+    found = dm.nearest(model, X[:20], data=X, scale="std", norm=norm, limits={"x0": (-3.1, 3.1)})
+    assert set(found.status) == {"optimal"} and found.points.dtypes.equals(X.dtypes)
+    assert (model.predict(X[:20]) == found.original).all() and (model.predict(found.points) == found.labels).all()
+    assert (found.lower <= found.distance).all() and (found.distance < found.lower * 1.001 + 1e-4).all()

@@ -50,11 +50,11 @@ class Nearest:
 
     @cached_property
     def points(self) -> Rows:
-        return self._as_rows(self._answers.points)
+        return self._as_rows(self._answers.points, np.setdiff1d(self._rounding.columns, self._moves.float32))
 
     @cached_property
     def rounded_points(self) -> Rows:
-        return self._as_rows(self.rounded_values())
+        return self._as_rows(self.rounded_values(), self._rounding.columns)
 
     @cached_property
     def rounded_distance(self) -> Array:
@@ -101,9 +101,8 @@ class Nearest:
         """Rounding asks the model, so a row waits until it is wanted. This holds the points, and marks those done."""
         return np.zeros(self._answers.points.shape), np.zeros(len(self), dtype=bool)
 
-    def _as_rows(self, values: Array) -> Rows:
-        moved = self._moves.numbers[self._moves.step[self._moves.numbers] == 0]
-        rows = self._problem.schema.widened(moved).rows(values)
+    def _as_rows(self, values: Array, widened: Array) -> Rows:
+        rows = self._problem.schema.widened(widened).rows(values)
         return rows if self._problem.table.index is None else rows.set_axis(self._problem.table.index)
 
     def changes(self, row: int = 0) -> dict[ColumnKey, tuple[Any, Any]]:

@@ -66,6 +66,7 @@ def read_moves(
             reach, known = column.timing.most_days, np.empty(0) if data is None else data[:, position]
             low[position], high[position] = max(low[position], -reach), min(high[position], reach)
             step[position] = step[position] or _time_step(column, known)
+    float32 = np.array([str(column.dtype).lower() == "float32" for column in schema.columns])
     direction, units = rising * 1.0 - falling, _scale(schema, scale, data)
     return Moves(
         _NORMS[spelled],
@@ -79,6 +80,7 @@ def read_moves(
         allowed,
         _target(problem, target),
         step,
+        np.flatnonzero(~still & ~schema.categorical & float32),
     )
 
 

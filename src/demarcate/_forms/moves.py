@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from demarcate._tables.containers import STORED_ZERO
 from demarcate._types import Array
 
 ANY_OTHER = -1
@@ -17,7 +18,8 @@ class Moves:
 
     `direction` is +1 for increase only and -1 for decrease only. `allowed` holds the codes that each
     categorical column may end on. `target` is a class code, or ANY_OTHER. A column ends on a multiple of its
-    `step`, which is 1 where it is `whole`, and 0 where it may take any value.
+    `step`, which is 1 where it is `whole`, and 0 where it may take any value. The moving columns at the positions
+    `float32` end on values of that type.
     """
 
     norm: float
@@ -31,6 +33,7 @@ class Moves:
     allowed: Mapping[int, Array]
     target: int
     step: Array
+    float32: Array
 
     @cached_property
     def numbers(self) -> Array:
@@ -60,12 +63,17 @@ class Moves:
         return bool(np.isfinite(self.high[position]))
 
     def on_grid(self, values: Array, rounding: np.ufunc) -> Array:
-        """The values, with those of columns that have a `step` taken to a multiple of it by floor, ceil or rint."""
-        if not len(columns := self.stepped):
+        """The values, taken by floor, ceil or rint to those that their columns can hold."""
+        if not (len(self.stepped) or len(self.float32)):
             return values
         result = np.array(values, dtype=float)
-        result[..., columns] = multiples(result[..., columns], self.step[columns], rounding)
+        result[..., self.stepped] = multiples(result[..., self.stepped], self.step[self.stepped], rounding)
+        result[..., self.float32] = as_float32(result[..., self.float32], rounding)
         return result
+
+    def outward_on_grid(self, points: Array, values: Array) -> Array:
+        """The points with each change from the rows `values` lengthened to a value that its column can hold."""
+        return np.where(points > values, self.on_grid(points, np.ceil), self.on_grid(points, np.floor))
 
     def grid_between(self, position: int, low: float, high: float) -> Array:
         """The values that a column with a `step` can take from `low` to `high`."""
@@ -126,3 +134,13 @@ def multiples(values: Array, step: Array, rounding: np.ufunc) -> Array:
     with np.errstate(invalid="ignore"):
         on_grid = (step < 1) & (np.abs(np.rint(counts) / per_unit - values) <= np.abs(np.spacing(values)))
     return np.where(on_grid, values, rounding(counts) * size / per_unit)
+
+
+def as_float32(values: Array, rounding: np.ufunc) -> Array:
+    """Round to values of that type, but keep them in float64."""
+    with np.errstate(over="ignore"):
+        nearest = values.astype(np.float32)
+        if rounding is not np.rint:
+            short, far = (nearest < values, np.inf) if rounding is np.ceil else (nearest > values, -np.inf)
+            nearest = np.where(short, np.nextafter(nearest, np.float32(far)), nearest)
+    return np.where(values == STORED_ZERO, values, nearest)

@@ -85,7 +85,7 @@ class BoxSearch:
                 continue
             if self.best is not None and radius >= self._below_best():
                 return Outcome(self.best, self._bound(self.best_cost), True)
-            if radius >= self.dearest:
+            if radius >= self.dearest or not self.contests:
                 return Outcome(None, np.inf, True)
             effort = (self.space.state[kernels.NODES] - nodes) / len(self.contests)
             growth = 2 if effort <= 1 else 1.4 if effort < 8 else 1.2 if effort < 100 else 1.12
@@ -151,6 +151,8 @@ class BoxSearch:
                         float(self.cost[s.at].sum() if self.additive else self.cost[s.at].max()),
                     )
                     radius = self._below_best()
+                    if not radius:
+                        return kernels.FINISHED
             work -= _WORK_PER_BURST - s.state[kernels.WORK]
             if self.clock.left(patience) < 0:
                 break

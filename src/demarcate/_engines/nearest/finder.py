@@ -13,6 +13,7 @@ from demarcate._engines.nearest.lattice import Lattice
 from demarcate._engines.nearest.listing import ask_all_nearer
 from demarcate._engines.nearest.local import Localiser
 from demarcate._engines.nearest.probing import Probing
+from demarcate._engines.nearest.storing import store
 from demarcate._engines.refuter.distances import DistanceRefuter
 from demarcate._engines.refuter.forms import disagreement, misjudges, require_agreement
 from demarcate._errors import NotExact
@@ -35,7 +36,13 @@ class Finder:
     def __init__(
         self, subject: Subject, moves: Moves, data: Array, data_codes: Array, time_limit: float | None
     ) -> None:
-        self.subject, self.moves = subject.widened(moves.numbers), moves
+        self.as_stored = subject.widened(np.setdiff1d(moves.numbers, moves.float32)), moves
+        # Cuts and searches can keep to float32 values. Slopes and solvers need more digits, so `store` follows them.
+        if len(moves.float32) and not isinstance(subject.classifier.form, Trees | BlackBox):
+            moves = replace(moves, float32=moves.float32[:0])
+            self.subject, self.moves = subject.widened(moves.numbers), moves
+        else:
+            self.subject, self.moves = self.as_stored
         self.data, self.data_codes = data[data_codes >= 0], data_codes[data_codes >= 0]
         ranges = np.nan_to_num(np.fmax.reduce(data) - np.fmin.reduce(data), posinf=0)
         self.spread = np.where(ranges > 0, ranges / 4, np.maximum(np.abs(np.nan_to_num(data[0])) / 4, moves.scale))
@@ -65,6 +72,8 @@ class Finder:
         rest = np.arange(len(values)) if self.closed_form is None else self._in_closed_form(values, answers)
         if len(rest):
             answers[rest] = self._in_general(values[rest], Clock(self.time_limit, stop))
+        if self.moves is not self.as_stored[1]:
+            store(*self.as_stored, self.spread, values, answers)
         return answers
 
     def finish(self, values: Array, answers: Answers) -> str | None:
@@ -144,12 +153,11 @@ class Finder:
         moves, point = self.moves, outcome.point
         if point is None or moves.whole[moves.stepped].all():
             return outcome
-        point = np.where(point > row, moves.on_grid(point, np.ceil), moves.on_grid(point, np.floor))
-        return replace(outcome, point=moves.legal(point, row))
+        return replace(outcome, point=moves.legal(moves.outward_on_grid(point, row), row))
 
     def _in_boxes(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
         assert self.lattice is not None
-        space = Workspace(self.lattice, len(self.moves.contests(0, len(self.lattice.trees.base))[0]))
+        space = Workspace(self.lattice, max(map(len, self.moves.contests(0, len(self.lattice.trees.base))), default=0))
         return [
             BoxSearch(self.lattice, space, *each, clock.started()).run()
             for each in zip(values, inputs, own.tolist(), strict=True)

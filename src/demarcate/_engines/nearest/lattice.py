@@ -9,7 +9,7 @@ from demarcate._engines.nearest import box_kernels as kernels
 from demarcate._engines.switching import switching_points
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.features import AFFINE, MONOTONE, UNCHANGED
-from demarcate._forms.moves import Moves, multiples
+from demarcate._forms.moves import Moves, as_float32, multiples
 from demarcate._forms.trees import Trees
 from demarcate._forms.view import Subject
 from demarcate._types import Array
@@ -79,7 +79,7 @@ class Lattice:
         parts = []
         for batch in self.subject.batches(len(values)):
             rows = np.tile(self.example, (len(values[batch]), 1))
-            rows[:, position] = values[batch]
+            rows[:, position] = as_float32(values[batch], np.rint) if position in self.moves.float32 else values[batch]
             with np.errstate(all="ignore"):  # extreme values are tried on purpose
                 parts.append(self.subject.inputs(rows, wanted))
         return np.vstack(parts)
@@ -102,7 +102,7 @@ class Lattice:
         if shape == UNCHANGED:
             starts_left, ends_left = switches >= -_FAR, switches >= _FAR
         else:
-            ends, end_inputs = self._domain(position, inputs)
+            ends, end_inputs = self._domain(position, inputs, shape)
             starts_left, ends_left = end_inputs[:, inputs] <= switches
             turning, near = starts_left != ends_left, ends
             if shape == AFFINE:  # a guess from far away would be poor
@@ -119,22 +119,31 @@ class Lattice:
         self.route[splits[constant]] = ~starts_left[constant]
         falling = splits[~constant & ends_left]
         self.nodes[falling, :2] = self.nodes[falling, 1::-1]
-        step, switches = self.moves.step[[position]], switches[~constant]
-        cuts, rank = np.unique(multiples(switches, step, np.floor) if step else switches, return_inverse=True)
+        last, following = self._either_side(position, switches[~constant])
+        cuts, firsts, rank = np.unique(last, return_index=True, return_inverse=True)
         self.nodes[splits[~constant], kernels.CUT] = first + rank
-        lows = np.r_[ends[0], multiples(cuts + step, step, np.rint) if step else np.nextafter(cuts, np.inf)]
-        highs = np.r_[cuts, ends[1]]
+        lows, highs = np.r_[ends[0], following[firsts]], np.r_[cuts, ends[1]]
         lows = np.where(np.abs(lows) < LEAST_STEP, LEAST_STEP * (lows > 0), lows)
         return np.array([lows, np.where(np.abs(highs) < LEAST_STEP, np.where(highs < 0, -LEAST_STEP, 0.0), highs)])
 
-    def _domain(self, position: int, wanted: Array) -> tuple[Array, Array]:
+    def _either_side(self, position: int, switches: Array) -> tuple[Array, Array]:
+        """The last value that the column can hold up to each switch, and the one after that."""
+        if step := self.moves.step[[position]]:
+            last = multiples(switches, step, np.floor)
+            return last, multiples(last + step, step, np.rint)
+        following = np.nextafter(switches, np.inf)
+        if position in self.moves.float32:
+            return as_float32(switches, np.floor), as_float32(following, np.ceil)
+        return switches, following
+
+    def _domain(self, position: int, wanted: Array, shape: int) -> tuple[Array, Array]:
         for lowest in _LOWEST_VALUES:
             ends = np.clip([lowest, _FAR], self.moves.low[position], self.moves.high[position])
             try:
                 inputs = self._transform(position, ends)
             except (InputError, ValueError):
                 continue
-            if (inputs[:, wanted] > -np.inf).all():
+            if shape == AFFINE or (inputs[:, wanted] > -np.inf).all():  # a scaler may overflow, and still be defined
                 return ends, inputs
         raise NotExact(f"the pipeline refuses extreme values of {self.subject.schema.columns[position].name}")
 

@@ -110,10 +110,9 @@ class Rounding:
     @cached_property
     def _single_precision(self) -> Array:
         """Marks the columns of that type, and those whose fractions all look as if they had been."""
-        types = [str(self._as_stored.schema.columns[position].dtype).lower() for position in self.columns]
         with np.errstate(over="ignore"):
             fit = (self._known.astype(np.float32) == self._known).all(axis=0)
-        return np.asarray(np.isin(types, "float32") | (fit & (self._known % 1 != 0).any(axis=0)))
+        return np.asarray(np.isin(self.columns, self.moves.float32) | (fit & (self._known % 1 != 0).any(axis=0)))
 
     @cached_property
     def _last_digit(self) -> Array:
