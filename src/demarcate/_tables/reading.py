@@ -117,6 +117,8 @@ def _read_array(rows: Rows, keys: Sequence[ColumnKey] | None, name: str) -> Tabl
     if cells.ndim == 0:
         raise InputError(f"{name} must be an array, a list of rows or a data frame, not {type(rows).__name__}.")
     columns, values = read_cells(given, cells, name)
+    if sparse is not None and rows.dtype == np.float32:
+        columns = [replace(column, dtype=rows.dtype) for column in columns]
     if keys is not None:
         require_width(len(columns), len(keys), name)
         columns = [replace(column, key=key) for column, key in zip(columns, keys, strict=True)]

@@ -94,10 +94,11 @@ class Schema:
         if self.container != "array":
             return frame_module(self.container).write_columns(self.columns, values, self.container)
         cells = values if self.numeric else write_cells(self.columns, values)
-        if self._narrow_type is not None and cells.dtype == float and numbers_fit(cells, self._narrow_type):
-            cells = cells.astype(self._narrow_type)
         if self.sparse is not None:
-            return thinned_out(cells, self.sparse)
+            cells = thinned_out(cells, self.sparse)
+        stored = cells if self.sparse is None else np.asarray(cells.data)
+        if self._narrow_type is not None and cells.dtype == float and numbers_fit(stored, self._narrow_type):
+            cells = cells.astype(self._narrow_type)
         return cells if self.row_shape is None else cells.reshape(len(cells), *self.row_shape)
 
     def with_more_categories(self, position: int, new: Sequence[Any]) -> "Schema":

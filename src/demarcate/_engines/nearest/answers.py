@@ -28,8 +28,8 @@ class Answers:
 
     @classmethod
     def unfilled(cls, count: int, width: int) -> "Answers":
-        small = [np.empty(count, dtype) for dtype in (float, float, np.int8, np.int16, np.int16)]
-        return cls(np.empty((count, width)), *small, np.zeros(count, dtype=bool))
+        distance, lower, status, own, codes = (np.empty(count, t) for t in (float, float, np.int8, np.int16, np.int16))
+        return cls(np.empty((count, width)), distance, lower, status, own, codes, np.zeros(count, dtype=bool))
 
     def __getitem__(self, rows: slice) -> "Answers":
         return Answers(*(array[rows] for array in vars(self).values()))
