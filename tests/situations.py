@@ -15,7 +15,7 @@ from functools import lru_cache
 import numpy as np
 from situations_models import FAMILIES, Fitted, draw_table_for, fit
 from situations_rules import Whole, draw_rules
-from situations_tables import NUMBERS, WORDS, Table, pick
+from situations_tables import NUMBERS, TIMES, WORDS, Table, pick
 from situations_truth import FalseClaim, check_nearest, check_regions, points_of
 
 import demarcate as dm
@@ -42,6 +42,9 @@ class User:
         rng = np.random.default_rng(self.recipe)
         self.fitted = fit(rng, FAMILIES[self.family], self.front, self.table, self.training, self.y)
         self.slanted = FAMILIES[self.family].slanted or "PCA" in repr(getattr(self.fitted.model, "steps", ""))
+        # Behind a function of the user's own, a search may run for as long as it is let.
+        opaque = self.table.of_kind(*TIMES) or self.table.columns[0].positive
+        self.time_limit = min(FAMILIES[self.family].time_limit, 0.1 if opaque else np.inf)
         self.units = np.array([column.unit for column in self.table.columns])
 
     def predict(self, matrix, trimmed=False):
@@ -148,7 +151,7 @@ class Situation:
         def ask(user):
             arguments = rules.arguments(user.table) | ({} if data is None else {"data": user.table.build(data)})
             shown = user.table.build(rows, trims and user.accepts(rows, trimmed=True))
-            return self._call(dm.nearest, user, shown, time_limit=FAMILIES[user.family].time_limit, **arguments)
+            return self._call(dm.nearest, user, shown, time_limit=user.time_limit, **arguments)
 
         result = ask(user)
         twin, change = (self.number % 3 == 0 and rng.random() < 0.4 and twin_for(self.number)) or (None, None)
