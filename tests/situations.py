@@ -111,6 +111,8 @@ def twin_for(number):
     expected = user.predict(probes)
     for change in rng.permutation(["units", "order", "container"]).tolist():
         table = user.table.restated(rng, change)
+        if user.front == "bare" and table.container not in FAMILIES[user.family].containers:
+            continue  # CatBoost can crash on a polars frame
         try:
             twin = replace(user, table=table)
             if table != user.table and (twin.predict(probes) == expected).all():
