@@ -42,7 +42,7 @@ def assert_one_switch(model, row, number, **options):
 def assert_no_claim_beyond_a_switch(model, row, number, **options):
     for fixed in ([], [number]):
         found = dm.nearest(model, row, fixed=fixed, **options)
-        assert found.lower[0] <= 1 + 1e-9 and found.status[0] in ("bounded", "unknown")
+        assert found.lower[0] <= 1 and found.status[0] in ("bounded", "unknown")
 
 
 @pytest.mark.parametrize("last", [None, LogisticRegression(C=100)], ids=["tree", "linear"])
@@ -208,3 +208,11 @@ def test_no_bound_passes_the_best_of_all_training_categories(library, seed):
     best = costs[model.predict(grid) != model.predict(row)].min(initial=np.inf)
     for data in (None, X):
         assert dm.nearest(model, row, data=data, norm=1, whole=[number]).lower[0] <= best + 1e-9
+
+
+def test_a_proof_stands_if_no_unlisted_category_could_do_better():
+    X, y = towns(("York", "Bath"))
+    model = behind(OneHotEncoder(categories=[["York", "Bath"]], handle_unknown="ignore")).fit(X, y)
+    found = dm.nearest(model, ROW)
+    assert found.status[0] == "optimal" and found.distance[0] == pytest.approx(66, abs=0.2)
+    assert dm.nearest(model, ROW, fixed=["income"]).status[0] == "unreachable"

@@ -40,9 +40,9 @@ class Answers:
 
     def cap(self, most: Array | float) -> Array:
         """Withdraw all that is claimed beyond these distances. Marks the rows that lose something."""
-        capped = self.lower > most
+        capped = self.lower > most * (1 + 1e-12)  # distances are rounded
         self.status[capped] = np.where(np.isfinite(self.distance[capped]), BOUNDED, UNKNOWN)
-        self.lower[:] = np.minimum(self.lower, most)
+        np.copyto(self.lower, most, where=capped)
         return capped
 
 

@@ -17,7 +17,7 @@ from demarcate._engines.nearest.storing import store
 from demarcate._engines.refuter.distances import DistanceRefuter
 from demarcate._engines.refuter.forms import disagreement, misjudges, require_agreement
 from demarcate._errors import NotExact
-from demarcate._forms.categories import unlisted
+from demarcate._forms.categories import unlisted, with_stand_ins
 from demarcate._forms.classifier import BlackBox
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.moves import Moves
@@ -62,7 +62,12 @@ class Finder:
             self.reason = str(reason)
         self.refuter = DistanceRefuter(self.subject, moves, self.data, self.data_codes, self.spread)
         self.unlisted = {p: why for p, why in unlisted(subject).items() if p in moves.words and not moves.listed(p)}
-        self.exposed = False
+        self.exposed, self.wider = False, None
+        wider, self.stand_ins = with_stand_ins(subject, self.unlisted if self.reason is None else ())
+        if self.stand_ins:
+            allowed = {p: np.r_[moves.allowed[p], code] for p, code in self.stand_ins.items()}
+            wider_moves = replace(self.as_stored[1], allowed={**moves.allowed, **allowed})
+            self.wider = Finder(wider, wider_moves, data, data_codes, time_limit)
         quick_to_prove = self.lattice is not None or isinstance(form, Linear)
         self.time_limit = time_limit if time_limit is not None else 10.0 if quick_to_prove else 1.0
 
@@ -74,7 +79,21 @@ class Finder:
             answers[rest] = self._in_general(values[rest], Clock(self.time_limit, stop))
         if self.moves is not self.as_stored[1]:
             store(*self.as_stored, self.spread, values, answers)
+        if self.wider is not None:
+            self._allow_for_unlisted(values, answers, stop)
         return answers
+
+    def _allow_for_unlisted(self, values: Array, answers: Answers, stop: threading.Event | None) -> None:
+        """Keep the bounds that also hold when each column with a stand-in may change to it."""
+        assert self.wider is not None
+        columns, codes = np.transpose([*self.stand_ins.items()])
+        switch = 1 / self.moves.scale[columns].max()
+        if len(rows := np.flatnonzero(answers.lower > switch)):
+            found, most = self.wider.solve(values[rows], stop=stop), np.full(len(values), np.inf)
+            needless = (found.status == OPTIMAL) & (found.points[:, columns] != codes).all(axis=1)
+            most[rows] = np.where(needless, np.inf, np.maximum(found.lower, switch))
+            answers.exposed[rows] |= found.exposed
+            answers.cap(most)
 
     def finish(self, values: Array, answers: Answers) -> str | None:
         """Withdraw the proofs that rest on incomplete knowledge, and say why any row has none."""
@@ -84,8 +103,8 @@ class Finder:
             # What the limits alone force on a row needs no knowledge of the model.
             forced = np.where(moves.possible(values), moves.distance(moves.legal(values, values), values), np.inf)
             for position, why in self.unlisted.items():
-                switch = np.where(np.isnan(values[:, position]), np.inf, (1 + 1e-12) / moves.scale[position])
-                if answers.cap(np.maximum(forced, switch)).any():
+                switch = np.where(np.isnan(values[:, position]), np.inf, 1 / moves.scale[position])
+                if position in self.stand_ins or answers.cap(np.maximum(forced, switch)).any():
                     reason = reason or why
             if self.exposed:  # every other proof rests on the same form
                 answers.cap(forced)
