@@ -6,7 +6,7 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.compose import make_column_transformer
@@ -66,6 +66,7 @@ def exactly_shortest(rows, needs, norm):
 
 @settings(max_examples=80)
 @given(seeds, norms, st.integers(3, 5), st.booleans())
+@example(417711, np.inf, 4, False)
 def test_a_target_within_limits_in_any_units(seed, norm, classes, scaled):
     rng = np.random.default_rng(seed)
     units = rng.choice(UNITS, 2)
@@ -140,6 +141,7 @@ def test_many_equal_whole_columns(norm):
 
 @settings(max_examples=15)
 @given(seeds, norms, st.sampled_from([1, 3]), st.booleans(), st.booleans())
+@example(673906, 1, 3, False, True)
 def test_a_network_gives_the_same_answer_in_any_units(seed, norm, outputs, limited, whole):
     rng = np.random.default_rng(seed)
     first, second, biases = (

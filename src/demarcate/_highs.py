@@ -45,7 +45,7 @@ def minimise(
     kinds = np.zeros(len(cost), np.int32) if whole is None else whole.astype(np.int32)
     reach = np.maximum(np.abs(low), np.abs(high))
     units = np.where((kinds == 0) & (reach > 0) & np.isfinite(reach), reach, 1.0)
-    rows, floors, sizes = _balanced(sparse.csr_array(rows) @ sparse.diags_array(units), floors, reach / units)
+    rows, floors, sizes = _balanced(rows, floors, units, reach)
     if not (np.isfinite(rows.data).all() and np.isfinite(floors).all()):
         return _UNSOLVED
     solver: Any = highspy.Highs()
@@ -75,19 +75,22 @@ def minimise(
     return Solution(x, info.objective_function_value, found.row_dual / sizes) if solved else _UNSOLVED
 
 
-def _balanced(rows: Any, floors: Array, reach: Array) -> tuple[Any, Array, Array]:
-    """Rows whose largest entry is 1, their floors, and what each was divided by.
+def _balanced(rows: Any, floors: Array, units: Array, reach: Array) -> tuple[Any, Array, Array]:
+    """For variables in these units, rows whose largest entry is 1, their floors, and what each was divided by.
 
     HiGHS would drop tiny entries, so they go here, and the floors come down by all that they could add.
     """
-    sizes = abs(rows).max(axis=1).toarray().ravel()
+    rows = sparse.csc_array(rows, copy=True)
+    columns, sizes = np.repeat(np.arange(len(units)), np.diff(rows.indptr)), np.zeros(len(floors))
+    entries = rows.data * units[columns]
+    np.fmax.at(sizes, rows.indices, np.abs(entries))
     sizes = np.where(sizes > 0, sizes, np.where(floors != 0, np.abs(floors), 1.0))
-    rows = sparse.coo_array(sparse.diags_array(1 / sizes) @ rows)
-    tiny = (np.abs(rows.data) < _SMALLEST) & (rows.data != 0)
-    floors = floors / sizes - np.bincount(rows.row[tiny], np.abs(rows.data[tiny]) * reach[rows.col[tiny]], len(sizes))
-    rows.data[tiny] = 0
+    entries /= sizes[rows.indices]
+    tiny = (np.abs(entries) < _SMALLEST) & (entries != 0)
+    lost = np.bincount(rows.indices[tiny], np.abs(entries[tiny]) * (reach / units)[columns[tiny]], len(sizes))
+    rows.data = np.where(tiny, 0.0, entries)
     rows.eliminate_zeros()
-    return rows.tocsc(), floors, sizes
+    return rows, floors / sizes - lost, sizes
 
 
 def _run(solver: Any, poll: Callable[[], object]) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 
 from demarcate._engines.nearest.answers import Outcome
 from demarcate._engines.nearest.clock import Clock
-from demarcate._engines.nearest.knapsack import CLEAR, Freedom, Knapsack, Leads
+from demarcate._engines.nearest.knapsack import CLEAR, Freedom, Knapsack, Leads, shifted
 from demarcate._engines.nearest.polytopes import Shortest, shortest_in_polytope
 from demarcate._forms.view import Subject
 from demarcate._geometry.certificates import combined
@@ -155,7 +155,7 @@ class Branching:
 
     def _point(self, v: Array, freedom: Freedom) -> Array:
         """The legal point next to a relaxed one."""
-        point, numbers, x = self.row.copy(), self.moves.numbers, self.x + (v * self.scale)[: len(self.x)]
+        point, numbers, x = self.row.copy(), self.moves.numbers, shifted(self.x, (v * self.scale)[: len(self.x)])
         x = np.clip(np.where(self.whole, np.rint(x), x), freedom.low[0], freedom.high[0])
         point[numbers] = np.where(np.isfinite(point[numbers]), x, point[numbers])
         for position, span in zip(self.moves.words, self.knapsack.spans, strict=True):

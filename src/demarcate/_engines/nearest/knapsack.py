@@ -113,11 +113,17 @@ class Knapsack:
         amounts, lower, closed = cheapest_amounts(
             gains, offsets, rooms, sizes, whole, needs, leads.margins, moves.norm, most_nodes
         )
-        points, moved = values.copy(), np.clip(start + signs * amounts[:, :count], freedom.low, freedom.high)
+        points, moved = values.copy(), np.clip(shifted(start, signs * amounts[:, :count]), freedom.low, freedom.high)
         points[:, moves.numbers] = np.where(np.isfinite(values[:, moves.numbers]), moved, values[:, moves.numbers])
         for position, item, forced, codes in switched:
             points[:, position] = np.where(forced | (amounts[:, item] > 0), codes, values[:, position])
         return Cheapest(points, lower, closed)
+
+
+def shifted(values: Array, changes: Array) -> Array:
+    """The sums, rounded towards the values: one step of a large number can outweigh a small one's whole move."""
+    moved = values + changes
+    return np.where(np.abs(moved - values) > np.abs(changes) * (1 + 1e-9), np.nextafter(moved, values), moved)
 
 
 def cheapest_amounts(

@@ -123,7 +123,9 @@ class PieceSearch:
         rows = np.vstack([maps[: local.units] * np.where(on, 1, -1)[:, None], leads @ maps])
         if margin:  # leave room for rounding the fine whole numbers
             rows[local.units :, -1] -= np.abs(rows[local.units :, :-1]) @ (own.step * ~own.coarse(v)) / 2
-        rows[:, -1] -= margin * np.r_[local.steps, np.ones(len(leads))] * rows[:, :-1].any(axis=1)
+        # A lead that is flat in this piece may be a tie, which holds only if the point is clear of the walls.
+        sloped = np.count_nonzero(rows[:, :-1], axis=1) > 0
+        rows[:, -1] -= margin * np.r_[local.steps | ~sloped[local.units :].all(), np.ones(len(leads))] * sloped
         low, high = (np.where(own.coarse(v), v, end) for end in (own.low, own.high))
         return shortest_in_polytope(rows, low, high, local.norm)
 
