@@ -182,7 +182,7 @@ def _natural_range(problem: Problem, view: View, axis: int, projected: Array | N
 def _padded(problem: Problem, view: View, axis: int, end: float, padding: float) -> float:
     """The end of the rows' range, moved out as far as the model is defined: a logarithm stops at zero."""
     classifier, position = problem.classifier, None if view.axes is None else view.axes[axis]
-    may_refuse = isinstance(classifier.form, BlackBox) and not classifier.features.steps
+    may_refuse = classifier.live and isinstance(classifier.form, BlackBox) and not classifier.features.steps
     if position is None or not (may_refuse or (problem.subject.lineage.shapes[:, position] > AFFINE).any()):
         return end + padding
     row = problem.sample[np.isfinite(problem.sample).sum(axis=1).argmax()].copy()

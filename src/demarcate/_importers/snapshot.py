@@ -5,13 +5,21 @@ import io
 import pickle
 import sys
 import warnings
+from dataclasses import dataclass
 from types import FunctionType, ModuleType
 from typing import Any
 
 from demarcate._importers.trust import library_of
 
-_STATELESS_LIBRARIES = {"demarcate", "numpy", "scipy", "sklearn", "torch", "xgboost", "lightgbm", "imblearn"}
-_PLAIN = {str, int, float, bool, bytes, tuple, list, dict, type(None)}
+_STATELESS_LIBRARIES = {"builtins", "copyreg", "demarcate", "numpy", "scipy", "sklearn", "torch", "imblearn"}
+_STATELESS_LIBRARIES |= {"pandas", "xgboost", "lightgbm", "catboost", "statsmodels", "category_encoders"}
+_SETTLED = {
+    "numpy.random.mtrand.RandomState",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.tree._tree.Tree",
+}
+"""Parts that take time to copy, and that fitting replaces or that no prediction reads."""
 
 
 def snapshot(model: Any) -> tuple[Any, bool]:
@@ -33,40 +41,51 @@ def snapshot(model: Any) -> tuple[Any, bool]:
         return model, True
 
 
+def _shared(position: int) -> Any:
+    """Marks a part that is left out of the copy. The reader puts its own list in this function's place."""
+
+
 class _Writer(pickle.Pickler):
-    """Leaves out code, and the large parts that fitting replaces rather than changes."""
+    """Leaves out the user's code, and the large parts that fitting replaces rather than changes."""
 
     def __init__(self, stream: io.BytesIO, model: Any) -> None:
         super().__init__(stream, pickle.HIGHEST_PROTOCOL)
         self.shared: list[Any] = []
         self.live = False
         self._model = model
-        self._members: set[int] = set()
 
-    def persistent_id(self, part: Any) -> int | None:
-        if type(part) in _PLAIN:
-            return None
-        if isinstance(part, FunctionType):
-            self.live |= str(part.__module__).partition(".")[0] not in _STATELESS_LIBRARIES
-        elif not (isinstance(part, type | ModuleType) or self._is_settled(part)):
-            return None
-        self.shared.append(part)
-        return len(self.shared) - 1
+    def reducer_override(self, part: Any) -> Any:
+        home = type(part).__module__
+        if home.startswith("sklearn.ensemble") and _has_only_trees(part):
+            state = vars(part) | {"estimators_": _Kept(copy.copy(part.estimators_))}
+            return object.__new__, (type(part),), state
+        if not self._is_shared(part, f"{home}.{type(part).__name__}"):
+            return NotImplemented
+        self.shared.append(part.value if isinstance(part, _Kept) else part)
+        return _shared, (len(self.shared) - 1,)
 
-    def _is_settled(self, part: Any) -> bool:
-        kind = (type(part).__module__, type(part).__name__)
-        if kind[0].startswith("sklearn.ensemble") and hasattr(members := vars(part).get("estimators_"), "__len__"):
-            trees = sys.modules["sklearn.tree"].BaseDecisionTree
-            self._members.update(id(each) for each in getattr(members, "flat", members) if isinstance(each, trees))
-        if kind == ("xgboost.core", "Booster") and part is not self._model:
-            self.live = True  # fit makes a new one, but load_model writes into it
+    def _is_shared(self, part: Any, kind: str) -> bool:
+        if isinstance(part, FunctionType | type):
+            users = str(part.__module__).partition(".")[0] not in _STATELESS_LIBRARIES
+            self.live |= users and isinstance(part, FunctionType)
+            return users or "<" in part.__qualname__
+        if kind in ("xgboost.core.Booster", "lightgbm.basic.Booster") and part is not self._model:
+            self.live |= kind.startswith("xgboost")  # fit makes a new one, but load_model writes into it
             return True
-        return (
-            id(part) in self._members
-            or kind
-            in (("sklearn.tree._tree", "Tree"), ("sklearn.ensemble._hist_gradient_boosting.predictor", "TreePredictor"))
-            or (kind == ("lightgbm.basic", "Booster") and part is not self._model)
-        )
+        return kind in _SETTLED or isinstance(part, ModuleType | _Kept)
+
+
+@dataclass(frozen=True)
+class _Kept:
+    value: Any
+
+
+def _has_only_trees(ensemble: Any) -> bool:
+    """An ensemble's own trees are never fitted again: it grows new ones."""
+    members = getattr(ensemble, "__dict__", {}).get("estimators_", [None])
+    trees = sys.modules["sklearn.tree"].BaseDecisionTree
+    grown = not hasattr(ensemble, "named_estimators_")
+    return grown and all(isinstance(each, trees) for each in getattr(members, "flat", members))
 
 
 class _Reader(pickle.Unpickler):
@@ -74,5 +93,6 @@ class _Reader(pickle.Unpickler):
         super().__init__(stream)
         self._shared = shared
 
-    def persistent_load(self, position: int) -> Any:
-        return self._shared[position]
+    def find_class(self, module: str, name: str) -> Any:
+        is_marker = (module, name) == (__name__, _shared.__name__)
+        return self._shared.__getitem__ if is_marker else super().find_class(module, name)
