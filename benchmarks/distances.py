@@ -37,12 +37,12 @@ def per_row(model: Any, rows: Any, norm: Any, data: Any = None, scale: Any = Non
     rules = dict.fromkeys(("target", "fixed", "limits", "increase", "decrease", "whole"))
     prepare = partial(NearestJob, model, rows, data, 60, None, {}, norm=norm, scale=scale, **rules)
     job, found, times = prepare(), [], []
-    for problem in (job.problem.with_rows(rows[n : n + 1]) for n in range(len(rows))):
-        found.append(job.run(problem))
-        times.append(timed(partial(job.run, problem), 3, 0.3))
+    for modelled in (job.modelled.with_rows(rows[n : n + 1]) for n in range(len(rows))):
+        found.append(job.run(modelled))
+        times.append(timed(partial(job.run, modelled), 3, 0.3))
     note = f"{sum(each.status[0] == 'optimal' for each in found)}/{len(rows)} proved, "
     note += f"set-up {duration(timed(prepare, 3))}, "
-    note += f"{duration(timed(partial(job.run, job.problem), 3, 0.3, warm=False) / len(rows))} a row in one call"
+    note += f"{duration(timed(partial(job.run, job.modelled), 3, 0.3, warm=False) / len(rows))} a row in one call"
     return float(np.median(times)), np.concatenate([each.distance for each in found]), note
 
 

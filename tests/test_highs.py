@@ -9,8 +9,8 @@ from demarcate._highs import minimise
 
 
 def test_a_programme_gives_its_point_bound_and_multipliers():
-    problem = (np.array([2.0, 3.0]), np.array([[2.0, 2.0]]), np.array([3.0]), np.zeros(2), np.full(2, 9.0))
-    linear, whole = minimise(*problem), minimise(*problem, whole=np.ones(2))
+    modelled = (np.array([2.0, 3.0]), np.array([[2.0, 2.0]]), np.array([3.0]), np.zeros(2), np.full(2, 9.0))
+    linear, whole = minimise(*modelled), minimise(*modelled, whole=np.ones(2))
     assert (linear.x.tolist(), linear.bound, linear.multipliers.tolist()) == ([1.5, 0], 3, [1])
     assert (whole.x.tolist(), whole.bound) == ([2, 0], 4)
 
@@ -29,8 +29,8 @@ def test_units_do_not_matter(unit):
 
 
 def test_a_tiny_entry_on_a_wide_column_is_not_dropped():
-    problem = np.array([1.0, 0.0]), np.array([[1.0, 1e-10]]), np.array([2.0]), np.zeros(2), np.array([1, 1e11])
-    assert minimise(*problem, whole=np.ones(2)).bound == 0
+    modelled = np.array([1.0, 0.0]), np.array([[1.0, 1e-10]]), np.array([2.0]), np.zeros(2), np.array([1, 1e11])
+    assert minimise(*modelled, whole=np.ones(2)).bound == 0
 
 
 def test_an_interrupted_solver_has_ended():
@@ -40,7 +40,7 @@ def test_an_interrupted_solver_has_ended():
     # Splitting each row's weights evenly takes branch and bound far longer than a test could wait.
     weights = np.random.default_rng(0).integers(100, size=(8, 70)).astype(float)
     halves, before = weights.sum(axis=1) // 2, set(threading.enumerate())
-    problem = (np.zeros(70), np.r_[weights, -weights], np.r_[halves, -halves], np.zeros(70), np.ones(70))
+    modelled = (np.zeros(70), np.r_[weights, -weights], np.r_[halves, -halves], np.zeros(70), np.ones(70))
     with pytest.raises(KeyboardInterrupt):
-        minimise(*problem, whole=np.ones(70), poll=interrupt)
+        minimise(*modelled, whole=np.ones(70), poll=interrupt)
     assert set(threading.enumerate()) <= before

@@ -41,5 +41,5 @@ def test_a_cluster_that_has_or_is_left_with_one_thread(workers, tmp_path):
         job = NearestJob(plane, X, None, None, -1, {}, norm=2, **rules)
         client.retire_workers(list(client.nthreads())[1:])
         assert sum(client.nthreads().values()) == 1
-        found = job.run(job.problem)
+        found = job.run(job.modelled)
     np.testing.assert_allclose(found.distance, np.abs(X @ [1, 2] - 1) / np.sqrt(5), atol=1e-6)

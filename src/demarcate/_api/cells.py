@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import shapely
 
-from demarcate._api.framing import Bounds, Features, frame, pose_for_view
+from demarcate._api.framing import Bounds, Features, apply_for_view, choose_section
+from demarcate._api.modelled import ModelledTable
 from demarcate._api.plane import Plane
-from demarcate._api.problem import Problem
 from demarcate._api.results import Viewed
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import BlackBox
 from demarcate._forms.linear import Linear
 from demarcate._forms.network import Network
-from demarcate._forms.view import Slice
+from demarcate._forms.view import Section
 from demarcate._importers.functions import Output
 from demarcate._types import Array, Rows
 
@@ -30,15 +30,15 @@ class Cells(Viewed):
     layer_sizes : the number of units in each layer
     """
 
-    def __init__(self, problem: Problem, piece: Slice) -> None:
+    def __init__(self, modelled: ModelledTable, section: Section) -> None:
         from demarcate._engines.network_regions import tile_by_pieces
 
-        super().__init__(problem, piece)
-        if piece.view.dim != 2 or piece.view.bands:
+        super().__init__(modelled, section)
+        if section.view.dim != 2 or section.view.bands:
             raise InputError("Cells need a view of two number columns. Choose them with features=.")
         try:
-            network = _network(problem, piece)
-            self._tiling, self._packed, maps = tile_by_pieces(network, piece)
+            network = _network(modelled, section)
+            self._tiling, self._packed, maps = tile_by_pieces(network, section)
         except NotExact as reason:
             raise InputError(f"Cannot find linear pieces: {reason}. Use regions() instead.") from None
         maps[:, -1, 2] += network.cut
@@ -84,14 +84,14 @@ def cells(
     n_jobs: int | None = None,
 ) -> Cells:
     """Find the linear pieces of a piecewise-linear network. The arguments are those of `regions`."""
-    problem = pose_for_view(network, X, bounds, plane, output)
-    return Cells(problem, frame(problem, features, at, bounds, plane, bands=False).on_threads(n_jobs))
+    modelled = apply_for_view(network, X, bounds, plane, output)
+    return Cells(modelled, choose_section(modelled, features, at, bounds, plane, bands=False).on_threads(n_jobs))
 
 
-def _network(problem: Problem, piece: Slice) -> Network:
-    form = problem.classifier.form
+def _network(modelled: ModelledTable, section: Section) -> Network:
+    form = modelled.classifier.form
     if isinstance(form, Linear):
-        return form.as_network(piece.corner_inputs)
+        return form.as_network(section.corner_inputs)
     if isinstance(form, Network):
         return form
-    raise NotExact(form.reason if isinstance(form, BlackBox) else f"{problem.classifier.name} is no network")
+    raise NotExact(form.reason if isinstance(form, BlackBox) else f"{modelled.classifier.name} is no network")

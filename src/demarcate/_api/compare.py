@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import shapely
 
-from demarcate._api.framing import Bounds, Features, frame, pose_for_view
+from demarcate._api.framing import Bounds, Features, apply_for_view, choose_section
+from demarcate._api.modelled import ModelledTable
 from demarcate._api.pairing import pair_off
 from demarcate._api.plane import Plane
-from demarcate._api.problem import Problem
 from demarcate._api.regions import TOLERANCE, divide_flat
 from demarcate._api.results import Regions, Viewed
 from demarcate._api.threshold import with_threshold
 from demarcate._errors import InputError, listing
 from demarcate._forms.classifier import Classifier
-from demarcate._forms.view import Slice, View
+from demarcate._forms.view import Section, View
 from demarcate._importers.functions import Output
 from demarcate._tables.labels import ordered
 from demarcate._types import Label, Rows
@@ -38,10 +38,10 @@ class Comparison(Viewed):
     """
 
     def __init__(self, a: Regions, b: Regions) -> None:
-        super().__init__(a._problem, a._slice)
+        super().__init__(a._modelled, a._section)
         self.a, self.b, self.exact = a, b, a.exact and b.exact
         self.polygons = _differing_intervals(a, b) if len(self.bounds) == 1 else _differing_areas(a, b)
-        size = np.ptp(self._slice.window, axis=1).prod()
+        size = np.ptp(self._section.window, axis=1).prod()
         if len(self.bounds) == 1:
             self.disagreement: Any = sorted(interval for own in self.polygons.values() for interval in own)
             self.share = float(sum(high - low for low, high in self.disagreement) / size)
@@ -73,31 +73,32 @@ def compare(
     >>> dm.compare(dm.Hyperplane([1, 0], -1), dm.Hyperplane([1, 0], -2), bounds=((0, 4), (0, 1))).share
     0.25
     """
-    a, b = (pose_for_view(model, X, bounds, plane, output) for model in (model_a, model_b))
+    a, b = (apply_for_view(model, X, bounds, plane, output) for model in (model_a, model_b))
     a, b = named_alike([a, b], classes)
     a = with_threshold(a, threshold)
-    return compare_on(frame(a, features, at, bounds, plane), a, b, tolerance)
+    return compare_on(choose_section(a, features, at, bounds, plane), a, b, tolerance)
 
 
-def compare_on(piece: Slice, a: Problem, b: Problem, tolerance: float = TOLERANCE) -> Comparison:
+def compare_on(section: Section, a: ModelledTable, b: ModelledTable, tolerance: float = TOLERANCE) -> Comparison:
     if not b.classifier.supervised:
-        b = _groups_named_after(b, a, piece)
+        b = _groups_named_after(b, a, section)
     elif not a.classifier.supervised:
-        a = _groups_named_after(a, b, piece)
+        a = _groups_named_after(a, b, section)
     _require_a_shared_class(a.classifier, b.classifier)
-    return Comparison(*(divide_flat(each, same_slice(piece, each), tolerance) for each in (a, b)))
+    return Comparison(*(divide_flat(each, same_section(section, each), tolerance) for each in (a, b)))
 
 
-def _groups_named_after(problem: Problem, other: Problem, piece: Slice) -> Problem:
+def _groups_named_after(modelled: ModelledTable, other: ModelledTable, section: Section) -> ModelledTable:
     """Groups are paired with the other model's classes on the rows, or without rows on points of the window."""
-    points = piece.from_unit(np.random.default_rng(0).random((_PAIRING_POINTS, piece.view.dim)))
+    points = section.from_unit(np.random.default_rng(0).random((_PAIRING_POINTS, section.view.dim)))
     own, others = (
-        each.sample_codes if len(each.table) else same_slice(piece, each).codes(points) for each in (problem, other)
+        each.sample_codes if len(each.table) else same_section(section, each).codes(points)
+        for each in (modelled, other)
     )
-    groups = problem.classifier.labels
+    groups = modelled.classifier.labels
     pairs = pair_off(groups, own, other.classifier.labels, others)
     names = {group: pairs.get(group, f"unpaired {group}") for group in groups}
-    return problem.with_classifier(problem.classifier.named(names))
+    return modelled.with_classifier(modelled.classifier.named(names))
 
 
 def _require_a_shared_class(a: Classifier, b: Classifier) -> None:
@@ -108,24 +109,26 @@ def _require_a_shared_class(a: Classifier, b: Classifier) -> None:
         )
 
 
-def named_alike(problems: Sequence[Problem], classes: Sequence[Label] | None = None) -> list[Problem]:
+def named_alike(
+    modelled_tables: Sequence[ModelledTable], classes: Sequence[Label] | None = None
+) -> list[ModelledTable]:
     """Models that only number their classes take `classes` as names, or else the labels of one that has its own."""
     if classes is not None:
         return [
             each.with_classifier(each.classifier.named(classes))
             if each.classifier.numbered_classes or isinstance(classes, Mapping)
             else each
-            for each in problems
+            for each in modelled_tables
         ]
-    models = [each.classifier for each in problems]
+    models = [each.classifier for each in modelled_tables]
     taught = [each for each in models if each.supervised]
     namer = next((each for each in taught if each.names or not each.numbered_classes), next(iter(taught), None))
-    return [each if namer is None else each.named_after(ordered(namer.labels)) for each in problems]
+    return [each if namer is None else each.named_after(ordered(namer.labels)) for each in modelled_tables]
 
 
-def same_slice(piece: Slice, problem: Problem) -> Slice:
+def same_section(section: Section, modelled: ModelledTable) -> Section:
     """The same view and window for another model, which may order or encode its columns differently."""
-    view, schema = piece.view, problem.subject.schema
+    view, schema = section.view, modelled.predictor.schema
     order = view.schema.order_for(schema)
     sources = [view.schema.columns[position] for position in order]
     columns = [
@@ -142,7 +145,7 @@ def same_slice(piece: Slice, problem: Problem) -> Slice:
             flat.origin[place] = own.encode(source.decode(flat.origin[place]))
     schema = replace(schema, columns=tuple(columns))
     axes = None if view.axes is None else tuple(order.index(axis) for axis in view.axes)
-    return Slice.of(replace(problem.subject, schema=schema), View(schema, flat, view.names, axes), piece.window)
+    return Section.of(replace(modelled.predictor, schema=schema), View(schema, flat, view.names, axes), section.window)
 
 
 def _differing_areas(a: Regions, b: Regions) -> dict[tuple[Label, Label], Any]:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._api.problem import pose
+from demarcate._api.modelled import apply_model
 from demarcate._api.regions import TOLERANCE
 from demarcate._engines.partition import partition
 from demarcate._errors import InputError
-from demarcate._forms.view import Slice, View
+from demarcate._forms.view import Section, View
 from demarcate._geometry.flat import Flat
 from demarcate._geometry.intervals import Intervals
 from demarcate._importers.functions import Output
@@ -46,8 +46,10 @@ def crossings(
     >>> s.t, s.points, s.labels
     (array([0.5]), array([[2., 1.]]), array([-1,  1]))
     """
-    problem = pose(model, stack_rows([start, end], "start and end"), output=output, classes=classes, name="start")
-    schema, (first, last) = problem.schema, problem.table.values
+    modelled = apply_model(
+        model, stack_rows([start, end], "start and end"), output=output, classes=classes, name="start"
+    )
+    schema, (first, last) = modelled.schema, modelled.table.values
     moving = np.flatnonzero((first != last) & ~(np.isnan(first) & np.isnan(last)))
     for position in moving:
         if schema.categorical[position] or not np.isfinite(last[position] - first[position]):
@@ -55,18 +57,20 @@ def crossings(
                 f"start and end differ in {schema.columns[position].name}, but no path joins two categories, "
                 "a gap or infinity. Give both the same value there."
             )
-    ends = problem.subject.codes(problem.table.values)
+    ends = modelled.predictor.codes(modelled.table.values)
     if not len(moving):
         return Crossings(
-            np.empty(0), schema.rows(np.empty((0, len(schema)))), problem.classifier.labels_of(ends[:1]), True, None
+            np.empty(0), schema.rows(np.empty((0, len(schema)))), modelled.classifier.labels_of(ends[:1]), True, None
         )
     if len(moving) == 1:  # in the column's own units, trees switch at exact values
-        view, walk = View.along(problem.subject.schema, moving.tolist(), first), np.r_[first[moving], last[moving]]
+        view, walk = View.along(modelled.predictor.schema, moving.tolist(), first), np.r_[first[moving], last[moving]]
     else:
         direction = np.zeros_like(first)
         direction[moving] = last[moving] - first[moving]
-        view, walk = View(problem.subject.schema, Flat(first, direction[None]), ("t",)), np.array([0.0, 1.0])
-    found = partition(Slice.of(problem.subject, view, np.sort(walk)[None]), np.empty((0, len(view.schema))), TOLERANCE)
+        view, walk = View(modelled.predictor.schema, Flat(first, direction[None]), ("t",)), np.array([0.0, 1.0])
+    found = partition(
+        Section.of(modelled.predictor, view, np.sort(walk)[None]), np.empty((0, len(view.schema))), TOLERANCE
+    )
     assert isinstance(found.shapes, Intervals)
     forwards = slice(None, None, 1 if walk[0] < walk[1] else -1)
     codes = np.r_[ends[0], found.shapes.labels[forwards], ends[1]]
@@ -75,7 +79,7 @@ def crossings(
     return Crossings(
         t=np.abs((places - walk[0]) / (walk[1] - walk[0])),
         points=schema.widened(moving).rows(view.lift(places[:, None])),
-        labels=problem.classifier.labels_of(codes[np.r_[0, changes + 1]]),
+        labels=modelled.classifier.labels_of(codes[np.r_[0, changes + 1]]),
         exact=found.reason is None,
         reason=found.reason,
     )

@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from demarcate._api.modelled import ModelledTable, apply_model
 from demarcate._api.pairs import MOST_BANDS, rank_pairs
 from demarcate._api.plane import Plane, fitted_plane
-from demarcate._api.problem import Problem, pose
 from demarcate._errors import InputError, LimitError, listing
 from demarcate._forms.classifier import BlackBox
 from demarcate._forms.features import AFFINE
-from demarcate._forms.view import Slice, View
+from demarcate._forms.view import Section, View
 from demarcate._importers.functions import Output
 from demarcate._tables.reading import read_row
 from demarcate._tables.times import in_days
@@ -28,85 +28,85 @@ FAITHFUL = 0.95
 _FEWEST_FLOATS = 64
 
 
-def pose_for_view(
+def apply_for_view(
     model: Any,
     X: Rows | None,
     bounds: Bounds,
     plane: Plane | None,
     output: Output | None = None,
     classes: Sequence[Label] | None = None,
-) -> Problem:
+) -> ModelledTable:
     """Without `X`, the plane or the bounds tell which rows the model takes."""
     example = plane.origin_row if isinstance(plane, Plane) else None
     name = "The plane" if X is None else "X"
-    return pose(model, X, output=output, classes=classes, extent=read_bounds(bounds), example=example, name=name)
+    return apply_model(model, X, output=output, classes=classes, extent=read_bounds(bounds), example=example, name=name)
 
 
-def frame(
-    problem: Problem, features: Features, at: Any, bounds: Bounds, plane: Plane | None = None, bands: bool = True
-) -> Slice:
+def choose_section(
+    modelled: ModelledTable, features: Features, at: Any, bounds: Bounds, plane: Plane | None = None, bands: bool = True
+) -> Section:
     """`bands` allows a categorical axis in a view that is chosen here."""
     given = read_bounds(bounds)
-    fixed = {} if at is None else read_row(at, problem.schema, "at")
+    fixed = {} if at is None else read_row(at, modelled.schema, "at")
     if plane is not None:
         if features is not None or not isinstance(plane, Plane):
             raise InputError("plane must be a demarcate.Plane, and takes the place of features.")
-        return _on_plane(problem, plane, fixed, given)
-    everything = list(range(len(problem.schema)))
+        return _on_plane(modelled, plane, fixed, given)
+    everything = list(range(len(modelled.schema)))
     free = [p for p in everything if not (isinstance(at, Mapping) and p in fixed)] or everything
     if features is not None:
-        axes = _named_axes(problem, features)
+        axes = _named_axes(modelled, features)
     elif len(free) <= 2 or (given is not None and len(given) == len(free) == 3):
-        axes = _named_axes(problem, [problem.schema.keys[position] for position in free])
-    elif given is not None or not len(problem.table):
-        raise InputError(f"The model has {len(problem.schema)} features. Name those to show with features=.")
+        axes = _named_axes(modelled, [modelled.schema.keys[position] for position in free])
+    elif given is not None or not len(modelled.table):
+        raise InputError(f"The model has {len(modelled.schema)} features. Name those to show with features=.")
     else:
-        held = held_row(problem, fixed, [])
+        held = held_row(modelled, fixed, [])
         through_a_row = len(fixed) == len(everything)
-        oblique, to_beat = (None, 0.0) if through_a_row else _fitted(problem, held, free)
-        allowed = [p for p in free if bands or not problem.schema.categorical[p]]
-        best = rank_pairs(problem, held, allowed, least=min(to_beat, FAITHFUL))
+        oblique, to_beat = (None, 0.0) if through_a_row else _fitted(modelled, held, free)
+        allowed = [p for p in free if bands or not modelled.schema.categorical[p]]
+        best = rank_pairs(modelled, held, allowed, least=min(to_beat, FAITHFUL))
         if oblique is not None and not best:
             return oblique
         axes = list(best[0][0])
-    return along(problem, axes, held_row(problem, fixed, axes), given)
+    return along(modelled, axes, held_row(modelled, fixed, axes), given)
 
 
-def along(problem: Problem, axes: Sequence[int], held: Array, given: Array | None = None) -> Slice:
-    view = View.along(problem.subject.schema, axes, held)
-    return Slice.of(problem.subject, view, window_for(problem, view, given))
+def along(modelled: ModelledTable, axes: Sequence[int], held: Array, given: Array | None = None) -> Section:
+    view = View.along(modelled.predictor.schema, axes, held)
+    return Section.of(modelled.predictor, view, window_for(modelled, view, given))
 
 
-def _on_plane(problem: Problem, plane: Plane, fixed: Mapping[int, float], given: Array | None) -> Slice:
-    view = plane._view(problem)
+def _on_plane(modelled: ModelledTable, plane: Plane, fixed: Mapping[int, float], given: Array | None) -> Section:
+    view = plane._view(modelled)
     if moved := set(fixed) & set(view.flat.moving):
-        raise InputError(f"at cannot hold {listing(problem.schema.keys[p] for p in moved)}, which the plane moves.")
+        raise InputError(f"at cannot hold {listing(modelled.schema.keys[p] for p in moved)}, which the plane moves.")
     view.flat.origin[list(fixed)] = list(fixed.values())
-    return Slice.of(problem.subject, view, window_for(problem, view, given, plane._anchors))
+    return Section.of(modelled.predictor, view, window_for(modelled, view, given, plane._anchors))
 
 
-def _fitted(problem: Problem, held: Array, free: list[int]) -> tuple[Slice | None, float]:
+def _fitted(modelled: ModelledTable, held: Array, free: list[int]) -> tuple[Section | None, float]:
     """The fitted plane and its fidelity, unless it reaches rows that the model refuses, such as negative counts."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            plane, fidelity = fitted_plane(problem, held, free)
-            piece = _on_plane(problem, plane, {}, None)
-            if problem.classifier.features.steps or isinstance(problem.classifier.form, BlackBox):
-                piece.codes(piece.from_unit(np.array([[0, 0], [0, 1], [1, 0], [1, 1]])))
+            plane, fidelity = fitted_plane(modelled, held, free)
+            section = _on_plane(modelled, plane, {}, None)
+            if modelled.classifier.features.steps or isinstance(modelled.classifier.form, BlackBox):
+                section.codes(section.from_unit(np.array([[0, 0], [0, 1], [1, 0], [1, 1]])))
     except InputError:
         return None, 0.0
-    return piece, fidelity
+    return section, fidelity
 
 
-def held_row(problem: Problem, fixed: Mapping[int, float], moving: Sequence[int]) -> Array:
+def held_row(modelled: ModelledTable, fixed: Mapping[int, float], moving: Sequence[int]) -> Array:
     """The values that were given, and medians or modes for the other columns that do not move."""
-    held = np.zeros(len(problem.schema))
+    held = np.zeros(len(modelled.schema))
     held[list(fixed)] = list(fixed.values())
     rest = sorted(set(range(len(held))) - set(fixed) - set(moving))
-    if rest and not len(problem.table):
-        names = listing(problem.schema.keys[position] for position in rest)
+    if rest and not len(modelled.table):
+        names = listing(modelled.schema.keys[position] for position in rest)
         raise InputError(f"Nothing says where to hold {names}. Pass X, or give values with at=.")
-    held[rest] = problem.table.typical(rest)
+    held[rest] = modelled.table.typical(rest)
     return held
 
 
@@ -139,31 +139,31 @@ def _coordinate(end: Any) -> float:
         return in_days(np.datetime64(end))
 
 
-def window_for(problem: Problem, view: View, given: Array | None, anchors: Array | None = None) -> Array:
+def window_for(modelled: ModelledTable, view: View, given: Array | None, anchors: Array | None = None) -> Array:
     """`anchors` are places on an oblique view that the window should hold besides the rows."""
     window = np.full((view.dim, 2), np.nan) if given is None else given.copy()
     if len(window) != view.dim:
         raise InputError(f"bounds has {len(window)} pairs, but the view has the axes {listing(view.names)}.")
     places = None
     if view.axes is None:
-        values = problem.table.values
-        parts = [view.project(values[batch]) for batch in problem.subject.batches(len(values))]
+        values = modelled.table.values
+        parts = [view.project(values[batch]) for batch in modelled.predictor.batches(len(values))]
         places = np.vstack([np.empty((0, view.dim)) if anchors is None else anchors, *parts])
     for axis in np.flatnonzero(np.isnan(window[:, 0])).tolist():
-        window[axis] = _natural_range(problem, view, axis, places)
+        window[axis] = _natural_range(modelled, view, axis, places)
     for name, (low, high) in zip(view.names, window, strict=True):
         if high - low < _FEWEST_FLOATS * np.spacing(max(abs(low), abs(high))):
             raise InputError(f"The range of {name} is too narrow for floating point. Widen it with bounds=.")
     return window
 
 
-def _natural_range(problem: Problem, view: View, axis: int, projected: Array | None) -> tuple[float, float]:
+def _natural_range(modelled: ModelledTable, view: View, axis: int, projected: Array | None) -> tuple[float, float]:
     name = view.names[axis]
     if axis in view.bands:
         return -0.5, len(view.bands[axis].categories or ()) - 0.5
-    places = problem.table.values[:, (view.axes or ())[axis]] if projected is None else projected[:, axis]
+    places = modelled.table.values[:, (view.axes or ())[axis]] if projected is None else projected[:, axis]
     if not len(places):
-        usual = problem.classifier.usual_window
+        usual = modelled.classifier.usual_window
         if usual is None or view.axes is None:
             raise InputError(f"Nothing says what range of {name} to show. Pass X or bounds.")
         return tuple(usual[view.axes[axis]])
@@ -176,17 +176,17 @@ def _natural_range(problem: Problem, view: View, axis: int, projected: Array | N
     if low == high:
         raise InputError(f"{name} is constant at {low:g}. Choose another feature, or pass bounds.")
     padding = PADDING * (high - low)
-    return _padded(problem, view, axis, low, -padding), _padded(problem, view, axis, high, padding)
+    return _padded(modelled, view, axis, low, -padding), _padded(modelled, view, axis, high, padding)
 
 
-def _padded(problem: Problem, view: View, axis: int, end: float, padding: float) -> float:
+def _padded(modelled: ModelledTable, view: View, axis: int, end: float, padding: float) -> float:
     """The end of the rows' range, moved out as far as the model is defined: a logarithm stops at zero."""
-    classifier, position = problem.classifier, None if view.axes is None else view.axes[axis]
+    classifier, position = modelled.classifier, None if view.axes is None else view.axes[axis]
     may_refuse = classifier.live and isinstance(classifier.form, BlackBox) and not classifier.features.steps
-    if position is None or not (may_refuse or (problem.subject.lineage.shapes[:, position] > AFFINE).any()):
+    if position is None or not (may_refuse or (modelled.predictor.lineage.shapes[:, position] > AFFINE).any()):
         return end + padding
-    row = problem.sample[np.isfinite(problem.sample).sum(axis=1).argmax()].copy()
-    subject = problem.subject.widened([position])
+    row = modelled.sample[np.isfinite(modelled.sample).sum(axis=1).argmax()].copy()
+    predictor = modelled.predictor.widened([position])
     for tried in (end + padding, end + np.sign(padding) * min(abs(padding), abs(end)) / 2):
         row[position] = tried
         with (
@@ -194,16 +194,16 @@ def _padded(problem: Problem, view: View, axis: int, end: float, padding: float)
             np.errstate(invalid="raise", divide="raise"),
             warnings.catch_warnings(action="ignore"),
         ):
-            subject.codes(row[None])
+            predictor.codes(row[None])
             return tried
     return end
 
 
-def _named_axes(problem: Problem, features: Features) -> list[int]:
-    axes = problem.schema.positions(features)
+def _named_axes(modelled: ModelledTable, features: Features) -> list[int]:
+    axes = modelled.schema.positions(features)
     if not 1 <= len(axes) <= 3 or len(set(axes)) < len(axes):
         raise InputError(f"features must name one, two or three different columns, not {features!r}.")
-    for column in (problem.schema.columns[axis] for axis in axes):
+    for column in (modelled.schema.columns[axis] for axis in axes):
         column.require_ordinary("be an axis")
         if column.categories is not None and not 0 < len(column.categories) <= MOST_BANDS:
             raise LimitError(

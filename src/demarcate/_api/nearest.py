@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from demarcate._api.modelled import ModelledTable, apply_model
 from demarcate._api.nearest_result import Nearest
-from demarcate._api.problem import Problem, pose
 from demarcate._api.rules import categories_in_limits, describe_measure, describe_units, read_moves
 from demarcate._api.workers import Workers
 from demarcate._engines.nearest.answers import Answers
@@ -39,37 +39,37 @@ class NearestJob:
     ) -> None:
         if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) > 0):
             raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}.")
-        problem = pose(model, rows, name="rows", one_or_many=True, **reading)
-        extra = None if data is None else problem.read(data, "data")
-        problem = problem.with_more_categories(problem.subject.lineage.categories)
+        modelled = apply_model(model, rows, name="rows", one_or_many=True, **reading)
+        extra = None if data is None else modelled.read(data, "data")
+        modelled = modelled.with_more_categories(modelled.predictor.lineage.categories)
         if extra is not None:
-            extra = extra.with_categories(dict.fromkeys(np.flatnonzero(problem.schema.categorical).tolist(), ()))
-            problem = problem.with_more_categories(
+            extra = extra.with_categories(dict.fromkeys(np.flatnonzero(modelled.schema.categorical).tolist(), ()))
+            modelled = modelled.with_more_categories(
                 {p: column.categories or () for p, column in enumerate(extra.schema.columns)}
             )
-        problem = problem.with_more_categories(further_categories(problem.subject))
-        problem = problem.with_more_categories(categories_in_limits(problem, rules["limits"]))
-        self.problem, table = problem, problem.table
+        modelled = modelled.with_more_categories(further_categories(modelled.predictor))
+        modelled = modelled.with_more_categories(categories_in_limits(modelled, rules["limits"]))
+        self.modelled, table = modelled, modelled.table
         values = None if extra is None else extra.recoded(table.schema)
         known = table if values is None else Table(table.schema, values)
         examples = known.values[known.sample(_MOST_EXAMPLES)]
-        codes = problem.judge(examples)
-        self.moves, self.units = read_moves(problem, values, **rules), describe_units(rules["scale"])
+        codes = modelled.judge(examples)
+        self.moves, self.units = read_moves(modelled, values, **rules), describe_units(rules["scale"])
         if len(self.moves.numbers) > _MOST_MOVING:
             raise LimitError(f"nearest moves at most {_MOST_MOVING:,} number columns. Hold the others with fixed=.")
         self.measure = describe_measure(self.moves.norm, self.units)
-        finder = Finder(problem.subject, self.moves, examples, codes, time_limit)
-        self.workers, self.rounding = Workers(finder, n_jobs), Rounding(problem.subject, self.moves, examples)
+        finder = Finder(modelled.predictor, self.moves, examples, codes, time_limit)
+        self.workers, self.rounding = Workers(finder, n_jobs), Rounding(modelled.predictor, self.moves, examples)
 
-    def run(self, problem: Problem, quietly: bool = False) -> Nearest:
-        values = problem.table.values
+    def run(self, modelled: ModelledTable, quietly: bool = False) -> Nearest:
+        values = modelled.table.values
         answers = Answers.unfilled(*values.shape)
         with progress("Finding nearest points") as report:
             for done in self.workers.solve(values, answers):
                 if not quietly:
                     report(done / len(values))
         reason = self.workers.finder.finish(values, answers)
-        return Nearest(problem, self.rounding, answers, self.units, reason)
+        return Nearest(modelled, self.rounding, answers, self.units, reason)
 
 
 def nearest(
@@ -116,4 +116,4 @@ def nearest(
     rules = {"norm": norm, "scale": scale, "target": target, "fixed": fixed, "limits": limits}
     rules |= {"increase": increase, "decrease": decrease, "whole": whole}
     job = NearestJob(model, rows, data, time_limit, n_jobs, {"output": output, "classes": classes}, **rules)
-    return job.run(job.problem)
+    return job.run(job.modelled)

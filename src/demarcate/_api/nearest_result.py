@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._api.problem import Problem
+from demarcate._api.modelled import ModelledTable
 from demarcate._api.rules import describe_measure
 from demarcate._engines.nearest.answers import STATUSES, UNREACHABLE, Answers
 from demarcate._engines.nearest.rounding import Rounding
@@ -36,13 +36,15 @@ class Nearest:
     reason : what about the model left rows without a proof, or None
     """
 
-    def __init__(self, problem: Problem, rounding: Rounding, answers: Answers, units: str, reason: str | None) -> None:
+    def __init__(
+        self, modelled: ModelledTable, rounding: Rounding, answers: Answers, units: str, reason: str | None
+    ) -> None:
         moves = rounding.moves
-        self._problem, self._moves, self._answers, self._rounding = problem, moves, answers, rounding
+        self._modelled, self._moves, self._answers, self._rounding = modelled, moves, answers, rounding
         self.distance, self.lower = answers.distance, answers.lower
         self.norm, self.units, self.scale, self.reason = moves.norm, units, moves.scale, reason
         # A function may decide otherwise by the time that a row is printed, and rounding is cheap beside its search.
-        if problem.classifier.live and isinstance(problem.classifier.form, BlackBox):
+        if modelled.classifier.live and isinstance(modelled.classifier.form, BlackBox):
             self.rounded_values()
 
     def __len__(self) -> int:
@@ -58,12 +60,12 @@ class Nearest:
 
     @cached_property
     def rounded_distance(self) -> Array:
-        distance = self._moves.distance(self.rounded_values(), self._problem.table.values)
+        distance = self._moves.distance(self.rounded_values(), self._modelled.table.values)
         return np.where(np.isfinite(self.distance), distance, np.inf)
 
     @property
     def index(self) -> Any:
-        return range(len(self)) if self._problem.table.index is None else self._problem.table.index
+        return range(len(self)) if self._modelled.table.index is None else self._modelled.table.index
 
     @cached_property
     def status(self) -> Array:
@@ -71,11 +73,11 @@ class Nearest:
 
     @cached_property
     def labels(self) -> Array:
-        return self._problem.classifier.labels_of(self._answers.codes)
+        return self._modelled.classifier.labels_of(self._answers.codes)
 
     @cached_property
     def original(self) -> Array:
-        return self._problem.classifier.labels_of(self._answers.own)
+        return self._modelled.classifier.labels_of(self._answers.own)
 
     @property
     def measure(self) -> str:
@@ -87,11 +89,11 @@ class Nearest:
         rounded, done = self._rounded
         if len(due := np.flatnonzero(~done[rows])):
             due = np.arange(len(self))[rows][due]
-            self._problem.require_unchanged()
-            for batch in self._rounding.subject.batches(len(due)):
+            self._modelled.require_unchanged()
+            for batch in self._rounding.predictor.batches(len(due)):
                 own, answers = due[batch], self._answers
                 rounded[own] = self._rounding.rounded(
-                    self._problem.table.values[own], answers.points[own], answers.codes[own]
+                    self._modelled.table.values[own], answers.points[own], answers.codes[own]
                 )
                 done[own] = True
         return rounded[rows].copy()
@@ -102,8 +104,8 @@ class Nearest:
         return np.zeros(self._answers.points.shape), np.zeros(len(self), dtype=bool)
 
     def _as_rows(self, values: Array, widened: Array) -> Rows:
-        rows = self._problem.schema.widened(widened).rows(values)
-        return rows if self._problem.table.index is None else rows.set_axis(self._problem.table.index)
+        rows = self._modelled.schema.widened(widened).rows(values)
+        return rows if self._modelled.table.index is None else rows.set_axis(self._modelled.table.index)
 
     def changes(self, row: int = 0) -> dict[ColumnKey, tuple[Any, Any]]:
         """The (old, new) values of the columns that change in the row at this position: rounded, costliest first."""
@@ -116,10 +118,10 @@ class Nearest:
         if not done[row]:  # its neighbours are likely to be wanted next, and share the calls of the model
             first = row % len(self) // _ROUNDED_TOGETHER * _ROUNDED_TOGETHER
             self.rounded_values(slice(first, first + _ROUNDED_TOGETHER))
-        old, new = self._problem.table.values[row], rounded[row]
+        old, new = self._modelled.table.values[row], rounded[row]
         changed = np.flatnonzero((old != new) & ~np.isnan(new))
         costs = np.where(self._moves.categorical[changed], 1, np.abs(new[changed] - old[changed])) / self.scale[changed]
-        columns = self._problem.schema.columns
+        columns = self._modelled.schema.columns
         return [
             (columns[p], columns[p].decode(old[p]), columns[p].decode(new[p]))
             for p in changed[np.argsort(-costs, kind="stable")].tolist()
@@ -129,7 +131,7 @@ class Nearest:
         """A sentence such as "Income 120 → 143 turns bad into good". With over `most` changes, it gives their count."""
         changes, own = self._changes(row), self.original[row]
         if self.labels[row] is None:
-            goal = "another class" if self._moves.target < 0 else self._problem.classifier.labels[self._moves.target]
+            goal = "another class" if self._moves.target < 0 else self._modelled.classifier.labels[self._moves.target]
             found = "No allowed change" if self._answers.status[row] == UNREACHABLE else "No change was found that"
             return f"{found} turns {own} into {goal}"
         if not changes:
@@ -144,7 +146,7 @@ class Nearest:
         import narwhals as nw
         import pandas as pd
 
-        schema, rounded = self._problem.schema, self.rounded_points
+        schema, rounded = self._modelled.schema, self.rounded_points
         summary = {"original": self.original, "label": self.labels, "distance": self.distance, "lower": self.lower}
         summary |= {"status": self.status, "change": np.array([self.describe(row) for row in range(len(self))], object)}
         names = [f"new {column.name}" if column.name in summary else column.name for column in schema.columns]

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from demarcate._api.problem import UNJUDGED, Problem
+from demarcate._api.modelled import UNJUDGED, ModelledTable
 from demarcate._errors import InputError
 from demarcate._types import Array
 
@@ -18,22 +18,22 @@ _LATER_ROUNDS = 4000
 
 
 def rank_pairs(
-    problem: Problem, held: Array, allowed: list[int], count: int = 1, least: float = 0.0
+    modelled: ModelledTable, held: Array, allowed: list[int], count: int = 1, least: float = 0.0
 ) -> list[tuple[tuple[int, ...], float]]:
     """The `count` best pairs with their fidelity, best first, leaving out any below `least`.
 
     Pairs race on more and more rows, and drop out when they are clearly behind.
     """
-    rows, codes = _shuffled(problem)
-    columns = showable(problem, allowed)
+    rows, codes = _shuffled(modelled)
+    columns = showable(modelled, allowed)
     if len(columns) > _MOST_COLUMNS:
-        columns = _most_telling(problem, held, columns, rows, codes)
+        columns = _most_telling(modelled, held, columns, rows, codes)
     pairs = np.array(list(combinations(columns, min(2, len(columns)))))
     misses = np.empty((len(pairs), 0), dtype=bool)
     while len(pairs) and (done := misses.shape[1]) < len(rows):
         whole = len(pairs) * len(rows) <= _FIRST_ROUND
         batch = slice(done, len(rows) if whole else done + max(16, done, _LATER_ROUNDS // len(pairs)))
-        misses = np.hstack([misses, _misses(problem, held, pairs, rows[batch], codes[batch])])
+        misses = np.hstack([misses, _misses(modelled, held, pairs, rows[batch], codes[batch])])
         order = np.argsort(misses.sum(axis=1), kind="stable")
         pairs, misses = pairs[order], misses[order]
         rival = misses[min(count, len(pairs)) - 1]
@@ -47,41 +47,41 @@ def rank_pairs(
     ]
 
 
-def _shuffled(problem: Problem) -> tuple[Array, Array]:
-    judged = np.flatnonzero(problem.sample_codes != UNJUDGED)
+def _shuffled(modelled: ModelledTable) -> tuple[Array, Array]:
+    judged = np.flatnonzero(modelled.sample_codes != UNJUDGED)
     chosen = np.random.default_rng(0).permutation(judged)[:_MOST_ROWS]
-    return problem.sample[chosen], problem.sample_codes[chosen]
+    return modelled.sample[chosen], modelled.sample_codes[chosen]
 
 
-def showable(problem: Problem, allowed: list[int]) -> list[int]:
+def showable(modelled: ModelledTable, allowed: list[int]) -> list[int]:
     """The columns that vary, numbers first so that they win ties."""
-    varies = np.fmin.reduce(problem.sample) < np.fmax.reduce(problem.sample)
-    columns = [p for p in allowed if varies[p] and len(problem.schema.columns[p].categories or ()) <= MOST_BANDS]
+    varies = np.fmin.reduce(modelled.sample) < np.fmax.reduce(modelled.sample)
+    columns = [p for p in allowed if varies[p] and len(modelled.schema.columns[p].categories or ()) <= MOST_BANDS]
     if not columns:
         raise InputError("No column of X varies, so there is nothing to show. Pass features and bounds.")
-    return sorted(columns, key=lambda position: problem.schema.categorical[position])
+    return sorted(columns, key=lambda position: modelled.schema.categorical[position])
 
 
-def _misses(problem: Problem, held: Array, shown: Array, rows: Array, codes: Array) -> Array:
+def _misses(modelled: ModelledTable, held: Array, shown: Array, rows: Array, codes: Array) -> Array:
     """For each set of columns in `shown`, the rows whose place in that slice has another class."""
-    subject = problem.subject.widened(np.unique(shown))
+    predictor = modelled.predictor.widened(np.unique(shown))
     misses = []
-    for batch in subject.batches(len(shown) * len(rows)):
+    for batch in predictor.batches(len(shown) * len(rows)):
         view, row = np.divmod(np.arange(len(shown) * len(rows))[batch], len(rows))
         places, columns = np.tile(held, (len(view), 1)), shown[view]
         values = rows[row[:, None], columns]
         placed = np.isfinite(values)
         np.put_along_axis(places, columns, np.where(placed, values, held[columns]), axis=1)
-        misses.append((subject.codes(places) != codes[row]) | ~placed.all(axis=1))
+        misses.append((predictor.codes(places) != codes[row]) | ~placed.all(axis=1))
     return np.concatenate(misses).reshape(len(shown), len(rows))
 
 
-def _most_telling(problem: Problem, held: Array, columns: list[int], rows: Array, codes: Array) -> list[int]:
+def _most_telling(modelled: ModelledTable, held: Array, columns: list[int], rows: Array, codes: Array) -> list[int]:
     """Shortlist columns by how far apart the classes lie on each, and then by its fidelity alone."""
     values = np.nan_to_num(rows[:, columns] - held[columns], posinf=0, neginf=0)
     values -= values.mean(axis=0)
     between = sum(values[codes == code].sum(axis=0) ** 2 / (codes == code).sum() for code in np.unique(codes))
     explained = between / np.maximum((values**2).sum(axis=0), np.finfo(float).tiny)
     screened = np.array(columns)[np.argsort(-explained, kind="stable")[:_MOST_SCREENED]]
-    alone = _misses(problem, held, screened[:, None], rows[:32], codes[:32]).sum(axis=1)
+    alone = _misses(modelled, held, screened[:, None], rows[:32], codes[:32]).sum(axis=1)
     return screened[np.argsort(alone, kind="stable")[: _MOST_COLUMNS // 2]].tolist()

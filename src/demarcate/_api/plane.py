@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from demarcate._api.problem import UNJUDGED, Problem, pose
+from demarcate._api.modelled import UNJUDGED, ModelledTable, apply_model
 from demarcate._engines.plane_fitting import candidate_planes, principal_directions
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.linear import Linear
@@ -61,9 +61,9 @@ class Plane:
     @classmethod
     def fit(cls, model: Any, X: Rows, *, output: Output | None = None) -> "Plane":
         """The most faithful plane found: the one on which most rows keep the class that the model gives them."""
-        problem = pose(model, X, output=output)
-        everything = list(range(len(problem.schema)))
-        return fitted_plane(problem, problem.table.typical(everything), everything)[0]
+        modelled = apply_model(model, X, output=output)
+        everything = list(range(len(modelled.schema)))
+        return fitted_plane(modelled, modelled.table.typical(everything), everything)[0]
 
     @property
     def origin_row(self) -> Table:
@@ -79,8 +79,8 @@ class Plane:
     def __repr__(self) -> str:
         return f"<Plane along {self.names[0]} and {self.names[1]}>"
 
-    def _view(self, problem: Problem) -> View:
-        schema = problem.subject.schema
+    def _view(self, modelled: ModelledTable) -> View:
+        schema = modelled.predictor.schema
         order = self._schema.order_for(schema)
         origin = self.origin_row.recoded(schema)[0]
         flat = Flat(origin, self.directions[:, order], self.scale[order])
@@ -110,17 +110,19 @@ def principal_plane(table: Table, standardize: bool = True) -> Plane:
     return cloud.plane(table.typical(everything), np.zeros(len(cloud.columns)), principal_directions(cloud.rows, 2))
 
 
-def fitted_plane(problem: Problem, held: Array, allowed: Sequence[int]) -> tuple[Plane, float]:
+def fitted_plane(modelled: ModelledTable, held: Array, allowed: Sequence[int]) -> tuple[Plane, float]:
     """The best of several candidates, and its fidelity. Columns that are not `allowed` to move stay at `held`."""
-    judged = np.flatnonzero(problem.sample_codes != UNJUDGED)
+    judged = np.flatnonzero(modelled.sample_codes != UNJUDGED)
     judged = judged[:: (len(judged) - 1) // _MOST_FITTED + 1]
-    values, codes = problem.sample[judged], problem.sample_codes[judged]
-    cloud = _Cloud(problem.schema, values, allowed, True)
+    values, codes = modelled.sample[judged], modelled.sample_codes[judged]
+    cloud = _Cloud(modelled.schema, values, allowed, True)
     planes = [
-        cloud.plane(held, *each) for each in candidate_planes(cloud.rows, codes, _linear_scores(problem, cloud, held))
+        cloud.plane(held, *each) for each in candidate_planes(cloud.rows, codes, _linear_scores(modelled, cloud, held))
     ]
     flats = [Flat(plane.origin, plane.directions, plane.scale) for plane in planes]
-    found = problem.subject.widened(cloud.columns).codes(np.vstack([flat.lift(flat.project(values)) for flat in flats]))
+    found = modelled.predictor.widened(cloud.columns).codes(
+        np.vstack([flat.lift(flat.project(values)) for flat in flats])
+    )
     fidelities = (found.reshape(len(planes), -1) == codes).mean(axis=1)
     return planes[fidelities.argmax()], float(fidelities.max())
 
@@ -146,21 +148,21 @@ class _Cloud:
         return Plane(Table(self.schema, full_origin[None]), full_directions, scale)
 
 
-def _linear_scores(problem: Problem, cloud: _Cloud, held: Array) -> Array | None:
+def _linear_scores(modelled: ModelledTable, cloud: _Cloud, held: Array) -> Array | None:
     """A linear model's weights on the cloud's columns, with the bias last."""
-    form = problem.classifier.form
+    form = modelled.classifier.form
     if not isinstance(form, Linear):
         return None
     origin = held.copy()
     origin[cloud.columns] = cloud.centre
-    if not problem.classifier.features.steps:
+    if not modelled.classifier.features.steps:
         return np.column_stack([form.weights[:, cloud.columns] * cloud.scale, form.scores_of(origin)])
     if len(cloud.columns) > _MOST_PROBED:
         return None
     directions = np.zeros((len(cloud.columns), len(held)))
     directions[range(len(cloud.columns)), cloud.columns] = cloud.scale
     try:
-        scores = form.weights @ problem.subject.affine_inputs(origin, directions)
+        scores = form.weights @ modelled.predictor.affine_inputs(origin, directions)
     except NotExact:
         return None
     scores[:, -1] += form.bias

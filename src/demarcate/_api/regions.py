@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from demarcate._api.framing import Bounds, Features, frame, pose_for_view
+from demarcate._api.framing import Bounds, Features, apply_for_view, choose_section
+from demarcate._api.modelled import ModelledTable
 from demarcate._api.plane import Plane
-from demarcate._api.problem import Problem
 from demarcate._api.results import Regions, Surfaces
 from demarcate._api.threshold import with_threshold
 from demarcate._engines.partition import partition
 from demarcate._engines.surfaces import GRID, exact_faces, traced_faces
 from demarcate._errors import InputError, NotExact
-from demarcate._forms.view import Slice
+from demarcate._forms.view import Section
 from demarcate._importers.functions import Output
 from demarcate._types import Label, Rows
 
@@ -62,24 +62,26 @@ def regions(
     >>> dm.regions(dm.Hyperplane([0, 0], 1)).boundaries
     {}
     """
-    problem = with_threshold(pose_for_view(model, X, bounds, plane, output, classes), threshold)
-    return divide(problem, frame(problem, features, at, bounds, plane).on_threads(n_jobs), tolerance, exact)
+    modelled = with_threshold(apply_for_view(model, X, bounds, plane, output, classes), threshold)
+    return divide(modelled, choose_section(modelled, features, at, bounds, plane).on_threads(n_jobs), tolerance, exact)
 
 
-def divide(problem: Problem, piece: Slice, tolerance: float = TOLERANCE, exact: bool = True) -> Regions | Surfaces:
-    if piece.view.dim < 3:
-        return divide_flat(problem, piece, tolerance, exact)
+def divide(
+    modelled: ModelledTable, section: Section, tolerance: float = TOLERANCE, exact: bool = True
+) -> Regions | Surfaces:
+    if section.view.dim < 3:
+        return divide_flat(modelled, section, tolerance, exact)
     try:
         if not exact:
             raise NotExact("tracing was asked for")
-        return Surfaces(problem, piece, exact_faces(piece), 0.0, None)
+        return Surfaces(modelled, section, exact_faces(section), 0.0, None)
     except NotExact as reason:
-        return Surfaces(problem, piece, traced_faces(piece), 1 / GRID, str(reason))
+        return Surfaces(modelled, section, traced_faces(section), 1 / GRID, str(reason))
 
 
-def divide_flat(problem: Problem, piece: Slice, tolerance: float = TOLERANCE, exact: bool = True) -> Regions:
-    if piece.view.dim > 2:
+def divide_flat(modelled: ModelledTable, section: Section, tolerance: float = TOLERANCE, exact: bool = True) -> Regions:
+    if section.view.dim > 2:
         raise InputError("This needs one or two features, not three.")
     if not FINEST_TOLERANCE <= tolerance < 1:
         raise InputError(f"tolerance must be from 1/8192 up to 1, not {tolerance!r}. To see finer, narrow the bounds.")
-    return Regions(problem, piece, partition(piece, problem.table.values, tolerance, exact))
+    return Regions(modelled, section, partition(section, modelled.table.values, tolerance, exact))

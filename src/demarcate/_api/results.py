@@ -9,11 +9,11 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from demarcate._api.problem import UNJUDGED, Problem
+from demarcate._api.modelled import UNJUDGED, ModelledTable
 from demarcate._engines.partition import Partition
 from demarcate._errors import InputError, NotExact, listing
 from demarcate._forms.linear import Linear
-from demarcate._forms.view import Slice
+from demarcate._forms.view import Section
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._geometry.intervals import Intervals
 from demarcate._tables.labels import ordered
@@ -32,28 +32,28 @@ class Viewed:
     held : the value of every column that does not move in the view
     """
 
-    def __init__(self, problem: Problem, piece: Slice) -> None:
-        self._problem, self._slice = problem, piece
-        self.bounds = tuple((float(low), float(high)) for low, high in piece.window)
-        self.features = piece.view.names
+    def __init__(self, modelled: ModelledTable, section: Section) -> None:
+        self._modelled, self._section = modelled, section
+        self.bounds = tuple((float(low), float(high)) for low, high in section.window)
+        self.features = section.view.names
 
     @property
     def held(self) -> dict[Any, Any]:
-        flat, columns = self._slice.view.flat, self._slice.view.schema.columns
+        flat, columns = self._section.view.flat, self._section.view.schema.columns
         still = np.flatnonzero(~flat.directions.any(axis=0))
         return {columns[p].key: columns[p].decode(flat.origin[p]) for p in still}
 
     def to_input(self, xy: ArrayLike) -> Rows:
         """The rows that points of the view stand for, in a form that the model accepts."""
-        rows, as_input = self._slice.rows(self._points(xy)), self._problem.classifier.as_input
+        rows, as_input = self._section.rows(self._points(xy)), self._modelled.classifier.as_input
         return rows if as_input is None else as_input(rows)
 
     def project(self, X: Rows) -> Array:
         """The view coordinates of rows, with NaN where a row has a gap on an axis."""
-        return self._slice.view.project(self._problem.read(X).recoded(self._slice.view.schema))
+        return self._section.view.project(self._modelled.read(X).recoded(self._section.view.schema))
 
     def _points(self, xy: ArrayLike) -> Array:
-        dim = self._slice.view.dim
+        dim = self._section.view.dim
         names = [str(key) for key in getattr(xy, "columns", ())]
         try:
             cells = np.asarray(xy)
@@ -84,59 +84,59 @@ class Decided(Viewed):
 
     _present: set[Label]
 
-    def __init__(self, problem: Problem, piece: Slice, tolerance: float, reason: str | None) -> None:
-        super().__init__(problem, piece)
+    def __init__(self, modelled: ModelledTable, section: Section, tolerance: float, reason: str | None) -> None:
+        super().__init__(modelled, section)
         self.exact, self.tolerance, self.reason = reason is None, tolerance, reason
-        self.fidelity, classifier = self._fidelity(), problem.classifier
+        self.fidelity, classifier = self._fidelity(), modelled.classifier
         self.threshold = classifier.threshold
         self.classes = list(ordered(classifier.labels) if classifier.open_classes else classifier.labels)
 
     def label_at(self, xy: ArrayLike) -> Array:
         """The class at points of the view. The model itself is asked on a boundary and outside the window."""
-        return self._problem.classifier.labels_of(self._codes_at(self._points(xy)))
+        return self._modelled.classifier.labels_of(self._codes_at(self._points(xy)))
 
     def _with_rows(self, X: Rows) -> Self:
         """The same geometry, with other rows to draw and to measure fidelity on."""
-        self._problem.require_unchanged()
+        self._modelled.require_unchanged()
         other = copy.copy(self)
-        other._problem = self._problem.with_rows(X)
+        other._modelled = self._modelled.with_rows(X)
         other.fidelity = other._fidelity()
         return other
 
     def _codes_at(self, points: Array) -> Array:
-        self._problem.require_unchanged()
-        return self._slice.codes(points)
+        self._modelled.require_unchanged()
+        return self._section.codes(points)
 
     def _label(self, code: int) -> Label:
-        return self._problem.classifier.labels[code]
+        return self._modelled.classifier.labels[code]
 
     def _pair(self, codes: tuple[int, int]) -> tuple[Label, ...]:
         return tuple(sorted(map(self._label, codes), key=self.classes.index))
 
     def _fidelity(self) -> float | None:
-        problem, view = self._problem, self._slice.view
-        if not len(problem.table):
+        modelled, view = self._modelled, self._section.view
+        if not len(modelled.table):
             return None
         if view.is_whole and self.exact:
             return 1.0
-        places = view.project(Table(problem.schema, problem.sample).recoded(view.schema))
-        counted = np.isfinite(places).all(axis=1) & (problem.sample_codes != UNJUDGED)
+        places = view.project(Table(modelled.schema, modelled.sample).recoded(view.schema))
+        counted = np.isfinite(places).all(axis=1) & (modelled.sample_codes != UNJUDGED)
         if not counted.any():
             return None
-        return float((self._codes_at(places[counted]) == problem.sample_codes[counted]).mean())
+        return float((self._codes_at(places[counted]) == modelled.sample_codes[counted]).mean())
 
     @cached_property
     def hyperplane(self) -> Hyperplane | None:
         """For a two-class linear model, its boundary in the view's coordinates."""
-        form, piece = self._problem.classifier.form, self._slice
-        if not (self.exact and isinstance(form, Linear) and len(form.bias) == 2) or piece.view.bands:
+        form, section = self._modelled.classifier.form, self._section
+        if not (self.exact and isinstance(form, Linear) and len(form.bias) == 2) or section.view.bands:
             return None
         try:
-            *slopes, corner = np.diff(form.weights, axis=0)[0] @ piece.affine_inputs()
+            *slopes, corner = np.diff(form.weights, axis=0)[0] @ section.affine_inputs()
         except NotExact:
             return None
-        w = slopes / np.ptp(piece.window, axis=1)
-        b, shift = corner + np.diff(form.bias)[0], w @ piece.window[:, 0]
+        w = slopes / np.ptp(section.window, axis=1)
+        b, shift = corner + np.diff(form.bias)[0], w @ section.window[:, 0]
         return Hyperplane(w, 0.0 if abs(b - shift) < 1e-14 * abs(shift) else b - shift)
 
     @property
@@ -158,9 +158,9 @@ class Regions(Decided):
     boundaries : for each pair of touching classes a MultiLineString, or in 1-D a list of positions
     """
 
-    def __init__(self, problem: Problem, piece: Slice, partition: Partition) -> None:
+    def __init__(self, modelled: ModelledTable, section: Section, partition: Partition) -> None:
         self._shapes = shapes = partition.shapes
-        super().__init__(problem, piece, partition.tolerance, partition.reason)
+        super().__init__(modelled, section, partition.tolerance, partition.reason)
         areas = {self._label(code): area for code, area in shapes.areas.items()}
         self._present = set(areas)
         self.polygons: dict[Label, Any] = {label: areas[label] for label in self.classes if label in areas}
@@ -177,11 +177,11 @@ class Regions(Decided):
             key: getattr(self, key) for key in ("features", "exact", "tolerance", "reason", "fidelity", "threshold")
         }
         about["held"] = {str(key): value if value == value else None for key, value in self.held.items()}
-        about["kinds"] = [self._slice.view.schema.columns[axis].kind for axis in self._slice.view.axes or ()]
-        about["categories"] = {self.features[axis]: c.categories for axis, c in self._slice.view.bands.items()}
+        about["kinds"] = [self._section.view.schema.columns[axis].kind for axis in self._section.view.axes or ()]
+        about["categories"] = {self.features[axis]: c.categories for axis, c in self._section.view.bands.items()}
         return {
             "type": "FeatureCollection",
-            "bbox": np.vstack([self._slice.window, [0.0, 0.0]])[:2].T.ravel().tolist(),
+            "bbox": np.vstack([self._section.window, [0.0, 0.0]])[:2].T.ravel().tolist(),
             "demarcate": _as_json(about),
             "features": [
                 {"type": "Feature", "properties": _as_json(properties), "geometry": self._geometry(shape)}
@@ -216,16 +216,16 @@ class Surfaces(Decided):
 
     def __init__(
         self,
-        problem: Problem,
-        piece: Slice,
+        modelled: ModelledTable,
+        section: Section,
         faces: dict[tuple[int, int], list[Array]],
         tolerance: float,
         reason: str | None,
     ) -> None:
-        super().__init__(problem, piece, tolerance, reason)
-        self.boundaries = {self._pair(codes): list(piece.from_unit(np.array(own))) for codes, own in faces.items()}
+        super().__init__(modelled, section, tolerance, reason)
+        self.boundaries = {self._pair(codes): list(section.from_unit(np.array(own))) for codes, own in faces.items()}
         touching = {label for pair in self.boundaries for label in pair}
-        self._present = touching or set(self.label_at(piece.window.mean(axis=1)).tolist())
+        self._present = touching or set(self.label_at(section.window.mean(axis=1)).tolist())
 
 
 def _as_json(value: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._api.problem import Problem
+from demarcate._api.modelled import ModelledTable
 from demarcate._errors import InputError, listing
 from demarcate._forms.categories import known_codes, unlisted
 from demarcate._forms.moves import ANY_OTHER, Moves
@@ -19,7 +19,7 @@ _SECOND = 1 / 86_400
 
 
 def read_moves(
-    problem: Problem,
+    modelled: ModelledTable,
     data: Array | None,
     norm: Any,
     scale: Any,
@@ -30,12 +30,12 @@ def read_moves(
     decrease: Any,
     whole: Any,
 ) -> Moves:
-    schema, spelled = problem.schema, str(norm).lower().removesuffix(".0")
+    schema, spelled = modelled.schema, str(norm).lower().removesuffix(".0")
     if spelled not in _NORMS:
         raise InputError(f'norm must be 1, 2 or "inf", not {norm!r}.')
     still, rising, falling, rounded = (_marked(schema, columns) for columns in (fixed, increase, decrease, whole))
     low, high = np.full(len(schema), -np.inf), np.full(len(schema), np.inf)
-    allowed = {p: known_codes(problem.subject, p) for p in np.flatnonzero(schema.categorical).tolist()}
+    allowed = {p: known_codes(modelled.predictor, p) for p in np.flatnonzero(schema.categorical).tolist()}
     if not isinstance(limits or {}, Mapping):
         raise InputError(f"limits must map columns to (low, high) or to their allowed categories, not {limits!r}.")
     for key, limit in (limits or {}).items():
@@ -78,20 +78,20 @@ def read_moves(
         step == 1,
         schema.categorical,
         allowed,
-        _target(problem, target),
+        _target(modelled, target),
         step,
         np.flatnonzero(~still & ~schema.categorical & float32),
     )
 
 
-def categories_in_limits(problem: Problem, limits: Any) -> dict[int, list[Any]]:
+def categories_in_limits(modelled: ModelledTable, limits: Any) -> dict[int, list[Any]]:
     """New categories that limits name, for the columns in which the model takes more values than it lists."""
-    schema, subject = problem.schema, problem.subject
+    schema, predictor = modelled.schema, modelled.predictor
     listed = {schema.position(key): limit for key, limit in limits.items()} if isinstance(limits, Mapping) else {}
     listed = {position: limit for position, limit in listed.items() if schema.categorical[position]}
     if not listed:
         return {}
-    open_ended = {*unlisted(subject), *(p for own in subject.lineage.vocabularies if own.open for p in own.columns)}
+    open_ended = {*unlisted(predictor), *(p for own in predictor.lineage.vocabularies if own.open for p in own.columns)}
     new = {}
     for position in open_ended & listed.keys():
         column = schema.columns[position]
@@ -190,8 +190,8 @@ def _spread(values: Array, kind: str) -> float:
     return float((kind == "mad" and np.median(np.abs(values - np.median(values)))) or values.std())
 
 
-def _target(problem: Problem, target: Any) -> int:
-    classifier = problem.classifier
+def _target(modelled: ModelledTable, target: Any) -> int:
+    classifier = modelled.classifier
     if target is None:
         return ANY_OTHER
     target = _as_spelled(target, classifier.labels)

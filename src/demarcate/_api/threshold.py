@@ -6,7 +6,7 @@ from numbers import Real
 
 import numpy as np
 
-from demarcate._api.problem import Problem
+from demarcate._api.modelled import ModelledTable
 from demarcate._errors import InputError
 from demarcate._forms.classifier import BlackBox, Classifier, Form, ScoreKind
 from demarcate._forms.linear import Duels
@@ -20,10 +20,10 @@ def threshold_kind(classifier: Classifier) -> ScoreKind | None:
     return min(classifier.scorers) if len(classifier.classes) == 2 and classifier.scorers else None
 
 
-def with_threshold(problem: Problem, threshold: float | None) -> Problem:
+def with_threshold(modelled: ModelledTable, threshold: float | None) -> ModelledTable:
     if threshold is None:
-        return problem
-    classifier = problem.classifier
+        return modelled
+    classifier = modelled.classifier
     if (kind := threshold_kind(classifier)) is None:
         raise InputError(f"A threshold needs two classes and a probability or a score, unlike {classifier.name}.")
     if not (
@@ -48,8 +48,8 @@ def with_threshold(problem: Problem, threshold: float | None) -> Problem:
         one_class=False,
         threshold=float(threshold),
     )
-    problem = problem.with_classifier(moved)
-    return problem if problem.first_answers is None else problem.remembering(problem.first_answers[0])
+    modelled = modelled.with_classifier(moved)
+    return modelled if modelled.first_answers is None else modelled.remembering(modelled.first_answers[0])
 
 
 def _reaches(classifier: Classifier, kind: ScoreKind, threshold: float, rows: Rows) -> Array:

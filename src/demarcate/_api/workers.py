@@ -45,11 +45,11 @@ class Workers:
         """Fill in `answers`, yielding how many rows are done."""
         at_once = self.finder.closed_form is not None
         if self._shipped is None and self.count == 1:
-            for part in self.finder.subject.batches(len(values)) if at_once else self._pace.parts(len(values)):
+            for part in self.finder.predictor.batches(len(values)) if at_once else self._pace.parts(len(values)):
                 self.finder.solve(values[part], answers[part])
                 yield min(part.stop, len(values))
             return
-        parts = self.finder.subject.batches(len(values)) if at_once else self._shares(len(values))
+        parts = self.finder.predictor.batches(len(values)) if at_once else self._shares(len(values))
         with closing(self._spread([values[part] for part in parts])) as results:
             for part, (found, classes) in zip(parts, results, strict=True):
                 answers[part] = self._recoded(found, classes)
@@ -102,7 +102,7 @@ class Workers:
 
     def _recoded(self, found: Answers, classes: list[Any]) -> Answers:
         """A function may show a worker labels in another order."""
-        codes = np.array([*map(self.finder.subject.classifier.code_of, classes), -1])
+        codes = np.array([*map(self.finder.predictor.classifier.code_of, classes), -1])
         found.own, found.codes = codes[found.own], codes[found.codes]
         return found
 
@@ -133,4 +133,4 @@ class _Crew:
 
 def _solve(finder: Finder, values: Array, crew: _Crew | None) -> tuple[Answers, list[Any]]:
     found = finder.solve(values) if crew is None else crew.solve(finder, values)
-    return found, list(finder.subject.classifier.classes)
+    return found, list(finder.predictor.classifier.classes)

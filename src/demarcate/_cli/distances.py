@@ -84,7 +84,7 @@ def nearest(
         rows, count = survey.rows(survey.sample), survey.count
         with _cluster(scheduler):
             job = NearestJob(survey.model, rows, rows, time_limit, -1 if scheduler else jobs, survey.naming, **rules)
-            layout = Layout(job.problem, survey.sample[survey.names], survey.long_integers)
+            layout = Layout(job.modelled, survey.sample[survey.names], survey.long_integers)
             parts.recover(layout.schema, count)
             if parts.rejected:
                 line = (

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.patches import Patch
 
 from demarcate._api.framing import along
+from demarcate._api.modelled import ModelledTable
 from demarcate._api.nearest_result import Nearest
-from demarcate._api.problem import Problem
 from demarcate._api.regions import divide_flat
 from demarcate._draw import layout
 from demarcate._draw.display import Display, Options, Panel
@@ -18,7 +18,7 @@ from demarcate._draw.scene import compose, distance_note
 from demarcate._draw.sheet import Picture
 from demarcate._draw.truth import read_truth
 from demarcate._errors import InputError
-from demarcate._forms.view import Slice, View
+from demarcate._forms.view import Section, View
 from demarcate._geometry.flat import Flat
 from demarcate._tables.labels import ordered
 from demarcate._tables.table import Table
@@ -30,28 +30,28 @@ _LONGEST_SENTENCE = 110
 
 def plot_nearest(result: Nearest, row: int = 0, X: Rows | None = None, y: Any = None, *, ax: Any = None) -> Display:
     """Draw the row at this position, its nearest point, and the regions in a view that holds both."""
-    _checked(result)._problem.require_unchanged()
+    _checked(result)._modelled.require_unchanged()
     if not result.changes(row):
         raise InputError(f"Row {row} has no other point to draw. {result.describe(row)}.")
-    ends = np.array([result._problem.table.values[row], result._answers.points[row]])
-    problem = (
-        replace(result._problem, table=Table(result._problem.schema, ends[:0]))
+    ends = np.array([result._modelled.table.values[row], result._answers.points[row]])
+    modelled = (
+        replace(result._modelled, table=Table(result._modelled.schema, ends[:0]))
         if X is None
-        else result._problem.with_rows(X)
+        else result._modelled.with_rows(X)
     )
-    truth = read_truth(problem, y)
-    piece, axes = _holding_both(problem, ends, result.scale)
-    scene = compose(divide_flat(problem, piece), truth, axes=axes)
+    truth = read_truth(modelled, y)
+    section, axes = _holding_both(modelled, ends, result.scale)
+    scene = compose(divide_flat(modelled, section), truth, axes=axes)
     found = distance_note(result, row)
-    scene.caption[:0] = [f"{result.describe(row, most=4)}.", found, *_view_notes(piece.view, axes, ends)]
+    scene.caption[:0] = [f"{result.describe(row, most=4)}.", found, *_view_notes(section.view, axes, ends)]
     display = Display([Panel(scene, "", Options(normal=False))], several=False).plot(ax)
-    start, end = np.column_stack([piece.view.project(ends), [0.5, 0.5]])[:, :2]
+    start, end = np.column_stack([section.view.project(ends), [0.5, 0.5]])[:, :2]
     arrow = {"arrowstyle": "-|>", "color": ACCENT, "linewidth": 1.8, "shrinkA": 4, "shrinkB": 4}
     display.ax_.annotate("", end, start, arrowprops=arrow, zorder=7)
     display.ax_.scatter(
         *np.column_stack([start, end]), s=55, color=[INK, "white"], edgecolors=[INK, ACCENT], linewidths=1.8, zorder=7
     )
-    (name,) = row_names(result._problem.table, [row])
+    (name,) = row_names(result._modelled.table, [row])
     away = np.sign(start - end) * 9 + [0, 9 * (start[1] == end[1])]
     display.ax_.annotate(
         layout.shortened(f"row {name}"),
@@ -105,7 +105,7 @@ def plot_fragile(result: Nearest, count: int = 10, *, ax: Any = None) -> Picture
     styles, picture = _styles(result), Picture()
     own = [styles[label] for label in result.original[rows].tolist()]
     entries = [(Patch(color=style.colour), layout.shortened(style.name)) for style in styles.values() if style in own]
-    names = [layout.shortened(f"row {name}") for name in row_names(result._problem.table, rows)]
+    names = [layout.shortened(f"row {name}") for name in row_names(result._modelled.table, rows)]
     size, left = (6.4, 0.42 * len(rows) + 0.3), max(layout.LEFT, layout.text_width(names) + 0.2)
     (ax,) = picture._lay_out(ax, size, entries, [_proof_notes(result)], left=left)
     ax.barh(np.arange(len(rows)) + 0.2, result.distance[rows], 0.3, color=[style.colour for style in own])
@@ -141,7 +141,7 @@ def _short_sentence(result: Nearest, row: int) -> str:
 
 
 def _styles(result: Nearest) -> dict[Label, Style]:
-    classifier = result._problem.classifier
+    classifier = result._modelled.classifier
     return styles_for(ordered(classifier.labels) if classifier.open_classes else classifier.labels)
 
 
@@ -157,30 +157,30 @@ def _proof_notes(result: Nearest) -> list[str]:
     return [f"Of {len(result):,} row{'s' * (len(result) != 1)}: {tally}."]
 
 
-def _holding_both(problem: Problem, ends: Array, scale: Array) -> tuple[Slice, list[int]]:
+def _holding_both(modelled: ModelledTable, ends: Array, scale: Array) -> tuple[Section, list[int]]:
     """A view whose axes are two columns, the most changed first. Other changed numbers move in step with the first."""
-    schema, (row, point) = problem.schema, ends
+    schema, (row, point) = modelled.schema, ends
     changed = np.flatnonzero((row != point) & ~np.isnan(point))
     numbers = np.flatnonzero(~schema.categorical & np.isfinite(row))
     step = np.where(np.isin(np.arange(len(row)), numbers), np.nan_to_num(point - row) / scale, 0)
     numbers = numbers[np.argsort(-np.abs(step[numbers]), kind="stable")]
     reach = 1.6 * (np.linalg.norm(step) or 1.0)
     changed = changed[np.argsort(-np.abs(step[changed]), kind="stable")].tolist()
-    spare = _by_effect(problem, point, numbers, reach * scale) if len(changed) < 2 else []
+    spare = _by_effect(modelled, point, numbers, reach * scale) if len(changed) < 2 else []
     axes = list(dict.fromkeys([*changed, *spare]))[:2]
     middle = np.where(np.isfinite(row), ends.mean(axis=0), point)[axes]
     half = np.where(step[axes] != 0, 1.6 * np.abs(point - row)[axes], reach * scale[axes])
     half = np.maximum(half, 1e-9 * np.abs(middle))
     window = np.where(schema.categorical[axes, None], np.nan, np.c_[middle - half, middle + half])
-    piece = along(problem, axes, point, window)
+    section = along(modelled, axes, point, window)
     if not (followers := [position for position in changed[2:] if step[position]]):
-        return piece, axes
-    origin, directions = piece.view.flat.origin.copy(), piece.view.flat.directions.copy()
+        return section, axes
+    origin, directions = section.view.flat.origin.copy(), section.view.flat.directions.copy()
     directions[0, followers] = (point - row)[followers] / (point - row)[axes[0]]
     origin[followers] -= directions[0, followers] * point[axes[0]]
     units = np.where(np.isin(np.arange(len(row)), axes), 1.0, np.inf)  # so a row's place depends on the axes alone
-    view = View(piece.view.schema, Flat(origin, directions, units), piece.view.names)
-    return Slice.of(problem.subject, view, piece.window), axes
+    view = View(section.view.schema, Flat(origin, directions, units), section.view.names)
+    return Section.of(modelled.predictor, view, section.window), axes
 
 
 def _view_notes(view: View, axes: list[int], ends: Array) -> list[str]:
@@ -196,14 +196,16 @@ def _few(names: list[str]) -> str:
     return ", ".join(names[:4]) + f" and {len(names) - 4:,} more" * (len(names) > 4)
 
 
-def _by_effect(problem: Problem, point: Array, numbers: Array, reach: Array) -> list[int]:
+def _by_effect(modelled: ModelledTable, point: Array, numbers: Array, reach: Array) -> list[int]:
     """Number columns, first those along which the class changes most near the point."""
     columns, offsets = numbers[:64], np.linspace(-1, 1, 8)
     probes = np.tile(point, (len(columns), len(offsets), 1))
     probes[np.arange(len(columns)), :, columns] += reach[columns, None] * offsets
     try:
         codes = (
-            problem.subject.widened(numbers).codes(probes.reshape(-1, len(point))).reshape(len(columns), len(offsets))
+            modelled.predictor.widened(numbers)
+            .codes(probes.reshape(-1, len(point)))
+            .reshape(len(columns), len(offsets))
         )
     except InputError:
         return columns.tolist()

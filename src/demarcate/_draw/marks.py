@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._api.problem import MOST_JUDGED, UNJUDGED, Problem
+from demarcate._api.modelled import MOST_JUDGED, UNJUDGED, ModelledTable
 from demarcate._api.results import Decided
 from demarcate._draw.truth import UNLABELLED, Truth
 from demarcate._errors import InputError
@@ -47,7 +47,7 @@ def classes_shown(results: Sequence[Decided], truths: Sequence[Truth]) -> list[L
     """The models' classes in their own order, then any that only `y` has."""
     labels = [truth.shown_as(label) for result, truth in zip(results, truths, strict=True) for label in result.classes]
     distinct = list(dict.fromkeys(labels + [label for truth in truths for label in truth.labels]))
-    classifier = results[0]._problem.classifier
+    classifier = results[0]._modelled.classifier
     return list(ordered(distinct)) if classifier.open_classes or not classifier.supervised else distinct
 
 
@@ -55,41 +55,41 @@ def place_rows(
     result: Decided, truth: Truth, classes: list[Label], highlight: Any, columns: Sequence[int] | None
 ) -> Marks:
     """`columns` are those whose values the axes give, if any do."""
-    problem, piece = result._problem, result._slice
-    problem.require_unchanged()
-    chosen = _positions(highlight, len(problem.table))
-    rows = _rows_to_show(problem, truth, chosen)
-    values = problem.table.recoded(piece.view.schema, rows)
-    places = piece.view.project(values) if columns is None else values[:, columns]
+    modelled, section = result._modelled, result._section
+    modelled.require_unchanged()
+    chosen = _positions(highlight, len(modelled.table))
+    rows = _rows_to_show(modelled, truth, chosen)
+    values = modelled.table.recoded(section.view.schema, rows)
+    places = section.view.project(values) if columns is None else values[:, columns]
     placed = np.isfinite(places).all(axis=1)
-    inside = ((places >= piece.window[:, 0]) & (places <= piece.window[:, 1])).all(axis=1)
+    inside = ((places >= section.window[:, 0]) & (places <= section.window[:, 1])).all(axis=1)
     unplaced, outside = int((~placed).sum()), int((placed & ~inside).sum())
-    sampled, rows, places = len(rows) < len(problem.table), rows[inside], places[inside]
+    sampled, rows, places = len(rows) < len(modelled.table), rows[inside], places[inside]
 
-    whole_rows = piece.view.is_whole
-    beneath = result._codes_at(places) if result.exact or not whole_rows else piece.codes(places)
+    whole_rows = section.view.is_whole
+    beneath = result._codes_at(places) if result.exact or not whole_rows else section.codes(places)
     if whole_rows:
         predicted = beneath
-    elif len(problem.table) <= MOST_JUDGED:
-        predicted = problem.sample_codes[rows]
+    elif len(modelled.table) <= MOST_JUDGED:
+        predicted = modelled.sample_codes[rows]
     else:
-        predicted = problem.judge(problem.table.values[rows])
+        predicted = modelled.judge(modelled.table.values[rows])
     judged = predicted != UNJUDGED
-    position = np.array([*(classes.index(truth.shown_as(label)) for label in problem.classifier.labels), UNLABELLED])
+    position = np.array([*(classes.index(truth.shown_as(label)) for label in modelled.classifier.labels), UNLABELLED])
     predicted, beneath = position[predicted], position[beneath]
     labelled = np.array([*map(classes.index, truth.labels), UNLABELLED])
     own = predicted if truth.codes is None else labelled[truth.codes[rows]]
     wrong = judged & (own != UNLABELLED) & (own != predicted)
     off_slice = judged & (own == predicted) & (own != beneath)
-    for axis in piece.view.bands:
+    for axis in section.view.bands:
         places[:, axis] += np.random.default_rng(axis).uniform(-0.35, 0.35, len(places))
     return Marks(rows, places, own, predicted, wrong, off_slice, np.isin(rows, chosen), sampled, unplaced, outside)
 
 
-def _rows_to_show(problem: Problem, truth: Truth, chosen: Array) -> Array:
+def _rows_to_show(modelled: ModelledTable, truth: Truth, chosen: Array) -> Array:
     """A sample of a large table, with enough of every rare class and all the chosen rows."""
-    rows = problem.table.sample(MOST_SHOWN)
-    if truth.codes is not None and len(rows) < len(problem.table):
+    rows = modelled.table.sample(MOST_SHOWN)
+    if truth.codes is not None and len(rows) < len(modelled.table):
         counts = np.bincount(truth.codes[rows] + 1, minlength=len(truth.labels) + 1)[1:]
         rare = [np.flatnonzero(truth.codes == code) for code in np.flatnonzero(counts < _FEWEST_PER_CLASS)]
         chosen = np.concatenate([chosen, *(own[:: len(own) // _FEWEST_PER_CLASS or 1] for own in rare)])

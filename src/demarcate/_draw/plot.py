@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from demarcate._api.compare import Comparison, same_slice
-from demarcate._api.framing import Bounds, Features, along, frame, held_row, pose_for_view
+from demarcate._api.compare import Comparison, same_section
+from demarcate._api.framing import Bounds, Features, along, apply_for_view, choose_section, held_row
+from demarcate._api.modelled import apply_model
 from demarcate._api.pairs import rank_pairs
 from demarcate._api.plane import Plane
-from demarcate._api.problem import pose
 from demarcate._api.regions import TOLERANCE, divide
 from demarcate._api.results import Decided
 from demarcate._api.threshold import with_threshold
@@ -85,13 +85,15 @@ def plot(
     models = list(model.values() if isinstance(model, Mapping) else model) if several else [model]
     if not models:
         raise InputError("There is no model to draw.")
-    problems = [pose_for_view(each, X, bounds, plane, output, classes) for each in models]
-    problems = [with_threshold(problem, threshold) for problem in named_for(problems, y)]
-    truths = [read_truth(problem, y) for problem in problems]
-    piece = frame(problems[0], features, at, bounds, plane)
-    slices = [piece, *(same_slice(piece, problem) for problem in problems[1:])]
-    results: list[Decided] = [divide(*pair, tolerance, exact) for pair in zip(problems, slices, strict=True)]
-    titles = [*map(str, model)] if isinstance(model, Mapping) else [p.classifier.name * several for p in problems]
+    modelled_tables = [apply_for_view(each, X, bounds, plane, output, classes) for each in models]
+    modelled_tables = [with_threshold(modelled, threshold) for modelled in named_for(modelled_tables, y)]
+    truths = [read_truth(modelled, y) for modelled in modelled_tables]
+    section = choose_section(modelled_tables[0], features, at, bounds, plane)
+    slices = [section, *(same_section(section, modelled) for modelled in modelled_tables[1:])]
+    results: list[Decided] = [divide(*pair, tolerance, exact) for pair in zip(modelled_tables, slices, strict=True)]
+    titles = (
+        [*map(str, model)] if isinstance(model, Mapping) else [p.classifier.name * several for p in modelled_tables]
+    )
     shown = classes_shown(results, truths)
     panels = [
         Panel(compose(result, truth, shown, highlight), ": ".join(filter(None, [title, own])), options)
@@ -114,12 +116,12 @@ def plot_pairs(
     """Draw a grid of the `count` feature pairs with the best fidelity, best first."""
     if not 1 <= count <= _MOST_PAIRS:
         raise InputError(f"count must be from 1 to {_MOST_PAIRS}, not {count!r}.")
-    (problem,) = named_for([pose(model, X, output=output, classes=classes)], y)
-    truth = read_truth(problem, y)
-    held = held_row(problem, {} if at is None else read_row(at, problem.schema, "at"), [])
-    pairs = rank_pairs(problem, held, list(range(len(held))), count)
+    (modelled,) = named_for([apply_model(model, X, output=output, classes=classes)], y)
+    truth = read_truth(modelled, y)
+    held = held_row(modelled, {} if at is None else read_row(at, modelled.schema, "at"), [])
+    pairs = rank_pairs(modelled, held, list(range(len(held))), count)
     results = sorted(
-        (divide(problem, along(problem, pair, held)) for pair, _ in pairs), key=lambda r: -(r.fidelity or 0)
+        (divide(modelled, along(modelled, pair, held)) for pair, _ in pairs), key=lambda r: -(r.fidelity or 0)
     )
     shown = classes_shown(results, [truth] * len(results))
     return Display([Panel(compose(result, truth, shown), "", Options()) for result in results], several=True).plot(ax)
@@ -130,8 +132,8 @@ def _panel_of_result(
 ) -> Panel:
     if isinstance(result, Comparison):
         result = result if X is None else Comparison(result.a._with_rows(X), result.b)
-        scene = compose_comparison(result, read_truth(result.a._problem, y), highlight)
+        scene = compose_comparison(result, read_truth(result.a._modelled, y), highlight)
     else:
         result = result if X is None else result._with_rows(X)
-        scene = compose(result, read_truth(result._problem, y), highlight=highlight)
+        scene = compose(result, read_truth(result._modelled, y), highlight=highlight)
     return Panel(scene, title, options)

@@ -46,7 +46,7 @@ class Scene:
 
     @property
     def band_names(self) -> dict[int, list[str]]:
-        bands = self.result._slice.view.bands
+        bands = self.result._section.view.bands
         return {axis: [str(category) for category in column.categories] for axis, column in bands.items()}
 
     @property
@@ -67,7 +67,7 @@ def compose(
     axes: Sequence[int] | None = None,
 ) -> Scene:
     """`axes` are the columns whose values an oblique view's coordinates are, if it was built so."""
-    view, classes = result._slice.view, classes or classes_shown([result], [truth])
+    view, classes = result._section.view, classes or classes_shown([result], [truth])
     axes = axes or view.axes
     marks = place_rows(result, truth, classes, highlight, axes)
     caption = [
@@ -83,8 +83,8 @@ def compose(
 
 
 def compose_comparison(comparison: Comparison, truth: Truth, highlight: Any = None) -> Scene:
-    first, view = comparison.a, comparison.a._slice.view
-    taught = [result._problem.classifier.supervised for result in (first, comparison.b)]
+    first, view = comparison.a, comparison.a._section.view
+    taught = [result._modelled.classifier.supervised for result in (first, comparison.b)]
     classes = classes_shown([first, comparison.b], [truth, truth])
     marks = place_rows(first, truth, classes, highlight, view.axes)
     marks.wrong[:] = marks.off_slice[:] = False  # those cues would speak for one of the models only
@@ -129,7 +129,7 @@ def _share(share: float) -> str:
 def _threshold(result: Decided, truth: Truth, title: str) -> list[str]:
     if result.threshold is None:
         return []
-    classifier, cut = result._problem.classifier, f"{result.threshold:.12g}".replace("-", "−")
+    classifier, cut = result._modelled.classifier, f"{result.threshold:.12g}".replace("-", "−")
     return [f"{title}: {truth.shown_as(classifier.labels[1])} from a {threshold_kind(classifier)} of {cut}."]
 
 
@@ -140,23 +140,23 @@ def _method(result: Decided) -> str:
 
 
 def _scaled(result: Decided) -> str:
-    scale = result._slice.view.flat.scale
+    scale = result._section.view.flat.scale
     return "" if scale is None or (scale == 1).all() else "scaled "
 
 
 def _plane(result: Decided) -> list[str]:
-    return [f"A plane through {len(result._slice.view.flat.moving)} {_scaled(result)}features."]
+    return [f"A plane through {len(result._section.view.flat.moving)} {_scaled(result)}features."]
 
 
 def _held(result: Decided) -> list[str]:
-    schema, values = result._slice.view.schema, list(result.held.items())
+    schema, values = result._section.view.schema, list(result.held.items())
     held = [stated(schema.columns[schema.position(key)].name, value) for key, value in values[:_MOST_HELD]]
     rest = len(values) - len(held)
     return [f"Held at {', '.join(held)}{f' and {rest} more' if rest else ''}."] if held else []
 
 
 def _fidelity(result: Decided) -> list[str]:
-    if result.fidelity is None or result._slice.view.is_whole:
+    if result.fidelity is None or result._section.view.is_whole:
         return []
     percent = min(round(100 * result.fidelity), 99) if result.fidelity < 1 else 100
     return [f"Fidelity {percent}% (rows that lie on their predicted colour)."]
@@ -167,7 +167,7 @@ def _absent(result: Decided, truth: Truth) -> list[str]:
     absent = [str(label) for label in map(truth.shown_as, result.classes) if label not in present]
     seen = "in view" if result.exact else "found in view"  # tracing can miss a patch between its samples
     notes = [f"No boundary {seen}: everything is {present[0]}."] if len(present) == 1 else []
-    if result._problem.classifier.one_class:
+    if result._modelled.classifier.one_class:
         return [f"No boundary anywhere: with these weights and this bias, everything is {present[0]}."]
     if absent:
         rest = f" and {len(absent) - _MOST_NAMED} more" if len(absent) > _MOST_NAMED else ""
@@ -179,7 +179,7 @@ def _rows(result: Decided, marks: Marks, truth: Truth) -> list[str]:
     notes = [truth.note] * bool(truth.note)
     if marks.sampled:
         drawn = len(marks.rows) + marks.unplaced + marks.outside
-        notes.append(f"A sample of {drawn:,} of the {len(result._problem.table):,} rows is used.")
+        notes.append(f"A sample of {drawn:,} of the {len(result._modelled.table):,} rows is used.")
     for count, why in (
         (marks.unplaced, "cannot be placed (missing or infinite values)"),
         (marks.outside, "outside the window"),

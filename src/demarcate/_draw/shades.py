@@ -32,10 +32,10 @@ class Shading:
     def __init__(self, scene: Scene, kind: ScoreKind) -> None:
         require_choice("shading", kind, ("probability", "score"))
         self._result, self._kind = scene.result, kind
-        scorers = self._result._problem.classifier.scorers
+        scorers = self._result._modelled.classifier.scorers
         if kind not in scorers:
             other = "".join(f' Try shading="{known}".' for known in scorers)
-            raise InputError(f"{self._result._problem.classifier.name} gives no {kind}.{other}")
+            raise InputError(f"{self._result._modelled.classifier.name} gives no {kind}.{other}")
         x, y = even_steps(self._result)
         level, second = self._sample(x, y)
         self._low, self._high = (0.0, 1.0) if kind == "probability" else (float(level.min()), float(level.max()))
@@ -47,7 +47,7 @@ class Shading:
             if kind == "score":
                 reach = float(np.abs(level - self._cut).max())
                 self._low, self._high = self._cut - reach, self._cut + reach
-            what = _subject(scene, kind)
+            what = _predictor(scene, kind)
             steps = f"from {_number(self._cut)} (palest) down to {_end(self._low)} and up to {_end(self._high)}"
             steps += f", in {SHADES} steps each way"
         self.depth = Grid(x, y, self._depth(level, second))
@@ -58,10 +58,10 @@ class Shading:
 
     def _sample(self, x: Array, y: Array) -> tuple[Array, Array | None]:
         """The level, and for two classes where the second is given."""
-        level, piece = _level(self._result, self._kind, x, y), self._result._slice
+        level, section = _level(self._result, self._kind, x, y), self._result._section
         if len(self._result.classes) != 2:
             return level, None
-        return level, _on_grid(piece.codes(_points(self._result, x, y)) == 1, x, y)
+        return level, _on_grid(section.codes(_points(self._result, x, y)) == 1, x, y)
 
     def _depth(self, level: Array, second: Array | None) -> Array:
         reach = self._high - self._cut if second is None else np.where(second, self._high, self._low) - self._cut
@@ -73,7 +73,7 @@ class Levels:
 
     def __init__(self, scene: Scene, levels: Sequence[float] | float, preferred: ScoreKind | None) -> None:
         self._result, self.levels = scene.result, _read_levels(levels)
-        classifier = self._result._problem.classifier
+        classifier = self._result._modelled.classifier
         possible = set(classifier.scorers) - ({"probability"} if self.levels[0] <= 0 or self.levels[-1] >= 1 else set())
         if not possible:
             has = "only probabilities, which lie between 0 and 1" if classifier.scorers else "no score"
@@ -81,7 +81,7 @@ class Levels:
         self._kind = preferred if preferred is not None and preferred in possible else min(possible)
         self.level = self.level_at(*even_steps(self._result))
         met = (self.level.values.min() < self.levels) & (self.levels < self.level.values.max())
-        what = _subject(scene, self._kind)
+        what = _predictor(scene, self._kind)
         notes = [f"Dashed lines: {what} at {_listed(self.levels[met])}."] * bool(met.any())
         notes += [f"No line found in view for {what} at {_listed(self.levels[~met])}."] * (not met.all())
         self.note = " ".join(notes)
@@ -105,10 +105,10 @@ def cut_between(first: Array, second: Array, likely: Sequence[float | None]) -> 
 
 def _level(result: Any, kind: ScoreKind, x: Array, y: Array) -> Array:
     """The second class's probability or lead if there are two classes, else the highest."""
-    piece, classifier, points = result._slice, result._problem.classifier, _points(result, x, y)
-    result._problem.require_unchanged()
-    batches = piece.subject.batches(len(points))
-    scores = np.concatenate([classifier.ask(classifier.scorers[kind], piece.rows(points[b])) for b in batches])
+    section, classifier, points = result._section, result._modelled.classifier, _points(result, x, y)
+    result._modelled.require_unchanged()
+    batches = section.predictor.batches(len(points))
+    scores = np.concatenate([classifier.ask(classifier.scorers[kind], section.rows(points[b])) for b in batches])
     scores = scores.reshape(len(points), -1).astype(float)
     if len(classifier.classes) != 2:
         return _on_grid(scores.max(axis=1), x, y)
@@ -123,8 +123,8 @@ def _on_grid(values: Array, x: Array, y: Array) -> Array:
     return np.broadcast_to(values.reshape(-1, len(x)), (len(y), len(x)))
 
 
-def _subject(scene: Scene, kind: ScoreKind) -> str:
-    labels = scene.result._problem.classifier.labels
+def _predictor(scene: Scene, kind: ScoreKind) -> str:
+    labels = scene.result._modelled.classifier.labels
     return f"the {kind} of class {scene.style(labels[1]).name}" if len(labels) == 2 else f"the highest {kind}"
 
 

@@ -6,15 +6,15 @@ from demarcate._engines import oblique_tree_kernels as kernels
 from demarcate._engines.pruning import prune
 from demarcate._engines.subdivide import subdivide
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Slice
+from demarcate._forms.view import Section
 from demarcate._geometry.tiling import Tiling
 from demarcate._types import Array
 
 
-def tile_oblique(trees: Trees, piece: Slice, used: Array) -> Tiling:
+def tile_oblique(trees: Trees, section: Section, used: Array) -> Tiling:
     """`used` are the inputs that move."""
-    affine = piece.affine_inputs(used)
-    low, high = np.tile(piece.corner_inputs[0], (2, 1))
+    affine = section.affine_inputs(used)
+    low, high = np.tile(section.corner_inputs[0], (2, 1))
     low[used] += np.minimum(affine[:, :-1], 0).sum(axis=1)
     high[used] += np.maximum(affine[:, :-1], 0).sum(axis=1)
     pruned = prune(trees, low, high)
@@ -24,7 +24,7 @@ def tile_oblique(trees: Trees, piece: Slice, used: Array) -> Tiling:
     lines[:, -1] -= trees.threshold[pruned.nodes[splits]]
     lines /= np.hypot.reduce(np.abs(lines[:, :-1]), axis=1)[:, None]
     numbers = np.zeros((len(pruned.nodes), kernels.LOWS + 2 * width))
-    numbers[splits, : piece.view.dim], numbers[splits, kernels.C] = lines[:, :-1], lines[:, -1]
+    numbers[splits, : section.view.dim], numbers[splits, kernels.C] = lines[:, :-1], lines[:, -1]
     numbers[:, kernels.LOWS : -width] = numbers[:, -width:] = trees.values[pruned.nodes]
     links = np.column_stack([pruned.children, trees.first_class[pruned.tree], pruned.children[:, 0] < 0])
     kernels.bound_subtrees(links, numbers)
@@ -35,4 +35,4 @@ def tile_oblique(trees: Trees, piece: Slice, used: Array) -> Tiling:
     lows, highs = (trees.base + np.bincount(scored, ranges[:, end].ravel(), classes) for end in (0, 1))
     payload = np.r_[lows, highs, np.arange(count, dtype=np.int64).view(float)]
     rounding = float(trees.precision * trees.score_size())
-    return subdivide(kernels.cut_by_trees, (links, numbers, classes, rounding), payload, piece)[0]
+    return subdivide(kernels.cut_by_trees, (links, numbers, classes, rounding), payload, section)[0]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from demarcate._engines.limits import check_size
-from demarcate._forms.view import Slice
+from demarcate._forms.view import Section
 from demarcate._geometry.clipping import CELLS, ROOM_PER_FRAME, SERIAL, SPARE, STRIDE, TOP, VERTICES, WORK
 from demarcate._geometry.tiling import Tiling
 from demarcate._progress import progress
@@ -76,11 +76,11 @@ class _Pile:
 
 
 def subdivide(
-    kernel: Callable[..., None], arguments: tuple[Any, ...], payload: Array, piece: Slice, notes: Notes = _NO_NOTES
+    kernel: Callable[..., None], arguments: tuple[Any, ...], payload: Array, section: Section, notes: Notes = _NO_NOTES
 ) -> tuple[Tiling, list[Any]]:
     """The cells, and what `notes` kept of each burst's. `payload` is the whole window's."""
     stack = np.r_[payload, 0, 0, -1, 1, 0, -1, 1, 1, -1, 0, 1, -1, 4, len(payload)]
-    waiting, bursts, threads = [_Pile(stack, len(stack))], [], piece.threads
+    waiting, bursts, threads = [_Pile(stack, len(stack))], [], section.threads
     serials = list(range(threads))  # each thread numbers its cuts in steps of the number of threads
     running: dict[Future[_Burst], tuple[_Pile, float]] = {}
     with progress("Cutting the window") as report, ThreadPoolExecutor(threads) as pool:
@@ -102,7 +102,7 @@ def subdivide(
             check_size(sum(len(burst.labels) for burst in bursts), "cells")
             report(1 - sum(pile.area() for pile in waiting) - sum(area for _, area in running.values()))
     vertices, corners, labels, kept, _ = zip(*bursts, strict=True)
-    square = np.vstack([piece.window, [0.0, 1.0]])[:2]  # a line is handled as a strip of height one
+    square = np.vstack([section.window, [0.0, 1.0]])[:2]  # a line is handled as a strip of height one
     return Tiling(np.concatenate(vertices), np.concatenate(corners), np.concatenate(labels), square), list(kept)
 
 

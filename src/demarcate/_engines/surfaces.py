@@ -9,7 +9,7 @@ from demarcate._engines.partition import asking
 from demarcate._engines.refuter.windows import WindowRefuter
 from demarcate._errors import NotExact
 from demarcate._forms.linear import Linear
-from demarcate._forms.view import PROBE_OFFSET, Slice
+from demarcate._forms.view import PROBE_OFFSET, Section
 from demarcate._types import Array
 
 GRID = 32
@@ -17,11 +17,11 @@ Faces = dict[tuple[int, int], list[Array]]
 """For each pair of class codes, polygons as arrays of (x, y, z) in shares of the window."""
 
 
-def exact_faces(piece: Slice) -> Faces:
-    form = piece.subject.classifier.form
-    if not isinstance(form, Linear) or piece.view.bands:
+def exact_faces(section: Section) -> Faces:
+    form = section.predictor.classifier.form
+    if not isinstance(form, Linear) or section.view.bands:
         raise NotExact("three-dimensional views are exact for linear scores of number columns only")
-    scores = form.weights @ piece.affine_inputs()
+    scores = form.weights @ section.affine_inputs()
     scores[:, -1] += form.bias
     cube = np.vstack([np.eye(3, 4), np.column_stack([-np.eye(3), np.ones(3)])])
     faces: Faces = {}
@@ -35,7 +35,7 @@ def exact_faces(piece: Slice) -> Faces:
             probes.append(face.mean(axis=0) + np.array([-step, step]))
     points = np.vstack(probes)
     claimed = points @ scores[:, :3].T + scores[:, 3]
-    WindowRefuter(piece).attack_scores(piece.from_unit(points), claimed, 1e-9 * np.abs(scores).max())
+    WindowRefuter(section).attack_scores(section.from_unit(points), claimed, 1e-9 * np.abs(scores).max())
     return faces
 
 
@@ -55,10 +55,10 @@ def _face(plane: Array, limits: Array) -> Array:
     return anchor + shapely.get_coordinates(hull)[:-1] @ basis if hull.area > 1e-18 else np.empty((0, 3))
 
 
-def traced_faces(piece: Slice) -> Faces:
+def traced_faces(section: Section) -> Faces:
     """A surface net: a vertex in each grid cell that a boundary crosses, a quad across each crossed edge."""
 
-    at_shares = asking(piece)
+    at_shares = asking(section)
 
     def ask(positions: Array) -> Array:
         return at_shares(positions / GRID) if len(positions) else np.empty(0, dtype=int)

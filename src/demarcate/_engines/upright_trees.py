@@ -10,7 +10,7 @@ from demarcate._engines.switching import switching_points
 from demarcate._errors import NotExact
 from demarcate._forms.features import MONOTONE, UNCHANGED
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Slice
+from demarcate._forms.view import Section
 from demarcate._geometry.intervals import Intervals
 from demarcate._geometry.seams import Seams
 from demarcate._progress import progress
@@ -22,20 +22,20 @@ _JITTER = 1021
 _BITS = 58  # leaves room for differences between scores
 
 
-def divide_upright(trees: Trees, piece: Slice, used: Array, refuter: WindowRefuter) -> Seams | Intervals:
+def divide_upright(trees: Trees, section: Section, used: Array, refuter: WindowRefuter) -> Seams | Intervals:
     """`used` are the inputs that move, each with one axis only."""
-    piece.require_shape(MONOTONE, used)
-    if np.isnan(piece.corner_inputs[:, used]).any():
+    section.require_shape(MONOTONE, used)
+    if np.isnan(section.corner_inputs[:, used]).any():
         raise NotExact("a transformer gives NaN at the edge of the window")
-    low, high = np.tile(piece.corner_inputs[0], (2, 1))
-    low[used], high[used] = piece.corner_inputs[:, used].min(axis=0), piece.corner_inputs[:, used].max(axis=0)
+    low, high = np.tile(section.corner_inputs[0], (2, 1))
+    low[used], high[used] = section.corner_inputs[:, used].min(axis=0), section.corner_inputs[:, used].max(axis=0)
     if trees.gap_band is not None:
         for feature in used[
             (low[used] < high[used]) & (low[used] <= trees.gap_band[1]) & (high[used] > trees.gap_band[0])
         ]:
             trees = trees.with_gap_split(feature)
     pruned = prune(trees, low, high)
-    nodes, (xs, ys) = _ranked(trees, pruned, piece)
+    nodes, (xs, ys) = _ranked(trees, pruned, section)
     seams, questions, last_column = _sweep(trees, pruned, nodes, len(xs) - 1, len(ys) - 1)
 
     # The model labels the cells that tie. The probes are cells on both sides of some seams.
@@ -50,7 +50,7 @@ def divide_upright(trees: Trees, piece: Slice, used: Array, refuter: WindowRefut
     claimed = np.r_[sample[:, 4], sample[:, 5], last_column[edge]]
     claimed = np.where(claimed < len(trees.base), claimed, -1)
     labels = np.r_[: len(trees.base), refuter.settle(points[: len(questions)], points[len(questions) :], claimed)]
-    if piece.view.dim == 1:
+    if section.view.dim == 1:
         return Intervals.merged(xs[np.r_[0, seams[:, 0], -1]], labels[np.r_[seams[:, 4], last_column]])
     segments = np.stack([xs[seams[:, 0:4:2]], ys[seams[:, 1:4:2]]], axis=-1)
     return Seams(segments, labels[seams[:, 4]], labels[seams[:, 5]], noded=True, ranks=seams[:, :4])
@@ -62,20 +62,20 @@ def _middles(cuts: Array, cells: Array) -> Array:
     return np.where(high - low < 4 * np.spacing(np.abs(high)) + 1e-90, high, low + (high - low) / 2)
 
 
-def _ranked(trees: Trees, pruned: Pruned, piece: Slice) -> tuple[Array, list[Array]]:
+def _ranked(trees: Trees, pruned: Pruned, section: Section) -> tuple[Array, list[Array]]:
     """The nodes in the kernels' layout, and the value of each rank on each axis."""
     nodes = np.zeros((len(pruned.nodes), kernels.Y1 + 1), dtype=np.int32)
     nodes[:, :2], nodes[:, kernels.FIRST_CLASS] = pruned.children, trees.first_class[pruned.tree]
     splits = pruned.splits
     inputs, thresholds = trees.feature[pruned.nodes[splits]], trees.threshold[pruned.nodes[splits]]
-    falling = splits[piece.corner_inputs[0, inputs] > thresholds]
+    falling = splits[section.corner_inputs[0, inputs] > thresholds]
     nodes[falling, :2] = nodes[falling, 1::-1]
     cuts = [np.array([0.0, 1.0])] * 2
-    for axis, window in enumerate(piece.window):
-        own = piece.shapes[inputs, axis] > 0
+    for axis, window in enumerate(section.window):
+        own = section.shapes[inputs, axis] > 0
         switches = thresholds[own]
-        if (piece.shapes[inputs[own], axis] != UNCHANGED).any():
-            switches = _through_transform(piece, axis, inputs[own], switches)
+        if (section.shapes[inputs[own], axis] != UNCHANGED).any():
+            switches = _through_transform(section, axis, inputs[own], switches)
         cuts[axis], ranks = np.unique(np.r_[window, switches], return_inverse=True)
         nodes[splits[own], kernels.AXIS], nodes[splits[own], kernels.RANK] = axis, ranks[2:]
     nodes[: len(trees.roots), [kernels.X1, kernels.Y1]] = [len(own) - 1 for own in cuts]
@@ -83,13 +83,13 @@ def _ranked(trees: Trees, pruned: Pruned, piece: Slice) -> tuple[Array, list[Arr
     return nodes, cuts
 
 
-def _through_transform(piece: Slice, axis: int, inputs: Array, thresholds: Array) -> Array:
+def _through_transform(section: Section, axis: int, inputs: Array, thresholds: Array) -> Array:
     def transform(values: Array, wanted: Array) -> Array:
-        points = np.tile(piece.window[:, 0], (len(values), 1))
+        points = np.tile(section.window[:, 0], (len(values), 1))
         points[:, axis] = values
-        return piece.inputs(points, wanted)
+        return section.inputs(points, wanted)
 
-    return switching_points(transform, inputs, thresholds, piece.window[axis], piece.corner_inputs[[0, axis + 1]])
+    return switching_points(transform, inputs, thresholds, section.window[axis], section.corner_inputs[[0, axis + 1]])
 
 
 def _whole_scores(trees: Trees, pruned: Pruned) -> tuple[Array, Array, int]:

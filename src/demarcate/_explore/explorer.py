@@ -189,7 +189,7 @@ class Explorer:
         self._restore.visible = moved = settings.threshold is not None
         if scale is not None:
             # A model may cut elsewhere than the slider rests, so no value is shown until one is chosen.
-            title = f"Threshold on the {scale[0]} of {study.problems[settings.model].classifier.labels[1]}"
+            title = f"Threshold on the {scale[0]} of {study.modelled_tables[settings.model].classifier.labels[1]}"
             self._threshold.update(
                 title=look.plain(title if moved else f"{title} (the model's own)"),
                 show_value=moved,

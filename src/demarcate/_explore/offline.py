@@ -56,16 +56,16 @@ def offline_page(study: Study) -> str:
 
 def _slider_stops(study: Study) -> tuple[list[tuple[str, Settings]], int]:
     """Titles and settings for the held feature that changes most predictions, and the stop to start at."""
-    start, problem = study.start, study.problems[0]
+    start, modelled = study.start, study.modelled_tables[0]
     held = [position for position in study.columns[:100] if position not in start.axes]
     if not held:
         return [("", start)], 0
-    judged = np.flatnonzero(problem.sample_codes >= 0)[:200]
+    judged = np.flatnonzero(modelled.sample_codes >= 0)[:200]
 
     def effect(position: int) -> Any:
-        rows = problem.sample[judged]
+        rows = modelled.sample[judged]
         rows[:, position] = np.roll(rows[:, position], len(rows) // 2)
-        return (problem.subject.codes(rows) != problem.sample_codes[judged]).sum()
+        return (modelled.predictor.codes(rows) != modelled.sample_codes[judged]).sum()
 
     position = max(held, key=effect)
     column, usual = study.schema.columns[position], start.held[position]

@@ -101,12 +101,12 @@ class Probe:
     def _measure(self, sight: Sight, places: Array) -> tuple[Array, list[str], Array]:
         result = sight.scene.result
         places = places[:, : len(result.bounds)]
-        return result.label_at(places), *self.study.scores(result._slice.subject, result._slice.view.lift(places))
+        return result.label_at(places), *self.study.scores(result._section.predictor, result._section.view.lift(places))
 
     def _show(self, profile: tuple[Array, list[str], Array]) -> None:
         assert self._sight is not None
         self._profile, (_, names, scores) = profile, profile
-        labels = self._sight.problem.classifier.labels[len(self._sight.problem.classifier.labels) - len(names) :]
+        labels = self._sight.modelled.classifier.labels[len(self._sight.modelled.classifier.labels) - len(names) :]
         colours = [self._sight.scene.style(label).colour for label in labels]
         self._curves.data = {
             "xs": [np.linspace(0, 1, _STEPS + 1)] * len(names),

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from demarcate._api.cells import Cells
-from demarcate._api.compare import compare_on, same_slice
-from demarcate._api.framing import along, frame, held_row
+from demarcate._api.compare import compare_on, same_section
+from demarcate._api.framing import along, choose_section, held_row
+from demarcate._api.modelled import ModelledTable, apply_model
 from demarcate._api.nearest import nearest
 from demarcate._api.nearest_result import Nearest
 from demarcate._api.pairs import rank_pairs, showable
 from demarcate._api.plane import Plane, fitted_plane, principal_plane
-from demarcate._api.problem import Problem, pose
 from demarcate._api.regions import divide_flat
 from demarcate._api.threshold import threshold_kind, with_threshold
 from demarcate._draw.display import Display, Options, Panel
@@ -28,7 +28,7 @@ from demarcate._draw.ticks import round_step
 from demarcate._draw.truth import named_for, read_truth
 from demarcate._errors import InputError
 from demarcate._forms.network import Network
-from demarcate._forms.view import Slice, Subject
+from demarcate._forms.view import Predictor, Section
 from demarcate._tables.times import is_time
 from demarcate._types import Array, Rows
 
@@ -55,7 +55,7 @@ class Settings:
 @dataclass(frozen=True, eq=False)
 class Sight:
     settings: Settings
-    problem: Problem
+    modelled: ModelledTable
     scene: Scene
     cells: Cells | None
 
@@ -66,19 +66,21 @@ class Study:
         listed = list(models.values() if isinstance(models, Mapping) else models) if several else [models]
         if X is None or not listed:
             raise InputError("explore needs a model and the rows X.")
-        self.problems = named_for([pose(model, X, **reading) for model in listed], y)
+        self.modelled_tables = named_for([apply_model(model, X, **reading) for model in listed], y)
         self._output, self._y = reading.get("output"), copy.deepcopy(y)
-        self.names = [*map(str, models)] if isinstance(models, Mapping) else [p.classifier.name for p in self.problems]
+        self.names = (
+            [*map(str, models)] if isinstance(models, Mapping) else [p.classifier.name for p in self.modelled_tables]
+        )
         self._keys = list(models) if isinstance(models, Mapping) else list(range(len(listed))) if several else None
-        self._truths = [read_truth(problem, y) for problem in self.problems]
-        first = self.problems[0]
+        self._truths = [read_truth(modelled, y) for modelled in self.modelled_tables]
+        first = self.modelled_tables[0]
         self.schema, self.table = first.schema, first.table
         held, everything = held_row(first, {}, []), list(range(len(self.schema)))
         self.columns = sorted(showable(first, everything))
         axes = (
             rank_pairs(first, held, everything)[0][0]
             if features is None
-            else frame(first, features, None, None).view.axes
+            else choose_section(first, features, None, None).view.axes
         )
         if len(axes or ()) > 2:
             raise InputError("The explorer shows one or two features, not three.")
@@ -92,10 +94,10 @@ class Study:
 
     def threshold_range(self, model: int) -> tuple[str, float, float, float] | None:
         """The kind of score that a two-class model can be cut on, its usual cut, and a range for that."""
-        problem = self.problems[model]
-        if (kind := threshold_kind(problem.classifier)) != "score":
+        modelled = self.modelled_tables[model]
+        if (kind := threshold_kind(modelled.classifier)) != "score":
             return None if kind is None else (kind, 0.5, 0.01, 0.99)
-        scores = self.scores(problem.subject, problem.sample[problem.sample_codes >= 0][:500])[1]
+        scores = self.scores(modelled.predictor, modelled.sample[modelled.sample_codes >= 0][:500])[1]
         reach = float(np.ceil(np.abs(scores[:, -1] - scores[:, :-1].sum(axis=1)).max())) or 1.0
         return "score", 0.0, -reach, reach
 
@@ -104,7 +106,7 @@ class Study:
         if (column := self.schema.columns[position]).step:
             return max(column.step, round_step(np.ptp(self.ranges[position]))), 0
         exponent = int(np.floor(np.log10(np.ptp(self.ranges[position]) or 1))) - 2
-        if not (np.nan_to_num(self.problems[0].sample[:, position], posinf=0, neginf=0) % 1).any():
+        if not (np.nan_to_num(self.modelled_tables[0].sample[:, position], posinf=0, neginf=0) % 1).any():
             exponent = max(exponent, 0)
         return 10.0**exponent, max(-exponent, 0)
 
@@ -116,45 +118,45 @@ class Study:
         return self._row_names.index(name)
 
     def is_network(self, model: int) -> bool:
-        return isinstance(self.problems[model].classifier.form, Network)
+        return isinstance(self.modelled_tables[model].classifier.form, Network)
 
     def sight(self, settings: Settings) -> Sight:
-        problem = with_threshold(self.problems[settings.model], settings.threshold)
-        piece = same_slice(self._slice(settings), problem)
+        modelled = with_threshold(self.modelled_tables[settings.model], settings.threshold)
+        section = same_section(self._section(settings), modelled)
         if settings.rival is None:
-            scene = compose(divide_flat(problem, piece), self._truths[settings.model])
+            scene = compose(divide_flat(modelled, section), self._truths[settings.model])
         else:
-            both = compare_on(piece, problem, self.problems[settings.rival])
-            problem = both.a._problem  # its groups may have taken the rival's names
-            truth = self._truths[settings.model] if problem.classifier.supervised else read_truth(problem, self._y)
+            both = compare_on(section, modelled, self.modelled_tables[settings.rival])
+            modelled = both.a._modelled  # its groups may have taken the rival's names
+            truth = self._truths[settings.model] if modelled.classifier.supervised else read_truth(modelled, self._y)
             scene = compose_comparison(both, truth)
         return Sight(
-            settings, problem, scene, Cells(problem, piece) if settings.cells and not piece.view.bands else None
+            settings, modelled, scene, Cells(modelled, section) if settings.cells and not section.view.bands else None
         )
 
-    def scores(self, subject: Subject, values: Array) -> tuple[list[str], Array]:
+    def scores(self, predictor: Predictor, values: Array) -> tuple[list[str], Array]:
         """The names of a model's scores, and a column of each. Probabilities are preferred."""
-        classifier = subject.classifier
+        classifier = predictor.classifier
         if not classifier.scorers or not len(values):
             return [], np.empty((len(values), 0))
         kind, scorer = min(classifier.scorers.items())
-        rows = subject.schema.rows(values.copy())
+        rows = predictor.schema.rows(values.copy())
         scores = np.asarray(scorer(rows), dtype=float).reshape(len(values), -1)
         if scores.shape[1] > len(classifier.labels):
             return [], scores[:, :0]
         return [f"{kind} of {label}" for label in classifier.labels[-scores.shape[1] :]], scores
 
     def tips(self, sight: Sight) -> list[str]:
-        marks, problem = sight.scene.marks, sight.problem
-        values, labels = problem.table.values[marks.rows], [*sight.scene.styles, "unknown"]
-        names, found = self.scores(problem.subject, values[marks.predicted >= 0])
+        marks, modelled = sight.scene.marks, sight.modelled
+        values, labels = modelled.table.values[marks.rows], [*sight.scene.styles, "unknown"]
+        names, found = self.scores(modelled.predictor, values[marks.predicted >= 0])
         scores = np.full((len(values), len(names)), np.nan)
         scores[marks.predicted >= 0] = found
-        moving = sight.scene.result._slice.view.axes or ()
-        columns = [(p, problem.schema.columns[p]) for p in dict.fromkeys([*moving, *range(len(self.schema))])][
+        moving = sight.scene.result._section.view.axes or ()
+        columns = [(p, modelled.schema.columns[p]) for p in dict.fromkeys([*moving, *range(len(self.schema))])][
             :_MOST_IN_TIP
         ]
-        judged, rows = sight.scene.truth.codes is not None, row_names(problem.table, marks.rows)
+        judged, rows = sight.scene.truth.codes is not None, row_names(modelled.table, marks.rows)
         best = np.argsort(-scores, axis=1)[:, :3].tolist()
         return [
             "\n".join(
@@ -170,10 +172,10 @@ class Study:
         ]
 
     def nearest(self, settings: Settings, row: int, locked: Sequence[int]) -> Nearest:
-        problem = with_threshold(self.problems[settings.model], settings.threshold)
-        rows, data = (problem.schema.rows(values.copy()) for values in (problem.table.values[[row]], problem.sample))
-        fixed = [problem.schema.keys[problem.schema.order_for(self.schema)[position]] for position in locked]
-        found = nearest(problem.classifier, rows, data=data, norm=1, scale="std", fixed=fixed, time_limit=2)
+        modelled = with_threshold(self.modelled_tables[settings.model], settings.threshold)
+        rows, data = (modelled.schema.rows(values.copy()) for values in (modelled.table.values[[row]], modelled.sample))
+        fixed = [modelled.schema.keys[modelled.schema.order_for(self.schema)[position]] for position in locked]
+        found = nearest(modelled.classifier, rows, data=data, norm=1, scale="std", fixed=fixed, time_limit=2)
         found.rounded_values()  # rounding asks the model, which must not happen on the page's thread
         return found
 
@@ -202,7 +204,7 @@ class Study:
         held = ", ".join(f"{key!r}: {_literal(value)}" for key, value in result.held.items())
         options = [view, *[f"at={{{held}}}"] * bool(held), f"bounds={result.bounds!r}"]
         options += [f"threshold={settings.threshold!r}"] * (settings.threshold is not None) + output
-        if (names := self.problems[settings.model].classifier.names) is not None:
+        if (names := self.modelled_tables[settings.model].classifier.names) is not None:
             options.append(f"classes={list(names)!r}")
         rows, cells = "X" if self._y is None else "X, y", ", cells=True" * (sight.cells is not None)
         arguments = "".join(f"\n    {option}," for option in options)
@@ -217,8 +219,8 @@ class Study:
     def _principal(self) -> Plane:
         return principal_plane(self.table)
 
-    def _slice(self, settings: Settings) -> Slice:
-        first, held = self.problems[0], np.array(settings.held)
+    def _section(self, settings: Settings) -> Section:
+        first, held = self.modelled_tables[0], np.array(settings.held)
         if settings.view == FEATURES:
             bounds = None if settings.bounds is None else np.array(settings.bounds)[: len(settings.axes)]
             for axis, position in enumerate(settings.axes if bounds is not None else ()):
@@ -226,18 +228,18 @@ class Study:
                     bounds[axis] = np.nan  # there is nothing beyond the bands
             return along(first, settings.axes, held, bounds)
         if settings.view == FITTED and settings.model not in self._fitted:
-            own = self.problems[settings.model]
+            own = self.modelled_tables[settings.model]
             self._fitted[settings.model] = fitted_plane(own, held_row(own, {}, []), range(len(held)))[0]
-        piece = frame(
+        section = choose_section(
             first,
             None,
             None,
             settings.bounds,
             self._fitted[settings.model] if settings.view == FITTED else self._principal,
         )
-        still = ~piece.view.flat.directions.any(axis=0)
-        piece.view.flat.origin[still] = held[still]
-        return piece
+        still = ~section.view.flat.directions.any(axis=0)
+        section.view.flat.origin[still] = held[still]
+        return section
 
     def holding(self, settings: Settings, position: int, value: float) -> Settings:
         return replace(settings, held=(*settings.held[:position], float(value), *settings.held[position + 1 :]))

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from demarcate._api.modelled import ModelledTable
 from demarcate._api.nearest_result import Nearest
-from demarcate._api.problem import Problem
 
 
 class Layout:
@@ -17,13 +17,13 @@ class Layout:
     fixed, and copied from the table with all their digits.
     """
 
-    def __init__(self, problem: Problem, sample: pd.DataFrame, long_integers: Collection[Any]) -> None:
-        label = pa.int64() if all(type(label) is int for label in problem.classifier.labels) else pa.string()
+    def __init__(self, modelled: ModelledTable, sample: pd.DataFrame, long_integers: Collection[Any]) -> None:
+        label = pa.int64() if all(type(label) is int for label in modelled.classifier.labels) else pa.string()
         fields = {"row": pa.int64(), "original": label, "label": label, "distance": pa.float64(), "lower": pa.float64()}
         fields |= {"status": pa.string(), "change": pa.string()}
         self._copied: dict[str, Any] = {}
-        names = {column.name for column in problem.schema.columns}
-        for column, (key, cells) in zip(problem.schema.columns, sample.items(), strict=True):
+        names = {column.name for column in modelled.schema.columns}
+        for column, (key, cells) in zip(modelled.schema.columns, sample.items(), strict=True):
             name = column.name
             while name in fields or (name != column.name and name in names):
                 name = f"new {name}"

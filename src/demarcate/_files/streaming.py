@@ -65,7 +65,7 @@ def stream(
         for batch in _among(batches, parts.missing(count)):
             for part in pace.parts(len(batch)):
                 chunk = batch.iloc[part]
-                result = job.run(job.problem.with_rows(rows_of(chunk), "the table"), quietly=True)
+                result = job.run(job.modelled.with_rows(rows_of(chunk), "the table"), quietly=True)
                 parts.add(layout.table(result, chunk))
                 report(parts.done / count)
 

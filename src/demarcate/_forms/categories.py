@@ -13,7 +13,7 @@ import numpy as np
 
 from demarcate._forms.features import FeatureMap, Vocabulary
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Subject
+from demarcate._forms.view import Predictor
 from demarcate._tables.columns import is_gap
 from demarcate._tables.schema import Schema
 from demarcate._tables.table import Table
@@ -23,72 +23,74 @@ _OTHER = object()
 """Any word that a vocabulary does not list."""
 
 
-def unlisted(subject: Subject) -> dict[int, str]:
+def unlisted(predictor: Predictor) -> dict[int, str]:
     """The categorical columns that may have further categories which matter to the model, each with the reason."""
-    reasons = {position: _doubt(subject, position) for position in np.flatnonzero(subject.schema.categorical).tolist()}
+    reasons = {
+        position: _doubt(predictor, position) for position in np.flatnonzero(predictor.schema.categorical).tolist()
+    }
     return {position: reason for position, reason in reasons.items() if reason is not None}
 
 
-def known_codes(subject: Subject, position: int) -> Array:
+def known_codes(predictor: Predictor, position: int) -> Array:
     """The codes that a column may move to: those that the model knows, or all of them if it does not say."""
-    categories = subject.schema.columns[position].categories or ()
-    if not any(own.direct and not own.open for own in _vocabularies(subject, position)):
+    categories = predictor.schema.columns[position].categories or ()
+    if not any(own.direct and not own.open for own in _vocabularies(predictor, position)):
         return np.arange(len(categories))
-    familiar = {*subject.lineage.categories[position], *subject.lineage.fillers}
+    familiar = {*predictor.lineage.categories[position], *predictor.lineage.fillers}
     return np.flatnonzero([category in familiar for category in categories])
 
 
-def further_categories(subject: Subject) -> dict[int, list[Any]]:
+def further_categories(predictor: Predictor) -> dict[int, list[Any]]:
     """For each categorical column, new values that are seen to reach words that its own categories miss."""
     found: dict[int, list[Any]] = {}
-    for position in np.flatnonzero(subject.schema.categorical).tolist():
-        listed, new = subject.schema.columns[position].categories or (), found.setdefault(position, [])
+    for position in np.flatnonzero(predictor.schema.categorical).tolist():
+        listed, new = predictor.schema.columns[position].categories or (), found.setdefault(position, [])
         kinds = {isinstance(category, str) for category in listed} or {True, False}
-        for own in _vocabularies(subject, position):
-            if not (missed := _missed(subject.schema, position, own, [*listed, *new])):
+        for own in _vocabularies(predictor, position):
+            if not (missed := _missed(predictor.schema, position, own, [*listed, *new])):
                 continue
             guesses = [guess for guess in own.guesses if isinstance(guess, str) in kinds]
-            for guess, word in zip(guesses, _words_reached(subject.schema, position, own, guesses), strict=True):
+            for guess, word in zip(guesses, _words_reached(predictor.schema, position, own, guesses), strict=True):
                 if word in missed and (word is not _OTHER or own.direct):
                     missed.remove(word)
                     new.append(guess)
     return found
 
 
-def with_stand_ins(subject: Subject, positions: Iterable[int]) -> tuple[Subject, dict[int, int]]:
+def with_stand_ins(predictor: Predictor, positions: Iterable[int]) -> tuple[Predictor, dict[int, int]]:
     """Give these columns one made-up category each, where that can stand for all the unlisted ones. Also its codes.
 
     It is no advice, but a bound that holds with it holds for any category.
     """
     codes = {}
     for position in positions:
-        listed = subject.schema.columns[position].categories or ()
+        listed = predictor.schema.columns[position].categories or ()
         numbers = bool(listed) and all(isinstance(category, int) for category in listed)
         stand_in = max(*listed, 0) + 1 if numbers else "any other category"
-        wider = replace(subject, schema=subject.schema.with_more_categories(position, [stand_in]))
+        wider = replace(predictor, schema=predictor.schema.with_more_categories(position, [stand_in]))
         if _doubt(wider, position) is None:
-            subject, codes[position] = wider, len(listed)
-    return subject, codes
+            predictor, codes[position] = wider, len(listed)
+    return predictor, codes
 
 
-def _vocabularies(subject: Subject, position: int) -> list[Vocabulary]:
-    return [own for own in subject.lineage.vocabularies if position in own.columns]
+def _vocabularies(predictor: Predictor, position: int) -> list[Vocabulary]:
+    return [own for own in predictor.lineage.vocabularies if position in own.columns]
 
 
-def _doubt(subject: Subject, position: int) -> str | None:
-    column, lineage = subject.schema.columns[position], subject.lineage
+def _doubt(predictor: Predictor, position: int) -> str | None:
+    column, lineage = predictor.schema.columns[position], predictor.lineage
     categories, fed = column.categories or (), lineage.shapes[:, position] > 0
-    if isinstance(form := subject.classifier.form, Trees) and len(fed) > 1:
+    if isinstance(form := predictor.classifier.form, Trees) and len(fed) > 1:
         fed &= np.isin(np.arange(len(fed)), form.feature)
     if not fed.any() or {category for category in categories if isinstance(category, bool)} == {False, True}:
         return None
-    vocabularies = _vocabularies(subject, position)
+    vocabularies = _vocabularies(predictor, position)
     if not lineage.sealed[fed].all() and not any(own.direct and not own.open for own in vocabularies):
-        step = lineage.blame.get(position, subject.classifier.name)
+        step = lineage.blame.get(position, predictor.classifier.name)
         return f"{step} does not list the values that {column.name} can take"
-    allowed = [categories[code] for code in known_codes(subject, position)]
+    allowed = [categories[code] for code in known_codes(predictor, position)]
     for own in vocabularies:
-        if len(own.columns) > 1 or _missed(subject.schema, position, own, allowed):
+        if len(own.columns) > 1 or _missed(predictor.schema, position, own, allowed):
             return f"{own.step} may know categories of {column.name} that these rows lack"
     return None
 

@@ -31,7 +31,7 @@ class Vocabulary:
     open: bool = False
     like_a_word: bool = False
     guesses: Sequence[Any] = ()
-    route: tuple["Step", ...] = ()
+    route: tuple["Transform", ...] = ()
     input: int = 0
     columns: tuple[int, ...] = ()
     direct: bool = False
@@ -51,14 +51,14 @@ class Lineage:
 
     shapes: Array
     sealed: Array
-    route: tuple["Step", ...] = ()
+    route: tuple["Transform", ...] = ()
     vocabularies: tuple[Vocabulary, ...] = ()
     categories: Mapping[int, Sequence[Any]] = field(default_factory=dict)
     blame: Mapping[int, str] = field(default_factory=dict)
     mixes_gaps: bool = False
     makes_gaps: bool = False
     fillers: frozenset[str] = frozenset()
-    dense_only: tuple[tuple["Step", ...], ...] = ()
+    dense_only: tuple[tuple["Transform", ...], ...] = ()
 
     @classmethod
     def identity(cls, width: int) -> "Lineage":
@@ -81,7 +81,7 @@ class Lineage:
             fillers=frozenset().union(*(part.fillers for part in parts)),
         )
 
-    def through(self, step: "Step") -> "Lineage":
+    def through(self, step: "Transform") -> "Lineage":
         return replace(step.trace(self), route=(*self.route, step))
 
     def sized(self, inputs: int) -> "Lineage":
@@ -142,7 +142,7 @@ def _merged(parts: Iterable[Mapping[int, Sequence[Any]]]) -> dict[int, Sequence[
     return merged
 
 
-class Step(Protocol):
+class Transform(Protocol):
     def transform(self, rows: Rows) -> Rows: ...
 
     def trace(self, lineage: Lineage) -> Lineage: ...
@@ -150,7 +150,7 @@ class Step(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class FeatureMap:
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Transform, ...] = ()
 
     def transform(self, rows: Rows) -> Rows:
         for step in self.steps:

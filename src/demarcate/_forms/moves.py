@@ -41,7 +41,7 @@ class Moves:
         return np.flatnonzero(~self.fixed & ~self.categorical)
 
     @cached_property
-    def words(self) -> Array:
+    def categories(self) -> Array:
         """The positions of the categorical columns that may move."""
         return np.flatnonzero(~self.fixed & self.categorical)
 
@@ -56,7 +56,7 @@ class Moves:
 
     @cached_property
     def continuous(self) -> bool:
-        return not (len(self.words) or len(self.stepped))
+        return not (len(self.categories) or len(self.stepped))
 
     def listed(self, position: int) -> bool:
         """Whether limits list a column's categories. If not, a row may also keep one that is not `allowed`."""

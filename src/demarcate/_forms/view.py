@@ -78,14 +78,14 @@ class View:
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class Predictor:
     """A classifier with the columns that it is asked in."""
 
     classifier: Classifier
     schema: Schema
     lineage: Lineage
 
-    def widened(self, positions: Sequence[int] | Array) -> "Subject":
+    def widened(self, positions: Sequence[int] | Array) -> "Predictor":
         return replace(self, schema=self.schema.widened(positions))
 
     def codes(self, values: Array) -> Array:
@@ -106,8 +106,8 @@ class Subject:
     def affine_inputs(self, origin: Array, directions: Array) -> Array:
         """Each input's slope along each direction, and then its value at the origin. Raises NotExact if curved."""
         view = View(self.schema, Flat(origin, directions), ())
-        piece = Slice.of(self, view, np.tile([0.0, 1.0], (len(directions), 1)))
-        return piece.affine_inputs()
+        section = Section.of(self, view, np.tile([0.0, 1.0], (len(directions), 1)))
+        return section.affine_inputs()
 
     def _rows(self, values: Array) -> Rows:
         """A pipeline may work in place, so it gets a copy."""
@@ -124,34 +124,34 @@ class Subject:
 
 
 @dataclass(frozen=True, eq=False)
-class Slice:
-    """A subject on a view, within a `window` that has a row of (low, high) for each axis."""
+class Section:
+    """A model on a view, within a `window` that has a row of (low, high) for each axis."""
 
-    subject: Subject
+    predictor: Predictor
     view: View
     window: Array
     threads: int = 1
 
     @classmethod
-    def of(cls, subject: Subject, view: View, window: Array) -> "Slice":
-        return cls(subject.widened(view.flat.moving), view, window)
+    def of(cls, predictor: Predictor, view: View, window: Array) -> "Section":
+        return cls(predictor.widened(view.flat.moving), view, window)
 
-    def on_threads(self, n_jobs: int | None) -> "Slice":
+    def on_threads(self, n_jobs: int | None) -> "Section":
         """`n_jobs` is a number of threads, or -1 for all cores. The limit keeps the numbers of cuts small."""
         if n_jobs is not None and not (isinstance(n_jobs, int | np.integer) and (n_jobs > 0 or n_jobs == -1)):
             raise InputError(f"n_jobs must be a number of threads, or -1 for all cores, not {n_jobs!r}.")
         return replace(self, threads=min(os.cpu_count() or 1 if n_jobs == -1 else int(n_jobs or 1), MOST_THREADS))
 
     def rows(self, coordinates: Array) -> Rows:
-        return self.subject.schema.rows(self.view.lift(coordinates))
+        return self.predictor.schema.rows(self.view.lift(coordinates))
 
     def codes(self, coordinates: Array) -> Array:
-        parts = [self.subject.codes(self.view.lift(coordinates[b])) for b in self.subject.batches(len(coordinates))]
+        parts = [self.predictor.codes(self.view.lift(coordinates[b])) for b in self.predictor.batches(len(coordinates))]
         return np.concatenate(parts) if parts else np.empty(0, dtype=int)
 
     def inputs(self, coordinates: Array, wanted: Array | None = None) -> Array:
-        batches = self.subject.batches(len(coordinates))
-        return np.vstack([self.subject.inputs(self.view.lift(coordinates[b]), wanted) for b in batches])
+        batches = self.predictor.batches(len(coordinates))
+        return np.vstack([self.predictor.inputs(self.view.lift(coordinates[b]), wanted) for b in batches])
 
     def from_unit(self, shares: Array) -> Array:
         return from_shares(self.window, shares)
@@ -164,8 +164,8 @@ class Slice:
     @cached_property
     def shapes(self) -> Array:
         """How each input depends on each axis."""
-        lineage = self.subject.lineage.sized(self.corner_inputs.shape[1])
-        if not self.subject.classifier.features.steps:
+        lineage = self.predictor.lineage.sized(self.corner_inputs.shape[1])
+        if not self.predictor.classifier.features.steps:
             return (self.view.flat.directions != 0).T * np.int8(UNCHANGED)
         if lineage.mixes_gaps and np.isnan(self.view.flat.origin).any():
             raise NotExact("an imputer fills the held gaps from the features in view")
@@ -175,7 +175,7 @@ class Slice:
     def require_shape(self, worst: int, inputs: Array | slice = slice(None)) -> None:
         """Raise NotExact, naming the step, if any of these inputs behaves worse than `worst`."""
         if (self.shapes[inputs] > worst).any():
-            lineage = self.subject.lineage
+            lineage = self.predictor.lineage
             shapes = lineage.sized(len(self.shapes)).shapes[inputs].max(axis=0)
             column = next(int(column) for column in self.view.flat.moving if shapes[column] > worst)
             verb = "reshapes" if shapes[column] == OPAQUE else "bends"

@@ -6,7 +6,7 @@ from typing import Any
 
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import BlackBox, Form
-from demarcate._forms.features import Step
+from demarcate._forms.features import Transform
 from demarcate._importers.trust import library_class
 
 
@@ -19,7 +19,7 @@ class Conversion:
     """
 
     form: Form
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Transform, ...] = ()
     lead_at: Callable[[float], float] | None = None
     scores_lead: bool = False
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import Classifier
-from demarcate._forms.features import FeatureMap, Lineage, Step, Vocabulary
+from demarcate._forms.features import FeatureMap, Lineage, Transform, Vocabulary
 from demarcate._forms.trees import Trees, split_features
 from demarcate._importers.boosting import (
     BOOSTER,
@@ -111,7 +111,7 @@ def _linked(text: str, output: Output) -> Conversion:
     return Conversion(link.applied(form), lead_at=lead_at, scores_lead=link.score_at(link.cut) == 0)
 
 
-def _steps(categories: Categories, conversion: Conversion) -> tuple[Step, ...]:
+def _steps(categories: Categories, conversion: Conversion) -> tuple[Transform, ...]:
     form = conversion.form
     if isinstance(form, Trees) and form.gap_band is not None and len(form.left_codes):
         return categories, _CodesAboveZero(np.unique(form.feature[form.left_codes[:, 0]]).tolist())

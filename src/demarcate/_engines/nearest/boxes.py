@@ -144,7 +144,7 @@ class BoxSearch:
                 point = self._point(s.at)
                 if (
                     ending == kernels.WON
-                    or lattice.moves.reached(lattice.subject.codes(point[None]), np.array(self.own))[0]
+                    or lattice.moves.reached(lattice.predictor.codes(point[None]), np.array(self.own))[0]
                 ):
                     self.best, self.best_cost = (
                         point,

@@ -13,7 +13,7 @@ from demarcate._engines.nearest.answers import Outcome
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.knapsack import CLEAR, Freedom, Knapsack, Leads, shifted
 from demarcate._engines.nearest.polytopes import Shortest, shortest_in_polytope
-from demarcate._forms.view import Subject
+from demarcate._forms.view import Predictor
 from demarcate._geometry.certificates import combined
 from demarcate._types import Array
 
@@ -29,8 +29,8 @@ _PLACES_IN_A_BATCH = 15
 class Branching:
     """`best` is always a point that the user's model has confirmed."""
 
-    def __init__(self, subject: Subject, knapsack: Knapsack, row: Array, own: int, clock: Clock) -> None:
-        self.subject, self.knapsack, self.row, self.own, self.clock = subject, knapsack, row, own, clock
+    def __init__(self, predictor: Predictor, knapsack: Knapsack, row: Array, own: int, clock: Clock) -> None:
+        self.predictor, self.knapsack, self.row, self.own, self.clock = predictor, knapsack, row, own, clock
         self.moves = moves = knapsack.moves
         self.x, self.whole = knapsack.numbers_of(row), moves.whole[moves.numbers]
         self.scale = moves.scale[np.r_[moves.numbers, knapsack.columns]]
@@ -104,9 +104,9 @@ class Branching:
             return False
         if (distance := float(self.moves.distance(point, self.row))) >= self.distance:
             return True
-        codes = self.subject.codes(point[None])
+        codes = self.predictor.codes(point[None])
         if self.knapsack.clearance(leads, point, self.row).min() < CLEAR:
-            codes = np.r_[codes, self.subject.codes(np.tile(point, (_PLACES_IN_A_BATCH, 1)))]
+            codes = np.r_[codes, self.predictor.codes(np.tile(point, (_PLACES_IN_A_BATCH, 1)))]
         if (reached := self.moves.reached(codes, np.array(self.own))).all():
             self.best, self.distance = point, distance
             return True
@@ -158,7 +158,7 @@ class Branching:
         point, numbers, x = self.row.copy(), self.moves.numbers, shifted(self.x, (v * self.scale)[: len(self.x)])
         x = np.clip(np.where(self.whole, np.rint(x), x), freedom.low[0], freedom.high[0])
         point[numbers] = np.where(np.isfinite(point[numbers]), x, point[numbers])
-        for position, span in zip(self.moves.words, self.knapsack.spans, strict=True):
+        for position, span in zip(self.moves.categories, self.knapsack.spans, strict=True):
             if place := self._shares(v, freedom, span).argmax():
                 point[position] = self.knapsack.codes[span][place]
         return point

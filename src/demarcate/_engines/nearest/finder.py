@@ -22,7 +22,7 @@ from demarcate._forms.classifier import BlackBox
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.moves import Moves
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Subject
+from demarcate._forms.view import Predictor
 from demarcate._types import Array
 
 _EXAMPLES = 8
@@ -34,36 +34,38 @@ class Finder:
     """`data` are rows that searches may start from. `reason` says why nothing can be proved, or is None."""
 
     def __init__(
-        self, subject: Subject, moves: Moves, data: Array, data_codes: Array, time_limit: float | None
+        self, predictor: Predictor, moves: Moves, data: Array, data_codes: Array, time_limit: float | None
     ) -> None:
-        self.as_stored = subject.widened(np.setdiff1d(moves.numbers, moves.float32)), moves
+        self.as_stored = predictor.widened(np.setdiff1d(moves.numbers, moves.float32)), moves
         # Cuts and searches can keep to float32 values. Slopes and solvers need more digits, so `store` follows them.
-        if len(moves.float32) and not isinstance(subject.classifier.form, Trees | BlackBox):
+        if len(moves.float32) and not isinstance(predictor.classifier.form, Trees | BlackBox):
             moves = replace(moves, float32=moves.float32[:0])
-            self.subject, self.moves = subject.widened(moves.numbers), moves
+            self.predictor, self.moves = predictor.widened(moves.numbers), moves
         else:
-            self.subject, self.moves = self.as_stored
+            self.predictor, self.moves = self.as_stored
         self.data, self.data_codes = data[data_codes >= 0], data_codes[data_codes >= 0]
         ranges = np.nan_to_num(np.fmax.reduce(data) - np.fmin.reduce(data), posinf=0)
         self.spread = np.where(ranges > 0, ranges / 4, np.maximum(np.abs(np.nan_to_num(data[0])) / 4, moves.scale))
         self.lattice = self.localiser = self.closed_form = self.reason = None
-        form, example = subject.classifier.form, self.data[np.isfinite(self.data).sum(axis=1).argmax()]
+        form, example = predictor.classifier.form, self.data[np.isfinite(self.data).sum(axis=1).argmax()]
         try:
             if isinstance(form, BlackBox):
                 raise NotExact(form.reason)
-            require_agreement(self.subject, self.data, self.data_codes)
+            require_agreement(self.predictor, self.data, self.data_codes)
             if isinstance(form, Trees):
-                self.lattice = Lattice(self.subject, moves, form, example)
+                self.lattice = Lattice(self.predictor, moves, form, example)
             else:
-                self.localiser = own = Localiser(self.subject, moves, form, example)
-                if isinstance(form, Linear) and moves.continuous and not subject.lineage.mixes_gaps:
-                    self.closed_form = ClosedForm(self.subject, moves, form, own.slopes, own.origin)
+                self.localiser = own = Localiser(self.predictor, moves, form, example)
+                if isinstance(form, Linear) and moves.continuous and not predictor.lineage.mixes_gaps:
+                    self.closed_form = ClosedForm(self.predictor, moves, form, own.slopes, own.origin)
         except NotExact as reason:
             self.reason = str(reason)
-        self.refuter = DistanceRefuter(self.subject, moves, self.data, self.data_codes, self.spread)
-        self.unlisted = {p: why for p, why in unlisted(subject).items() if p in moves.words and not moves.listed(p)}
+        self.refuter = DistanceRefuter(self.predictor, moves, self.data, self.data_codes, self.spread)
+        self.unlisted = {
+            p: why for p, why in unlisted(predictor).items() if p in moves.categories and not moves.listed(p)
+        }
         self.exposed, self.wider = False, None
-        wider, self.stand_ins = with_stand_ins(subject, self.unlisted if self.reason is None else ())
+        wider, self.stand_ins = with_stand_ins(predictor, self.unlisted if self.reason is None else ())
         if self.stand_ins:
             allowed = {p: np.r_[moves.allowed[p], code] for p, code in self.stand_ins.items()}
             wider_moves = replace(self.as_stored[1], allowed={**moves.allowed, **allowed})
@@ -108,7 +110,7 @@ class Finder:
                     reason = reason or why
             if self.exposed:  # every other proof rests on the same form
                 answers.cap(forced)
-                reason = str(disagreement(self.subject))
+                reason = str(disagreement(self.predictor))
         return reason if reason is None or np.isin(answers.status, (BOUNDED, UNKNOWN)).any() else None
 
     def _in_closed_form(self, values: Array, answers: Answers) -> Array:
@@ -126,14 +128,14 @@ class Finder:
         verdict = self.refuter.attack(rows, own, answers.points[sample], answers.lower[sample], rows)
         if len(verdict.refuted) or (verdict.codes != own).any():
             return np.arange(len(values))
-        answers.codes[:] = self.subject.codes(answers.points)
+        answers.codes[:] = self.predictor.codes(answers.points)
         return np.flatnonzero(unsettled | ~self.moves.reached(answers.codes, answers.own))
 
     def _in_general(self, values: Array, clock: Clock) -> Answers:
-        moves, own = self.moves, self.subject.codes(values)
+        moves, own = self.moves, self.predictor.codes(values)
         start, possible = moves.legal(values, values), moves.possible(values)
         start_codes, shifted = own.copy(), possible & (moves.distance(start, values) > 0)
-        start_codes[shifted] = self.subject.codes(start[shifted])
+        start_codes[shifted] = self.predictor.codes(start[shifted])
         arrived = possible & moves.reached(start_codes, own)
         outcomes = [Outcome(None, np.inf, True) for _ in values]
         for row in np.flatnonzero(arrived):
@@ -153,8 +155,8 @@ class Finder:
     def _search(self, values: Array, own: Array, clock: Clock) -> list[Outcome]:
         outcomes = [Outcome() for _ in values]
         if self.reason is None and len(values):
-            inputs = self.subject.inputs(values)
-            provable = ~(np.isnan(values).any(axis=1) & self.subject.lineage.mixes_gaps)
+            inputs = self.predictor.inputs(values)
+            provable = ~(np.isnan(values).any(axis=1) & self.predictor.lineage.mixes_gaps)
             rows = np.flatnonzero(provable if self.lattice else provable & np.isfinite(inputs).all(axis=1))
             search = self._in_boxes if self.lattice else self._in_pieces
             for row, outcome in zip(rows, search(values[rows], inputs[rows], own[rows], clock), strict=True):
@@ -163,7 +165,7 @@ class Finder:
         for row, point in zip(rows, self._probe(values[rows], own[rows], clock), strict=True):
             outcomes[row] = Outcome(point, outcomes[row].lower)
         return [
-            each if each.proved else ask_all_nearer(self.subject, self.moves, row, code, each, clock.started())
+            each if each.proved else ask_all_nearer(self.predictor, self.moves, row, code, each, clock.started())
             for row, code, each in zip(values, own.tolist(), outcomes, strict=True)
         ]
 
@@ -206,7 +208,7 @@ class Finder:
                 outcomes.append(Outcome())
                 continue
             local = self.localiser.around(row, own_inputs, radius if np.isfinite(radius) else 1.0)
-            outcomes.append(PieceSearch(self.subject, local, code, clock.started()).run(point, examples))
+            outcomes.append(PieceSearch(self.predictor, local, code, clock.started()).run(point, examples))
         return outcomes
 
     def _examples(self, values: Array, own: Array) -> Array:
@@ -223,7 +225,7 @@ class Finder:
         points: list[Array | None] = []
         for first in range(0, len(values), _PROBED_TOGETHER):
             rows = slice(first, first + _PROBED_TOGETHER)
-            search = Probing(self.subject, self.moves, values[rows], own[rows], self.spread)
+            search = Probing(self.predictor, self.moves, values[rows], own[rows], self.spread)
             examples = self._examples(values[rows], own[rows])
             if hints is not None:
                 examples[:, -1] = hints[rows]
@@ -244,7 +246,7 @@ class Finder:
         if len(verdict.refuted):
             lost[verdict.refuted], witnesses[verdict.refuted] = True, verdict.witnesses
             if self.reason is None:
-                exposed[verdict.refuted] = misjudges(self.subject, verdict.witnesses, verdict.witness_codes)
+                exposed[verdict.refuted] = misjudges(self.predictor, verdict.witnesses, verdict.witness_codes)
         if lost.any():
             found, proved = found & ~lost, proved & ~lost
             points[lost], codes[lost], distance[lost], lower[lost] = np.nan, NO_CLASS, np.inf, 0.0

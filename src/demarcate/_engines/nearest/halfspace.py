@@ -6,7 +6,7 @@ from demarcate._engines.nearest import halfspace_kernels as kernels
 from demarcate._engines.nearest.answers import OPTIMAL, Answers
 from demarcate._forms.linear import Linear
 from demarcate._forms.moves import Moves
-from demarcate._forms.view import Subject
+from demarcate._forms.view import Predictor
 from demarcate._jit import frozen
 from demarcate._types import Array
 
@@ -25,14 +25,14 @@ def shortest_moves(slopes: Array, needs: Array, low: Array, high: Array, norm: f
 class ClosedForm:
     """`slopes` are the inputs' slopes along the number columns that move, and `origin` their values at zero."""
 
-    def __init__(self, subject: Subject, moves: Moves, form: Linear, slopes: Array, origin: Array) -> None:
-        self.subject, self.moves, self.form = subject, moves, form
+    def __init__(self, predictor: Predictor, moves: Moves, form: Linear, slopes: Array, origin: Array) -> None:
+        self.predictor, self.moves, self.form = predictor, moves, form
         self.slopes = np.zeros((len(form.bias), len(moves.scale)))
         self.slopes[:, moves.numbers] = form.weights @ slopes
         heaviest = np.abs(form.weights).max(axis=0)
         self.sizes = np.r_[np.zeros(len(moves.scale)), heaviest @ np.abs(origin) + np.abs(form.bias).max() + 1]
         self.sizes[moves.numbers] = heaviest @ np.abs(slopes)
-        self.sizes *= 8 * subject.classifier.epsilon * np.sqrt(8 + len(heaviest))
+        self.sizes *= 8 * predictor.classifier.epsilon * np.sqrt(8 + len(heaviest))
         pairs = (self.slopes[None] - self.slopes[:, None]) * moves.scale
         self.rates = np.linalg.norm(pairs, DUAL_NORM[moves.norm], axis=2)
         steps = shortest_moves(
@@ -46,8 +46,8 @@ class ClosedForm:
 
     def solve(self, values: Array, answers: Answers) -> Array:
         """Fill in `answers` by the form alone, and mark the rows that need a more general method."""
-        moves, form, subject = self.moves, self.form, self.subject
-        inputs = subject.inputs(values) if subject.classifier.features.steps else values
+        moves, form, predictor = self.moves, self.form, self.predictor
+        inputs = predictor.inputs(values) if predictor.classifier.features.steps else values
         scores = inputs @ (form.weights[1:] - form.weights[0]).T
         scores += form.bias[1:] - form.bias[0]
         limits = np.array([moves.low, moves.high, moves.direction, moves.scale, moves.scale, moves.scale], dtype=float)

@@ -60,10 +60,10 @@ class Knapsack:
 
     def __init__(self, moves: Moves) -> None:
         self.moves = moves
-        allowed = [np.r_[-1, moves.allowed[position]] for position in moves.words.tolist()]
+        allowed = [np.r_[-1, moves.allowed[position]] for position in moves.categories.tolist()]
         ends = np.cumsum([0, *map(len, allowed)])
         self.spans = [slice(*pair) for pair in pairwise(ends)]
-        self.columns, self.codes = np.repeat(moves.words, np.diff(ends)), np.concatenate([ends[:0], *allowed])
+        self.columns, self.codes = np.repeat(moves.categories, np.diff(ends)), np.concatenate([ends[:0], *allowed])
         self.stays = self.codes < 0
 
     def freedom(self, values: Array) -> Freedom:
@@ -72,7 +72,7 @@ class Knapsack:
         low, high = (np.where(np.isfinite(values[:, numbers]), end[:, numbers], 0.0) for end in self.moves.box(values))
         own = values[:, self.columns]
         open_ = (self.codes != own) & ~np.isnan(own)
-        for position, span in zip(self.moves.words, self.spans, strict=True):
+        for position, span in zip(self.moves.categories, self.spans, strict=True):
             if self.moves.listed(position):
                 open_[:, span.start] = np.isin(values[:, position], self.codes[span])
         return Freedom(low, high, open_)
@@ -95,12 +95,12 @@ class Knapsack:
         """Each column starts on its cheapest legal value, and may go on from there the way that gains."""
         moves, x, count = self.moves, self.numbers_of(values), len(self.moves.numbers)
         start = np.clip(np.where(moves.whole[moves.numbers], np.rint(x), x), freedom.low, freedom.high)
-        signs, sizes = np.where(leads.slopes < 0, -1.0, 1.0), 1 / moves.scale[np.r_[moves.numbers, moves.words]]
+        signs, sizes = np.where(leads.slopes < 0, -1.0, 1.0), 1 / moves.scale[np.r_[moves.numbers, moves.categories]]
         gains, offsets, rooms = np.zeros((3, len(values), len(sizes)))
         gains[:, :count], offsets[:, :count] = np.abs(leads.slopes), signs * (start - x) * sizes[:count]
         rooms[:, :count] = np.where(signs > 0, freedom.high - start, start - freedom.low)
         needs, switched = leads.needs - (leads.slopes * (start - x)).sum(axis=1), []
-        for item, (position, span) in enumerate(zip(moves.words, self.spans, strict=True), count):
+        for item, (position, span) in enumerate(zip(moves.categories, self.spans, strict=True), count):
             # All of a column's switches cost the same, so only the best one matters.
             open_ = freedom.open[:, span]
             offers = np.where(open_, leads.switches[:, span], -np.inf)
@@ -109,7 +109,7 @@ class Knapsack:
             gains[:, item], offsets[:, item], rooms[:, item] = np.maximum(best, 0), forced * sizes[item], ~forced
             needs -= np.where(forced, best, 0)
             switched.append((position, item, forced, self.codes[span][offers.argmax(axis=1)]))
-        whole = np.r_[moves.whole[moves.numbers], np.ones(len(moves.words), bool)]
+        whole = np.r_[moves.whole[moves.numbers], np.ones(len(moves.categories), bool)]
         amounts, lower, closed = cheapest_amounts(
             gains, offsets, rooms, sizes, whole, needs, leads.margins, moves.norm, most_nodes
         )

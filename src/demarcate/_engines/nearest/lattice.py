@@ -11,7 +11,7 @@ from demarcate._errors import InputError, NotExact
 from demarcate._forms.features import AFFINE, MONOTONE, UNCHANGED
 from demarcate._forms.moves import Moves, as_float32, multiples
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Subject
+from demarcate._forms.view import Predictor
 from demarcate._types import Array
 
 LEAST_STEP = 1e-90
@@ -29,17 +29,17 @@ class Lattice:
     A categorical column's cells are its allowed categories, `orders`.
     """
 
-    def __init__(self, subject: Subject, moves: Moves, trees: Trees, example: Array) -> None:
+    def __init__(self, predictor: Predictor, moves: Moves, trees: Trees, example: Array) -> None:
         trees = _without_gap_band(trees)
-        self.subject, self.moves, self.example = subject, moves, example
+        self.predictor, self.moves, self.example = predictor, moves, example
         self.trees = replace(trees, values=np.ascontiguousarray(trees.values, dtype=float))
         self.columns = np.flatnonzero(~moves.fixed)
-        shapes = subject.lineage.sized(subject.inputs(example[None]).shape[1]).shapes
+        shapes = predictor.lineage.sized(predictor.inputs(example[None]).shape[1]).shapes
         splits = np.flatnonzero(trees.feature >= 0)
         moved = shapes[:, self.columns].any(axis=1)
         if ((np.count_nonzero(shapes, axis=1) > 1) & moved)[trees.feature[splits]].any():
             raise NotExact(
-                f"{next(iter(subject.lineage.blame.values()), 'a step of the pipeline')} mixes columns before the trees"
+                f"{next(iter(predictor.lineage.blame.values()), 'a pipeline step')} mixes columns before the trees"
             )
         source = np.where(moved, shapes.argmax(axis=1), -1)[trees.feature[splits]]
         order = np.argsort(source, kind="stable")
@@ -77,11 +77,11 @@ class Lattice:
 
     def _transform(self, position: int, values: Array, wanted: Array | None = None) -> Array:
         parts = []
-        for batch in self.subject.batches(len(values)):
+        for batch in self.predictor.batches(len(values)):
             rows = np.tile(self.example, (len(values[batch]), 1))
             rows[:, position] = as_float32(values[batch], np.rint) if position in self.moves.float32 else values[batch]
             with np.errstate(all="ignore"):  # extreme values are tried on purpose
-                parts.append(self.subject.inputs(rows, wanted))
+                parts.append(self.predictor.inputs(rows, wanted))
         return np.vstack(parts)
 
     def _categories(self, position: int, splits: Array, first: int) -> Array:
@@ -96,8 +96,8 @@ class Lattice:
 
     def _numbers(self, position: int, splits: Array, first: int, shape: int) -> Array:
         if shape > MONOTONE:
-            name = self.subject.schema.columns[position].name
-            raise NotExact(f"{self.subject.lineage.blame[position]} reshapes {name}")
+            name = self.predictor.schema.columns[position].name
+            raise NotExact(f"{self.predictor.lineage.blame[position]} reshapes {name}")
         inputs, switches, ends = self.trees.feature[splits], self.trees.threshold[splits], np.array([-_FAR, _FAR])
         if shape == UNCHANGED:
             starts_left, ends_left = switches >= -_FAR, switches >= _FAR
@@ -145,7 +145,7 @@ class Lattice:
                 continue
             if shape == AFFINE or (inputs[:, wanted] > -np.inf).all():  # a scaler may overflow, and still be defined
                 return ends, inputs
-        raise NotExact(f"the pipeline refuses extreme values of {self.subject.schema.columns[position].name}")
+        raise NotExact(f"the pipeline refuses extreme values of {self.predictor.schema.columns[position].name}")
 
 
 def _without_gap_band(trees: Trees) -> Trees:

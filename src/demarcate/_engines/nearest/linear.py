@@ -18,10 +18,10 @@ class LinearSearch:
     """Holds each class's score as a slope on each number and a term for each category."""
 
     def __init__(self, localiser: Localiser, form: Linear) -> None:
-        self.subject, self.moves, self.form = localiser.subject, localiser.moves, form
+        self.predictor, self.moves, self.form = localiser.predictor, localiser.moves, form
         self.knapsack, self.tables = Knapsack(self.moves), list(localiser.tables.values())
         self.slopes, self.heaviest = form.weights @ localiser.slopes, np.abs(form.weights).max(axis=0)
-        self.rounding = 4 * self.subject.classifier.epsilon * np.sqrt(8 + len(self.heaviest))
+        self.rounding = 4 * self.predictor.classifier.epsilon * np.sqrt(8 + len(self.heaviest))
         self.size = self.heaviest @ np.abs(localiser.origin) + np.abs(form.bias).max() + 1
         self.size += sum((np.abs(table) @ self.heaviest[own]).max() for own, table in self.tables)
 
@@ -45,7 +45,7 @@ class LinearSearch:
         exists = np.isfinite(lower)
         clear = np.array([self.knapsack.clearance(each, points, values) >= CLEAR for each in leads])
         settled &= ~exists | (clear.all(axis=0) if aimed else clear[chosen, rows])
-        settled[exists] &= moves.reached(self.subject.codes(points[exists]), own[exists])
+        settled[exists] &= moves.reached(self.predictor.codes(points[exists]), own[exists])
         outcomes = [
             Outcome(point if there else None, bound, True)
             for point, there, bound in zip(points, exists.tolist(), lower.tolist(), strict=True)
@@ -55,7 +55,7 @@ class LinearSearch:
                 self._leads(values[[row] * len(contest)], inputs[[row] * len(contest)], *np.array(contest).T)
                 for contest in moves.contests(int(own[row]), classes)
             ]
-            search = Branching(self.subject, self.knapsack, values[row], int(own[row]), clock.started())
+            search = Branching(self.predictor, self.knapsack, values[row], int(own[row]), clock.started())
             outcomes[row] = search.run(contests, float(lower[row]))
         return outcomes
 

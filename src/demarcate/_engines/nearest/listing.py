@@ -6,14 +6,14 @@ from demarcate._engines.asking import REFUSED, codes_or_refused
 from demarcate._engines.nearest.answers import Outcome
 from demarcate._engines.nearest.clock import Clock
 from demarcate._forms.moves import Moves
-from demarcate._forms.view import CELLS_PER_BATCH, Subject
+from demarcate._forms.view import CELLS_PER_BATCH, Predictor
 from demarcate._types import Array
 
 _MOST_POINTS = 20_000
 _ASKED_TOGETHER = 2000
 
 
-def ask_all_nearer(subject: Subject, moves: Moves, row: Array, own: int, known: Outcome, clock: Clock) -> Outcome:
+def ask_all_nearer(predictor: Predictor, moves: Moves, row: Array, own: int, known: Outcome, clock: Clock) -> Outcome:
     """Improve on what is `known` about a row, by asking about the points within its distance, nearest first."""
     radius = np.inf if known.point is None else float(moves.distance(known.point, row))
     points = _points_within(moves, row, radius)
@@ -23,7 +23,7 @@ def ask_all_nearer(subject: Subject, moves: Moves, row: Array, own: int, known: 
     order = np.argsort(distance, kind="stable")
     for first in range(0, len(order), _ASKED_TOGETHER):
         batch = order[first : first + _ASKED_TOGETHER]
-        codes = codes_or_refused(subject, points[batch], halvings=0)
+        codes = codes_or_refused(predictor, points[batch], halvings=0)
         if clock.left() < 0 or (codes == REFUSED).any():
             return Outcome(known.point, max(known.lower, distance[batch[0]]))
         if len(wins := batch[moves.reached(codes, np.array(own))]):

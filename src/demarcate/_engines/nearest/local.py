@@ -12,7 +12,7 @@ from demarcate._forms.features import UNUSED
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.moves import Moves
 from demarcate._forms.network import Network, require_few_units
-from demarcate._forms.view import Subject
+from demarcate._forms.view import Predictor
 from demarcate._types import Array
 
 
@@ -138,26 +138,28 @@ class Local:
 class Localiser:
     """Knows how the inputs follow each column that may move. Raises NotExact if that is not additive."""
 
-    def __init__(self, subject: Subject, moves: Moves, form: Linear | Duels | Network, example: Array) -> None:
+    def __init__(self, predictor: Predictor, moves: Moves, form: Linear | Duels | Network, example: Array) -> None:
         if isinstance(form, Network) and not form.layers:
             form = Linear(*form.matrices()[::2])
-        self.subject, self.moves, self.form = subject, moves, form
+        self.predictor, self.moves, self.form = predictor, moves, form
         base = example.copy()
         base[moves.numbers] = np.nan_to_num(base[moves.numbers])
-        affine, reach = _affine_inputs(subject, moves, base)
+        affine, reach = _affine_inputs(predictor, moves, base)
         self.slopes = affine[:, :-1] / reach
         self.origin = affine[:, -1] - self.slopes @ base[moves.numbers]
         if not np.isfinite(self.slopes).all():
             raise NotExact("some inputs are missing or infinite")
-        shapes = subject.lineage.sized(len(affine)).shapes
+        shapes = predictor.lineage.sized(len(affine)).shapes
         self.tables = {}
-        for position in moves.words.tolist():
+        for position in moves.categories.tolist():
             own = np.flatnonzero(shapes[:, position])
             if (shapes[own] != UNUSED).sum() > len(own):
-                raise NotExact(f"a step mixes the category {subject.schema.columns[position].name} with other columns")
+                raise NotExact(
+                    f"a step mixes the category {predictor.schema.columns[position].name} with other columns"
+                )
             rows = np.tile(base, (len(moves.allowed[position]), 1))
             rows[:, position] = moves.allowed[position]
-            self.tables[position] = own, subject.inputs(rows, own)
+            self.tables[position] = own, predictor.inputs(rows, own)
         self._matrices = None
         if isinstance(form, Network):
             require_few_units(form.units)
@@ -177,7 +179,7 @@ class Localiser:
         for layer in layers:
             sizes[layer.stop :] += np.sqrt(on_units[layer.stop :, layer] ** 2 @ sizes[layer] ** 2)
         steps = np.array([layer.steps for layer in network.layers], dtype=bool).repeat(network.sizes)
-        margin = 4 * self.subject.classifier.epsilon * (1 + sizes.max())
+        margin = 4 * self.predictor.classifier.epsilon * (1 + sizes.max())
         return Local(variables, on_inputs @ slopes, on_units, on_inputs @ inputs + bias, layers, steps, margin)
 
     def _variables(self, row: Array, inputs: Array) -> tuple[Variables, Array]:
@@ -202,7 +204,7 @@ class Localiser:
         return variables, np.hstack(slopes) * scale
 
 
-def _affine_inputs(subject: Subject, moves: Moves, base: Array) -> tuple[Array, Array]:
+def _affine_inputs(predictor: Predictor, moves: Moves, base: Array) -> tuple[Array, Array]:
     """The inputs' changes along each number and their values at `base`, and how far each number was moved.
 
     A move that hardly shows in the inputs loses the slope's digits, so it is made longer.
@@ -211,8 +213,8 @@ def _affine_inputs(subject: Subject, moves: Moves, base: Array) -> tuple[Array, 
     for growth in (2.0**12, 2.0**20, 2.0**20, 1.0):
         directions = np.zeros((len(reach), len(base)))
         directions[range(len(reach)), moves.numbers] = reach
-        affine = subject.affine_inputs(base, directions)
-        used = subject.lineage.sized(len(affine)).shapes[:, moves.numbers] != UNUSED
+        affine = predictor.affine_inputs(base, directions)
+        used = predictor.lineage.sized(len(affine)).shapes[:, moves.numbers] != UNUSED
         faint = np.abs(affine[:, :-1]).max(axis=0) < 1e-3 * np.where(used, np.abs(affine[:, -1:]), 0).max(axis=0)
         if not faint.any():
             break

@@ -9,7 +9,7 @@ from demarcate._engines.nearest.halfspace import shortest_moves
 from demarcate._engines.nearest.local import Local
 from demarcate._engines.nearest.polytopes import Shortest, shortest_in_polytope
 from demarcate._engines.nearest.programmes import TOLERANCE, across_pieces
-from demarcate._forms.view import Subject
+from demarcate._forms.view import Predictor
 from demarcate._types import Array
 
 FARTHEST = 1e6
@@ -25,8 +25,8 @@ _FEW_UNSTABLE = 20
 class PieceSearch:
     """One row's search. `best` is always a point that the user's model has confirmed."""
 
-    def __init__(self, subject: Subject, local: Local, own: int, clock: Clock) -> None:
-        self.subject, self.local, self.own, self.clock = subject, local, own, clock
+    def __init__(self, predictor: Predictor, local: Local, own: int, clock: Clock) -> None:
+        self.predictor, self.local, self.own, self.clock = predictor, local, own, clock
         self.variables, self.moves = local.variables, local.variables.moves
         self.contests = [local.leads(each) for each in self.moves.contests(own, len(local.bias) - local.units)]
         self.best: Array | None = None
@@ -136,7 +136,7 @@ class PieceSearch:
             if (found := self._in_piece(v, on, leads, margin).v) is None:
                 return
             point = self.variables.point(found)
-            if self.moves.reached(self.subject.codes(point[None]), np.array(self.own))[0]:
+            if self.moves.reached(self.predictor.codes(point[None]), np.array(self.own))[0]:
                 if (distance := float(self.moves.distance(point, self.variables.row))) < self.distance:
                     # Only the step past the boundary is excused, not the rounding to whole numbers.
                     rounding = max(distance - float(np.linalg.norm(found, self.local.norm)), 0.0)

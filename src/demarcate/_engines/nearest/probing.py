@@ -8,7 +8,7 @@ from demarcate._engines.asking import REFUSED, codes_or_refused
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.halfspace import shortest_moves
 from demarcate._forms.moves import ANY_OTHER, Moves
-from demarcate._forms.view import Subject
+from demarcate._forms.view import Predictor
 from demarcate._types import Array, Rows
 
 _ROUNDS = 14
@@ -21,8 +21,8 @@ class Probing:
     """All rows advance together, so that each step is one call. They share their random numbers, so a
     row's result does not depend on its batch. `spread` is how far each column usually varies."""
 
-    def __init__(self, subject: Subject, moves: Moves, values: Array, own: Array, spread: Array) -> None:
-        self.subject, self.moves, self.own, self.spread = subject, moves, own, spread
+    def __init__(self, predictor: Predictor, moves: Moves, values: Array, own: Array, spread: Array) -> None:
+        self.predictor, self.moves, self.own, self.spread = predictor, moves, own, spread
         self.values, self.start = values[:, None], moves.legal(values, values)[:, None]
         self.best, self.distance = self.start[:, 0].copy(), np.full(len(values), np.inf)
         self.generator = np.random.default_rng(0)
@@ -54,13 +54,15 @@ class Probing:
 
     def _recategorised(self, points: Array, share: float) -> Array:
         points = points.copy()
-        for position in self.moves.words:
+        for position in self.moves.categories:
             drawn = self.generator.choice(self.moves.allowed[position], points.shape[1])
             points[..., position] = np.where(self.generator.random(len(drawn)) < share, drawn, points[..., position])
         return points
 
     def _other_categories(self, points: Array) -> Array:
-        changes = [(position, code) for position in self.moves.words for code in self.moves.allowed[position]][:512]
+        changes = [(position, code) for position in self.moves.categories for code in self.moves.allowed[position]][
+            :512
+        ]
         result = np.repeat(points, len(changes), axis=1)
         for place, (position, code) in enumerate(changes):
             result[:, place, position] = code
@@ -72,7 +74,7 @@ class Probing:
         return wins
 
     def _accepted(self, points: Array, own: Array) -> Array:
-        codes = codes_or_refused(self.subject, points)
+        codes = codes_or_refused(self.predictor, points)
         return (codes != REFUSED) & self.moves.reached(codes, own)
 
     def _offer(self, points: Array) -> None:
@@ -124,7 +126,7 @@ class Probing:
         """From differences of scores where the model has smooth ones, else from the classes of nearby points."""
         moves, found = self.moves, np.isfinite(self.distance)
         size = np.where(found, self.distance, 0)[:, None, None] * moves.scale
-        normals, scorers = np.zeros(self.best.shape), self.subject.classifier.scorers
+        normals, scorers = np.zeros(self.best.shape), self.predictor.classifier.scorers
         if scorers and len(moves.numbers) <= 256:
             steps = np.r_[-1, moves.numbers][:, None] == np.arange(len(self.movable))
             points = (self.best[:, None] + 1e-3 * size * steps).reshape(-1, len(self.movable))
@@ -140,12 +142,12 @@ class Probing:
 
     def _lead_changes(self, points: Array, scorer: Callable[[Rows], Array]) -> Array | float:
         try:
-            scores = np.asarray(scorer(self.subject.schema.rows(points)), dtype=float)
+            scores = np.asarray(scorer(self.predictor.schema.rows(points)), dtype=float)
         except ValueError:
             return 0.0
         scores = scores.reshape(len(self.own), len(points) // len(self.own), -1)
         scores = np.concatenate([-scores, scores], axis=2) if scores.shape[2] == 1 else scores
-        if scores.shape[2] != len(self.subject.classifier.classes):
+        if scores.shape[2] != len(self.predictor.classifier.classes):
             return 0.0
         rows, anchor = np.arange(len(self.own)), self.own if self.moves.target == ANY_OTHER else self.moves.target
         others = scores[:, 0].copy()

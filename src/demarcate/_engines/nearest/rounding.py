@@ -7,7 +7,7 @@ import numpy as np
 from demarcate._engines.asking import codes_or_refused
 from demarcate._forms.moves import Moves
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Subject
+from demarcate._forms.view import Predictor
 from demarcate._types import Array
 
 EXTRA_COST = 0.05
@@ -28,8 +28,8 @@ _ATTEMPTS = (
 class Rounding:
     """`examples` are rows that show how precisely each column is written."""
 
-    def __init__(self, subject: Subject, moves: Moves, examples: Array) -> None:
-        self.subject, self._as_stored = subject.widened(moves.numbers), subject
+    def __init__(self, predictor: Predictor, moves: Moves, examples: Array) -> None:
+        self.predictor, self._as_stored = predictor.widened(moves.numbers), predictor
         self.moves, self.examples = moves, examples
         self.columns = moves.numbers[moves.step[moves.numbers] == 0]
 
@@ -71,7 +71,7 @@ class Rounding:
             new, hairs, worthy = old + change, hairs & ~slight, slight.any(axis=1)
         elif kind == "touching":
             new = np.where(hairs, new, new - 1e-6 * change)
-            worthy &= not isinstance(self.subject.classifier.form, Trees)
+            worthy &= not isinstance(self.predictor.classifier.form, Trees)
         low, high = (end[:, columns] for end in moves.box(values))
         far = new + np.sign(change) * np.where(hairs, 1.001 * leeway * self._last_digit, room)
         near = new + (far - new) / 20 if kind == "clear" else new
@@ -89,7 +89,7 @@ class Rounding:
         return (change != 0) & (np.abs(change) < np.clip(2e-7 * np.abs(old), 1e-6 * digit, 1e-2 * digit))
 
     def _confirmed(self, candidates: Array, values: Array, points: Array, codes: Array, kind: str) -> Array:
-        confirmed = codes_or_refused(self.subject, candidates) == codes
+        confirmed = codes_or_refused(self.predictor, candidates) == codes
         if len(single := self.columns[self._single_precision]):
             # In a float32 column the typed number is rounded once more, and a pipeline computes with fewer digits.
             stored = candidates[confirmed]
@@ -99,7 +99,7 @@ class Rounding:
         if kind == "touching":  # on the boundary, the order of a sum can decide, and that depends on the batch
             short = self._changes(candidates, points) * np.sign(self._changes(points, values)) < 0
             for row in np.flatnonzero(confirmed & short.any(axis=1)):
-                confirmed[row] = codes_or_refused(self.subject, candidates[[row]])[0] == codes[row]
+                confirmed[row] = codes_or_refused(self.predictor, candidates[[row]])[0] == codes[row]
         return confirmed
 
     @cached_property

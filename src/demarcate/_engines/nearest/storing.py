@@ -5,16 +5,16 @@ import numpy as np
 from demarcate._engines.asking import codes_or_refused
 from demarcate._engines.nearest.answers import BOUNDED, NO_CLASS, UNKNOWN, Answers
 from demarcate._forms.moves import Moves
-from demarcate._forms.view import Subject
+from demarcate._forms.view import Predictor
 from demarcate._types import Array
 
 _NUDGES = (0, 2, 16, 128, 1024, 32768)
 """How much further each change goes, in units of float32's rounding. The last is too far to count as optimal."""
 
 
-def store(subject: Subject, moves: Moves, spread: Array, values: Array, answers: Answers) -> None:
+def store(predictor: Predictor, moves: Moves, spread: Array, values: Array, answers: Answers) -> None:
     """Lengthen each change in `answers` until the model, computing in the columns' own type, confirms it."""
-    own = subject.codes(values)
+    own = predictor.codes(values)
     lost = own != answers.own  # such a row lies within rounding of the boundary, so nothing about it stands
     answers.own[:], answers.lower[lost] = own, 0.0
     rows = np.flatnonzero(np.isfinite(answers.distance) & ~lost)
@@ -25,7 +25,7 @@ def store(subject: Subject, moves: Moves, spread: Array, values: Array, answers:
             outward *= (moves.step == 0) | (nudge == _NUDGES[-1])
             further = points + outward * nudge * np.finfo(np.float32).eps * np.maximum(np.abs(points), spread)
         points = moves.legal(moves.outward_on_grid(np.where(outward != 0, further, points), old), old)
-        codes = codes_or_refused(subject, points)
+        codes = codes_or_refused(predictor, points)
         won = (codes >= 0) & moves.reached(codes, own[rows])
         answers.points[rows[won]], answers.codes[rows[won]] = points[won], codes[won]
         answers.distance[rows[won]] = moves.distance(points[won], old[won])

@@ -8,7 +8,7 @@ from demarcate._engines.asking import REFUSED, codes_or_refused
 from demarcate._engines.refuter.forms import from_every_class
 from demarcate._errors import InputError
 from demarcate._forms.moves import Moves
-from demarcate._forms.view import CELLS_PER_BATCH, Subject
+from demarcate._forms.view import CELLS_PER_BATCH, Predictor
 from demarcate._types import Array
 
 _SHORT_OF_BOUND = 0.99
@@ -34,13 +34,13 @@ class DistanceRefuter:
     Attack i sets the columns that are not NaN in `goals[i]`, and shifts the others by `shifts[i]`.
     """
 
-    def __init__(self, subject: Subject, moves: Moves, data: Array, data_codes: Array, spread: Array) -> None:
-        self.subject, self.moves = subject, moves
+    def __init__(self, predictor: Predictor, moves: Moves, data: Array, data_codes: Array, spread: Array) -> None:
+        self.predictor, self.moves = predictor, moves
         random, width = np.random.default_rng(0), len(spread)
         turns = int(np.clip(CELLS_PER_BATCH // 16 // width, 2, _MOST_ATTACKS // 4))
         goals, shifts = np.full((turns, 4, width), np.nan), np.zeros((turns, 4, width))
         switch, sweep, reference, scatter = range(4)
-        turn, numbers, words = np.arange(turns), moves.numbers, moves.words
+        turn, numbers, words = np.arange(turns), moves.numbers, moves.categories
 
         if switches := [(position, code) for position in words for code in moves.allowed[position]]:
             positions, codes = random.permutation(switches)[:turns].T
@@ -74,9 +74,9 @@ class DistanceRefuter:
         evidence = together[len(asked) :]
         try:
             with np.errstate(all="ignore"):
-                codes = self.subject.codes(together)
+                codes = self.predictor.codes(together)
         except InputError:
-            codes = np.r_[codes_or_refused(self.subject, asked), codes_or_refused(self.subject, evidence)]
+            codes = np.r_[codes_or_refused(self.predictor, asked), codes_or_refused(self.predictor, evidence)]
         given = codes[len(asked) :]
         hits = np.flatnonzero((given != REFUSED) & self.moves.reached(given, own[owners]))
         if len(hits):
@@ -111,8 +111,8 @@ class DistanceRefuter:
 
     def _defined(self, witnesses: Array, values: Array) -> Array:
         """A booster takes the logarithm of a negative number for a gap, but that is no value to move to."""
-        if not self.subject.classifier.features.steps or self.subject.classifier.open_classes:
+        if not self.predictor.classifier.features.steps or self.predictor.classifier.open_classes:
             return np.ones(len(values), dtype=bool)
         with np.errstate(all="ignore"):
-            new, old = (np.isfinite(self.subject.inputs(each)) for each in (witnesses, values))
+            new, old = (np.isfinite(self.predictor.inputs(each)) for each in (witnesses, values))
         return np.asarray((new | ~old).all(axis=1))

@@ -4,35 +4,35 @@ import numpy as np
 
 from demarcate._errors import NotExact
 from demarcate._forms.classifier import BlackBox
-from demarcate._forms.view import Subject
+from demarcate._forms.view import Predictor
 from demarcate._types import Array
 
 _MOST_REFERENCE_ROWS = 256
 _ROUNDING = 1e-4
 
 
-def shortfalls(subject: Subject, values: Array, codes: Array) -> Array:
+def shortfalls(predictor: Predictor, values: Array, codes: Array) -> Array:
     """How far the form puts each row's class in `codes` behind its own winner, relative to the size of the scores."""
-    form, inputs = subject.classifier.form, subject.inputs(values)
+    form, inputs = predictor.classifier.form, predictor.inputs(values)
     assert not isinstance(form, BlackBox)
     scores = form.scores_of(inputs)
     return np.asarray((scores.max(axis=1) - scores[np.arange(len(scores)), codes]) / (1 + np.abs(scores).max(axis=1)))
 
 
-def misjudges(subject: Subject, values: Array, codes: Array) -> Array:
+def misjudges(predictor: Predictor, values: Array, codes: Array) -> Array:
     """Marks the rows to which the form, by more than rounding, gives another class than the model's `codes`."""
-    return shortfalls(subject, values, codes) > _ROUNDING
+    return shortfalls(predictor, values, codes) > _ROUNDING
 
 
-def disagreement(subject: Subject, where: str = "") -> NotExact:
-    return NotExact(f"{subject.classifier.name}'s predict disagrees with its parameters{where}")
+def disagreement(predictor: Predictor, where: str = "") -> NotExact:
+    return NotExact(f"{predictor.classifier.name}'s predict disagrees with its parameters{where}")
 
 
-def require_agreement(subject: Subject, values: Array, codes: Array) -> None:
+def require_agreement(predictor: Predictor, values: Array, codes: Array) -> None:
     """Raise NotExact if the form misjudges reference rows. Each class in `codes` has its share of those tried."""
     rows = from_every_class(codes, _MOST_REFERENCE_ROWS)
-    if misjudges(subject, values[rows], codes[rows]).any():
-        raise disagreement(subject)
+    if misjudges(predictor, values[rows], codes[rows]).any():
+        raise disagreement(predictor)
 
 
 def from_every_class(codes: Array, most: int) -> Array:

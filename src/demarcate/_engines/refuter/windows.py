@@ -7,7 +7,7 @@ import numpy as np
 
 from demarcate._engines.refuter.forms import disagreement, misjudges, shortfalls
 from demarcate._errors import NotExact
-from demarcate._forms.view import PROBE_OFFSET, Slice
+from demarcate._forms.view import PROBE_OFFSET, Section
 from demarcate._geometry.intervals import Intervals
 from demarcate._geometry.stitch import Mosaic
 from demarcate._geometry.window import to_shares
@@ -27,12 +27,12 @@ class WindowRefuter:
     Each method raises NotExact if the model contradicts the claim.
     """
 
-    def __init__(self, piece: Slice, rows: Array | None = None) -> None:
-        self.piece, self._shares = piece, _spread_over_window(piece.view.dim)
+    def __init__(self, section: Section, rows: Array | None = None) -> None:
+        self.section, self._shares = section, _spread_over_window(section.view.dim)
         if rows is not None and len(rows):
-            places = to_shares(piece.window, piece.view.project(rows[:: len(rows) // _REFERENCE_ROWS + 1]))
+            places = to_shares(section.window, section.view.project(rows[:: len(rows) // _REFERENCE_ROWS + 1]))
             self._shares = np.vstack([self._shares, places[((places > _INSET) & (places < 1 - _INSET)).all(axis=1)]])
-        self._points, self._codes = piece.from_unit(self._shares), np.empty(0, dtype=int)
+        self._points, self._codes = section.from_unit(self._shares), np.empty(0, dtype=int)
 
     def settle(self, ties: Array, probes: Array, claimed: Array) -> Array:
         """The classes at `ties`, which the engine could not label. `claimed` are its codes at `probes`, or negative."""
@@ -48,14 +48,14 @@ class WindowRefuter:
         if not len(suspects):
             return
         # Rounding decides beside a boundary and where scores tie, so a refutation needs some area clear of both.
-        piece, steps = self.piece, PROBE_OFFSET * _corners(self.piece.view.dim)
-        around = piece.from_unit((self._shares[suspects, None] + steps).reshape(-1, piece.view.dim))
+        section, steps = self.section, PROBE_OFFSET * _corners(self.section.view.dim)
+        around = section.from_unit((self._shares[suspects, None] + steps).reshape(-1, section.view.dim))
         claimed = claimed[suspects].repeat(len(steps))
         clear = (shapes.strictly_inside(around) == claimed).reshape(-1, len(steps)).all(axis=1).repeat(len(steps))
-        given = piece.codes(around)
+        given = section.codes(around)
         if (wrong := clear & (given != claimed)).any():
-            values = piece.view.lift(around[wrong])
-            apart = np.maximum(*(shortfalls(piece.subject, values, codes[wrong]) for codes in (given, claimed)))
+            values = section.view.lift(around[wrong])
+            apart = np.maximum(*(shortfalls(section.predictor, values, codes[wrong]) for codes in (given, claimed)))
             if not (apart <= _TIE).all():
                 raise self._refuted()
 
@@ -64,16 +64,16 @@ class WindowRefuter:
         chosen = scores[np.arange(len(probes)), self._ask(probes)]
         if (chosen < scores.max(axis=1) - margin).any():
             raise self._refuted()
-        if misjudges(self.piece.subject, self.piece.view.lift(self._points), self._codes).any():
+        if misjudges(self.section.predictor, self.section.view.lift(self._points), self._codes).any():
             raise self._refuted()
 
     def _ask(self, points: Array) -> Array:
-        together = np.vstack([points[:, : self.piece.view.dim], self._points])
-        codes, self._codes = np.split(self.piece.codes(together), [len(points)])
+        together = np.vstack([points[:, : self.section.view.dim], self._points])
+        codes, self._codes = np.split(self.section.codes(together), [len(points)])
         return codes
 
     def _refuted(self) -> NotExact:
-        return disagreement(self.piece.subject, " in this window")
+        return disagreement(self.section.predictor, " in this window")
 
 
 def _corners(dim: int) -> Array:

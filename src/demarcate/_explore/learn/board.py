@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from demarcate._api.framing import frame
-from demarcate._api.problem import pose
+from demarcate._api.framing import choose_section
+from demarcate._api.modelled import apply_model
 from demarcate._api.regions import divide_flat
 from demarcate._draw.arithmetic import explain_update, number
 from demarcate._draw.palette import ACCENT, MUTED, colour, unit_colour
@@ -141,9 +141,9 @@ class Board:
 
     def _scene(self, model: Any) -> Scene:
         names, rows = [self.negative, self.labels[self.positive]], pd.DataFrame(self.X) if len(self.X) else None
-        problem = pose(model, rows, classes=names)
-        piece = frame(problem, None, None, self.window)
-        result = divide_flat(problem, replace(piece, view=replace(piece.view, names=self.sample.names)))
+        modelled = apply_model(model, rows, classes=names)
+        section = choose_section(modelled, None, None, self.window)
+        result = divide_flat(modelled, replace(section, view=replace(section.view, names=self.sample.names)))
         scene = compose(result, Truth(names, (self.signs > 0) * 1), list(dict.fromkeys([*self.labels, self.negative])))
         return replace(scene, marks=replace(scene.marks, classes=self.codes[scene.marks.rows]))
 

@@ -9,7 +9,7 @@ from onnx import TensorProto, numpy_helper
 
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import BlackBox, Form
-from demarcate._forms.features import Step
+from demarcate._forms.features import Transform
 from demarcate._importers.endings import Squashed, form_of
 from demarcate._importers.functions import Output
 from demarcate._importers.onnx.classifiers import (
@@ -27,7 +27,7 @@ from demarcate._importers.tensors import Tensor
 from demarcate._types import Array, Label
 
 _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
-_MOVES = {"Reshape", "Flatten", "Transpose", "Squeeze", "Unsqueeze", "Slice", "Gather", "Expand"}
+_MOVES = {"Reshape", "Flatten", "Transpose", "Squeeze", "Unsqueeze", "Section", "Gather", "Expand"}
 _SHAPE_ARITHMETIC = _MOVES | {"Concat", "Cast", "CastLike", "Add", "Sub", "Mul", "Div", "Sqrt", "Neg"}
 _ENDINGS: dict[str, Output] = {"Sigmoid": "probability", "Softmax": "probability", "Gemm": "logit"}
 _FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE)
@@ -37,7 +37,7 @@ _FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE)
 class Reading:
     form: Form
     classes: list[Label] = field(default_factory=list)
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Transform, ...] = ()
     output: Output | None = None
 
 
@@ -80,7 +80,7 @@ class _Graph:
             name: {np.float32 if dtype == np.float32 else np.float64} for name, dtype in feeds.items()
         }
         whole = np.array([dtype.kind == "i" for dtype in feeds.values()])
-        self.steps: list[Step] = [Truncation(np.broadcast_to(whole, int(np.prod(shape))))] if whole.any() else []
+        self.steps: list[Transform] = [Truncation(np.broadcast_to(whole, int(np.prod(shape))))] if whole.any() else []
         self.integers = {name for name, dtype in feeds.items() if dtype.kind == "i"}
         self.opsets = {each.domain: each.version for each in proto.opset_import}
         self.has_trees = any(node.op_type == "TreeEnsembleClassifier" for node in proto.graph.node)

@@ -11,7 +11,7 @@ from demarcate._errors import InputError, listing
 from demarcate._forms.classifier import BlackBox, Classifier
 from demarcate._forms.features import UNCHANGED, Lineage
 from demarcate._forms.sparsity import with_absent_cells
-from demarcate._forms.view import Subject
+from demarcate._forms.view import Predictor
 from demarcate._importers import import_model
 from demarcate._importers.functions import Output
 from demarcate._tables.columns import Column
@@ -29,19 +29,19 @@ _VARIED_ROWS = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
-    """`table` keeps the user's container, and `subject` uses the one that the model needs.
+class ModelledTable:
+    """`table` keeps the user's container, and `predictor` uses the one that the model needs.
 
     `first_answers` holds varied rows and the codes that a live model first gave them.
     """
 
-    subject: Subject
+    predictor: Predictor
     table: Table
     first_answers: tuple[Array, Array] | None = None
 
     @property
     def classifier(self) -> Classifier:
-        return self.subject.classifier
+        return self.predictor.classifier
 
     @property
     def schema(self) -> Schema:
@@ -58,26 +58,26 @@ class Problem:
     def judge(self, values: Array) -> Array:
         """Class codes, with UNJUDGED for rows with gaps if the model refuses those."""
         try:
-            return self.subject.codes(values)
+            return self.predictor.codes(values)
         except InputError:
             whole = np.isfinite(values).all(axis=1)
             if whole.all() or not whole.any():
                 raise
         codes = np.full(len(values), UNJUDGED)
-        codes[whole] = self.subject.codes(values[whole])
+        codes[whole] = self.predictor.codes(values[whole])
         return codes
 
-    def with_classifier(self, classifier: Classifier) -> "Problem":
+    def with_classifier(self, classifier: Classifier) -> "ModelledTable":
         if classifier is self.classifier:
             return self
-        return replace(self, subject=replace(self.subject, classifier=classifier))
+        return replace(self, predictor=replace(self.predictor, classifier=classifier))
 
-    def named_after(self, labels: Sequence[Label]) -> "Problem":
-        """The same problem, in which a model that only numbers its classes takes these labels, in order."""
+    def named_after(self, labels: Sequence[Label]) -> "ModelledTable":
+        """A copy in which a model that only numbers its classes takes these labels, in order."""
         return self.with_classifier(self.classifier.named_after(labels))
 
-    def remembering(self, values: Array) -> "Problem":
-        """The same problem, which will notice if a live model comes to judge these rows differently."""
+    def remembering(self, values: Array) -> "ModelledTable":
+        """A copy that will notice if a live model comes to judge these rows differently."""
         if not (self.classifier.live and len(values)):
             return self
         return replace(self, first_answers=(values, self._judge_freely(values)))
@@ -96,7 +96,7 @@ class Problem:
             )
 
     def _judge_freely(self, values: Array) -> Array:
-        return replace(self, subject=self.subject.widened(np.arange(len(self.schema)))).judge(values)
+        return replace(self, predictor=self.predictor.widened(np.arange(len(self.schema)))).judge(values)
 
     def read(self, rows: Rows, name: str = "X") -> Table:
         """Read further rows with the same columns."""
@@ -105,13 +105,13 @@ class Problem:
         require_width(len(table.schema), len(self.schema), name)
         return table
 
-    def with_more_categories(self, known: Mapping[int, Iterable[Any]]) -> "Problem":
-        """The same problem, in which categorical columns may take these values too."""
-        table, asked = self.table.with_more_categories(known), self.subject.schema
+    def with_more_categories(self, known: Mapping[int, Iterable[Any]]) -> "ModelledTable":
+        """A copy in which categorical columns may take these values too."""
+        table, asked = self.table.with_more_categories(known), self.predictor.schema
         schema = replace(table.schema, container=asked.container, sparse=asked.sparse)
-        return replace(self, subject=replace(self.subject, schema=schema), table=table)
+        return replace(self, predictor=replace(self.predictor, schema=schema), table=table)
 
-    def with_rows(self, rows: Rows, name: str = "X") -> "Problem":
+    def with_rows(self, rows: Rows, name: str = "X") -> "ModelledTable":
         """The same model with other rows."""
         table = self.read(rows, name).with_categories(
             dict.fromkeys(np.flatnonzero(self.schema.categorical).tolist(), ())
@@ -126,7 +126,7 @@ class Problem:
         return replace(self, table=Table(self.schema, values, table.index))
 
 
-def pose(
+def apply_model(
     model: Any,
     X: Rows | None,
     *,
@@ -136,7 +136,7 @@ def pose(
     example: Table | None = None,
     name: str = "X",
     one_or_many: bool = False,
-) -> Problem:
+) -> ModelledTable:
     """Without `X`, the columns are those of an `example` row, or else the model's own.
 
     `extent` gives a (low, high) for each column of a model that does not know its width.
@@ -151,13 +151,13 @@ def pose(
         require_width(len(table.schema), classifier.width, name)
     lineage = classifier.features.lineage(len(table.schema))
     table = table.with_categories(lineage.categories)
-    subject = Subject(_for_times(classifier, table.schema, lineage), _asked_in(classifier, table), lineage)
-    problem = Problem(with_absent_cells(subject, table.values), table)
+    predictor = Predictor(_for_times(classifier, table.schema, lineage), _asked_in(classifier, table), lineage)
+    modelled = ModelledTable(with_absent_cells(predictor, table.values), table)
     if classifier.open_classes or classifier.live:
-        problem = _meet(problem, _varied_rows(table, extent))
+        modelled = _meet(modelled, _varied_rows(table, extent))
     if classes is not None:
-        problem = problem.with_classifier(problem.classifier.named(classes))
-    return problem if X is not None else replace(problem, table=replace(table, values=table.values[:0], index=None))
+        modelled = modelled.with_classifier(modelled.classifier.named(classes))
+    return modelled if X is not None else replace(modelled, table=replace(table, values=table.values[:0], index=None))
 
 
 def _no_rows(classifier: Classifier, extent: Array | None) -> Table:
@@ -211,16 +211,16 @@ def _varied_rows(table: Table, extent: Array | None) -> Array:
     return np.empty((0, width))
 
 
-def _meet(problem: Problem, varied: Array) -> Problem:
+def _meet(modelled: ModelledTable, varied: Array) -> ModelledTable:
     """Learn what a model's outputs mean, which classes it gives, and how it decides today."""
-    classifier, schema = problem.classifier, problem.subject.schema.widened(np.arange(len(problem.schema)))
+    classifier, schema = modelled.classifier, modelled.predictor.schema.widened(np.arange(len(modelled.schema)))
     if classifier.settle is not None:
         rows = varied if len(varied) else np.random.default_rng(0).random((_VARIED_ROWS, len(schema)))
         whole = np.isfinite(rows).all(axis=1)
         settled = classifier.settle(classifier, schema.rows(rows[whole] if whole.any() else rows.copy()))
-        problem = problem.with_classifier(settled)
+        modelled = modelled.with_classifier(settled)
     if classifier.live:
-        return problem.remembering(varied)
+        return modelled.remembering(varied)
     if len(varied):
-        problem._judge_freely(varied)
-    return problem
+        modelled._judge_freely(varied)
+    return modelled
