@@ -9,7 +9,7 @@ import shapely
 from demarcate._api.framing import Bounds, Features, apply_for_view, choose_section
 from demarcate._api.modelled import ModelledTable
 from demarcate._api.plane import Plane
-from demarcate._api.results import Viewed
+from demarcate._api.results import ViewResult
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import BlackBox
 from demarcate._forms.linear import Linear
@@ -19,7 +19,7 @@ from demarcate._importers.functions import Output
 from demarcate._types import Array, Rows
 
 
-class Cells(Viewed):
+class Cells(ViewResult):
     """The convex pieces of a window on each of which a network is affine.
 
     Attributes
@@ -52,7 +52,7 @@ class Cells(Viewed):
     def __repr__(self) -> str:
         return f"<Cells: {len(self):,} linear pieces on {', '.join(self.features)}>"
 
-    def _outlines(self) -> tuple[Array, Array]:
+    def outlines(self) -> tuple[Array, Array]:
         """All the cells' rings, and where each starts."""
         xy, starts = self._tiling.outlines()
         return xy, starts[:-1]

@@ -13,7 +13,7 @@ from demarcate._api.modelled import ModelledTable
 from demarcate._api.pairing import pair_off
 from demarcate._api.plane import Plane
 from demarcate._api.regions import TOLERANCE, divide_flat
-from demarcate._api.results import Regions, Viewed
+from demarcate._api.results import Regions, ViewResult
 from demarcate._api.threshold import with_threshold
 from demarcate._errors import InputError, listing
 from demarcate._forms.classifier import Classifier
@@ -25,7 +25,7 @@ from demarcate._types import Label, Rows
 _PAIRING_POINTS = 2000
 
 
-class Comparison(Viewed):
+class Comparison(ViewResult):
     """Where two models disagree. `demarcate.plot` draws it.
 
     Attributes
@@ -38,10 +38,10 @@ class Comparison(Viewed):
     """
 
     def __init__(self, a: Regions, b: Regions) -> None:
-        super().__init__(a._modelled, a._section)
+        super().__init__(a.modelled, a.section)
         self.a, self.b, self.exact = a, b, a.exact and b.exact
         self.polygons = _differing_intervals(a, b) if len(self.bounds) == 1 else _differing_areas(a, b)
-        size = np.ptp(self._section.window, axis=1).prod()
+        size = np.ptp(self.section.window, axis=1).prod()
         if len(self.bounds) == 1:
             self.disagreement: Any = sorted(interval for own in self.polygons.values() for interval in own)
             self.share = float(sum(high - low for low, high in self.disagreement) / size)

@@ -78,11 +78,11 @@ def along(modelled: ModelledTable, axes: Sequence[int], held: Array, given: Arra
 
 
 def _on_plane(modelled: ModelledTable, plane: Plane, fixed: Mapping[int, float], given: Array | None) -> Section:
-    view = plane._view(modelled)
+    view = plane.view_for(modelled)
     if moved := set(fixed) & set(view.flat.moving):
         raise InputError(f"at cannot hold {listing(modelled.schema.keys[p] for p in moved)}, which the plane moves.")
     view.flat.origin[list(fixed)] = list(fixed.values())
-    return Section.of(modelled.predictor, view, window_for(modelled, view, given, plane._anchors))
+    return Section.of(modelled.predictor, view, window_for(modelled, view, given, plane.anchors))
 
 
 def _fitted(modelled: ModelledTable, held: Array, free: list[int]) -> tuple[Section | None, float]:

@@ -28,7 +28,8 @@ class Plane:
     """The rows `origin + x * directions[0] + y * directions[1]`, for the `plane` argument of any verb.
 
     Rows are projected on to it at right angles, after each column is divided by its `scale`.
-    Categorical columns cannot move, so they keep the origin's value.
+    Categorical columns cannot move, so they keep the origin's value. `anchors` are the places of the rows
+    that it was laid through, which its default window holds.
 
     >>> plane = Plane.through([0, 0, 0], [3, 0, 0], [1, 0, 2])
     >>> plane.directions
@@ -38,7 +39,7 @@ class Plane:
 
     def __init__(self, origin: Any, directions: ArrayLike, scale: ArrayLike | None = None) -> None:
         table = origin if isinstance(origin, Table) else read_rows(as_rows(origin, None), name="origin")
-        self._schema, self._anchors = table.schema, np.empty((0, 2))
+        self._schema, self.anchors = table.schema, np.empty((0, 2))
         self.origin, self.directions = table.values[0].copy(), np.array(directions, dtype=float)
         self.scale = _checked_scale(scale, len(self.origin))
         if self.directions.shape != (2, len(self.origin)) or not np.isfinite(self.directions).all():
@@ -79,7 +80,8 @@ class Plane:
     def __repr__(self) -> str:
         return f"<Plane along {self.names[0]} and {self.names[1]}>"
 
-    def _view(self, modelled: ModelledTable) -> View:
+    def view_for(self, modelled: ModelledTable) -> View:
+        """The plane in the order and the codes of the columns that a model takes."""
         schema = modelled.predictor.schema
         order = self._schema.order_for(schema)
         origin = self.origin_row.recoded(schema)[0]
@@ -100,7 +102,7 @@ def through_rows(table: Table, scale: ArrayLike | None) -> Plane:
     signs, directions = np.sign(places.diagonal()), np.zeros_like(offsets)
     directions[:, moving] = (basis * signs).T
     plane = Plane(table, directions * unit + 0.0, unit)
-    plane._anchors = np.vstack([[0.0, 0.0], places.T * signs])
+    plane.anchors = np.vstack([[0.0, 0.0], places.T * signs])
     return plane
 
 

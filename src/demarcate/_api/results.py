@@ -16,13 +16,14 @@ from demarcate._forms.linear import Linear
 from demarcate._forms.view import Section
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._geometry.intervals import Intervals
+from demarcate._tables.columns import Column
 from demarcate._tables.labels import ordered
 from demarcate._tables.table import Table
 from demarcate._tables.times import in_days
 from demarcate._types import Array, Label, Rows
 
 
-class Viewed:
+class ViewResult:
     """A result that lies in a view of the feature space.
 
     Attributes
@@ -30,30 +31,38 @@ class Viewed:
     bounds : a (low, high) for each axis
     features : the name of each axis
     held : the value of every column that does not move in the view
+    columns : the column whose values each axis gives, with its `name`, `kind` and `categories`; none on a plane
+    modelled : the model and the rows, as they were: its `classifier` and its `table`
+    section : the `view` and the `window`, with the model as seen through them
     """
 
     def __init__(self, modelled: ModelledTable, section: Section) -> None:
-        self._modelled, self._section = modelled, section
+        self.modelled, self.section = modelled, section
         self.bounds = tuple((float(low), float(high)) for low, high in section.window)
         self.features = section.view.names
 
     @property
+    def columns(self) -> list[Column]:
+        view = self.section.view
+        return [view.schema.columns[position] for position in view.axes or ()]
+
+    @property
     def held(self) -> dict[Any, Any]:
-        flat, columns = self._section.view.flat, self._section.view.schema.columns
+        flat, columns = self.section.view.flat, self.section.view.schema.columns
         still = np.flatnonzero(~flat.directions.any(axis=0))
         return {columns[p].key: columns[p].decode(flat.origin[p]) for p in still}
 
     def to_input(self, xy: ArrayLike) -> Rows:
         """The rows that points of the view stand for, in a form that the model accepts."""
-        rows, as_input = self._section.rows(self._points(xy)), self._modelled.classifier.as_input
+        rows, as_input = self.section.rows(self._points(xy)), self.modelled.classifier.as_input
         return rows if as_input is None else as_input(rows)
 
     def project(self, X: Rows) -> Array:
         """The view coordinates of rows, with NaN where a row has a gap on an axis."""
-        return self._section.view.project(self._modelled.read(X).recoded(self._section.view.schema))
+        return self.section.view.project(self.modelled.read(X).recoded(self.section.view.schema))
 
     def _points(self, xy: ArrayLike) -> Array:
-        dim = self._section.view.dim
+        dim = self.section.view.dim
         names = [str(key) for key in getattr(xy, "columns", ())]
         try:
             cells = np.asarray(xy)
@@ -69,7 +78,7 @@ class Viewed:
         return points[:, [names.index(name) for name in self.features]] if named else points
 
 
-class Decided(Viewed):
+class DividedView(ViewResult):
     """A view divided among a model's classes.
 
     Attributes
@@ -87,48 +96,37 @@ class Decided(Viewed):
     def __init__(self, modelled: ModelledTable, section: Section, tolerance: float, reason: str | None) -> None:
         super().__init__(modelled, section)
         self.exact, self.tolerance, self.reason = reason is None, tolerance, reason
-        self.fidelity, classifier = self._fidelity(), modelled.classifier
+        self.fidelity, classifier = _fidelity(self), modelled.classifier
         self.threshold = classifier.threshold
         self.classes = list(ordered(classifier.labels) if classifier.open_classes else classifier.labels)
 
     def label_at(self, xy: ArrayLike) -> Array:
         """The class at points of the view. The model itself is asked on a boundary and outside the window."""
-        return self._modelled.classifier.labels_of(self._codes_at(self._points(xy)))
+        return self.modelled.classifier.labels_of(self.codes_at(self._points(xy)))
 
-    def _with_rows(self, X: Rows) -> Self:
+    def with_rows(self, X: Rows) -> Self:
         """The same geometry, with other rows to draw and to measure fidelity on."""
-        self._modelled.require_unchanged()
+        self.modelled.require_unchanged()
         other = copy.copy(self)
-        other._modelled = self._modelled.with_rows(X)
-        other.fidelity = other._fidelity()
+        other.modelled = self.modelled.with_rows(X)
+        other.fidelity = _fidelity(other)
         return other
 
-    def _codes_at(self, points: Array) -> Array:
-        self._modelled.require_unchanged()
-        return self._section.codes(points)
+    def codes_at(self, points: Array) -> Array:
+        """As `label_at`, for a float array with a row for each point, and with classes as the model's positions."""
+        self.modelled.require_unchanged()
+        return self.section.codes(points)
 
     def _label(self, code: int) -> Label:
-        return self._modelled.classifier.labels[code]
+        return self.modelled.classifier.labels[code]
 
     def _pair(self, codes: tuple[int, int]) -> tuple[Label, ...]:
         return tuple(sorted(map(self._label, codes), key=self.classes.index))
 
-    def _fidelity(self) -> float | None:
-        modelled, view = self._modelled, self._section.view
-        if not len(modelled.table):
-            return None
-        if view.is_whole and self.exact:
-            return 1.0
-        places = view.project(Table(modelled.schema, modelled.sample).recoded(view.schema))
-        counted = np.isfinite(places).all(axis=1) & (modelled.sample_codes != UNJUDGED)
-        if not counted.any():
-            return None
-        return float((self._codes_at(places[counted]) == modelled.sample_codes[counted]).mean())
-
     @cached_property
     def hyperplane(self) -> Hyperplane | None:
         """For a two-class linear model, its boundary in the view's coordinates."""
-        form, section = self._modelled.classifier.form, self._section
+        form, section = self.modelled.classifier.form, self.section
         if not (self.exact and isinstance(form, Linear) and len(form.bias) == 2) or section.view.bands:
             return None
         try:
@@ -149,7 +147,7 @@ class Decided(Viewed):
         return f"<{type(self).__name__} of {listing(self.classes_in_view)} on {', '.join(self.features)}; {how}>"
 
 
-class Regions(Decided):
+class Regions(DividedView):
     """A model's classes as geometry, in one or two dimensions.
 
     Attributes
@@ -177,11 +175,11 @@ class Regions(Decided):
             key: getattr(self, key) for key in ("features", "exact", "tolerance", "reason", "fidelity", "threshold")
         }
         about["held"] = {str(key): value if value == value else None for key, value in self.held.items()}
-        about["kinds"] = [self._section.view.schema.columns[axis].kind for axis in self._section.view.axes or ()]
-        about["categories"] = {self.features[axis]: c.categories for axis, c in self._section.view.bands.items()}
+        about["kinds"] = [column.kind for column in self.columns]
+        about["categories"] = {self.features[axis]: c.categories for axis, c in self.section.view.bands.items()}
         return {
             "type": "FeatureCollection",
-            "bbox": np.vstack([self._section.window, [0.0, 0.0]])[:2].T.ravel().tolist(),
+            "bbox": np.vstack([self.section.window, [0.0, 0.0]])[:2].T.ravel().tolist(),
             "demarcate": _as_json(about),
             "features": [
                 {"type": "Feature", "properties": _as_json(properties), "geometry": self._geometry(shape)}
@@ -199,14 +197,14 @@ class Regions(Decided):
             shape = shapely.multipoints(on_axis) if on_axis.ndim == 2 else shapely.multilinestrings(on_axis)
         return json.loads(shapely.to_geojson(shape))
 
-    def _codes_at(self, points: Array) -> Array:
+    def codes_at(self, points: Array) -> Array:
         codes = self._shapes.strictly_inside(points)
         if (unsure := codes < 0).any():
-            codes[unsure] = super()._codes_at(points[unsure])
+            codes[unsure] = super().codes_at(points[unsure])
         return codes
 
 
-class Surfaces(Decided):
+class Surfaces(DividedView):
     """A model's boundaries in three dimensions.
 
     Attributes
@@ -226,6 +224,19 @@ class Surfaces(Decided):
         self.boundaries = {self._pair(codes): list(section.from_unit(np.array(own))) for codes, own in faces.items()}
         touching = {label for pair in self.boundaries for label in pair}
         self._present = touching or set(self.label_at(section.window.mean(axis=1)).tolist())
+
+
+def _fidelity(result: DividedView) -> float | None:
+    modelled, view = result.modelled, result.section.view
+    if not len(modelled.table):
+        return None
+    if view.is_whole and result.exact:
+        return 1.0
+    places = view.project(Table(modelled.schema, modelled.sample).recoded(view.schema))
+    counted = np.isfinite(places).all(axis=1) & (modelled.sample_codes != UNJUDGED)
+    if not counted.any():
+        return None
+    return float((result.codes_at(places[counted]) == modelled.sample_codes[counted]).mean())
 
 
 def _as_json(value: Any) -> Any:

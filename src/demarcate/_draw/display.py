@@ -54,9 +54,9 @@ class Panel:
         self.levels = None if options.levels is None else Levels(scene, options.levels, options.shading)
         self.caption += [layer.note for layer in (self.shading, self.levels) if layer]
         if options.cells:
-            self.cells = Cells(result._modelled, result._section)
+            self.cells = Cells(result.modelled, result.section)
             self.caption.append(f"Grey lines: {len(self.cells):,} linear pieces.")
-        own_hyperplane = result._modelled.classifier.name == "Hyperplane" and scene.comparison is None
+        own_hyperplane = result.modelled.classifier.name == "Hyperplane" and scene.comparison is None
         self.normal = options.normal or (options.normal is None and own_hyperplane and result.hyperplane is not None)
         if self.normal:
             if result.hyperplane is None:

@@ -55,7 +55,7 @@ def draw_flat(ax: Axes, scene: Scene) -> dict[str, Any]:
 
 def comparison_entries(scene: Scene) -> list[tuple[Any, str]]:
     assert scene.comparison is not None
-    a, b = (result._modelled.classifier.name for result in (scene.comparison.a, scene.comparison.b))
+    a, b = (result.modelled.classifier.name for result in (scene.comparison.a, scene.comparison.b))
     return [
         (Line2D([], [], color=INK, linewidth=1.1), f"a: {a}"),
         (Line2D([], [], color=INK, **_SECOND_BOUNDARY), f"b: {b}"),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from demarcate._api.modelled import MOST_JUDGED, UNJUDGED, ModelledTable
-from demarcate._api.results import Decided
+from demarcate._api.results import DividedView
 from demarcate._draw.truth import UNLABELLED, Truth
 from demarcate._errors import InputError
 from demarcate._tables.labels import ordered
@@ -43,19 +43,19 @@ def row_names(table: Table, rows: Any) -> list[str]:
     return [*map(str, rows.tolist() if table.index is None else table.index[rows].to_flat_index().astype(str))]
 
 
-def classes_shown(results: Sequence[Decided], truths: Sequence[Truth]) -> list[Label]:
+def classes_shown(results: Sequence[DividedView], truths: Sequence[Truth]) -> list[Label]:
     """The models' classes in their own order, then any that only `y` has."""
     labels = [truth.shown_as(label) for result, truth in zip(results, truths, strict=True) for label in result.classes]
     distinct = list(dict.fromkeys(labels + [label for truth in truths for label in truth.labels]))
-    classifier = results[0]._modelled.classifier
+    classifier = results[0].modelled.classifier
     return list(ordered(distinct)) if classifier.open_classes or not classifier.supervised else distinct
 
 
 def place_rows(
-    result: Decided, truth: Truth, classes: list[Label], highlight: Any, columns: Sequence[int] | None
+    result: DividedView, truth: Truth, classes: list[Label], highlight: Any, columns: Sequence[int] | None
 ) -> Marks:
     """`columns` are those whose values the axes give, if any do."""
-    modelled, section = result._modelled, result._section
+    modelled, section = result.modelled, result.section
     modelled.require_unchanged()
     chosen = _positions(highlight, len(modelled.table))
     rows = _rows_to_show(modelled, truth, chosen)
@@ -67,7 +67,7 @@ def place_rows(
     sampled, rows, places = len(rows) < len(modelled.table), rows[inside], places[inside]
 
     whole_rows = section.view.is_whole
-    beneath = result._codes_at(places) if result.exact or not whole_rows else section.codes(places)
+    beneath = result.codes_at(places) if result.exact or not whole_rows else section.codes(places)
     if whole_rows:
         predicted = beneath
     elif len(modelled.table) <= MOST_JUDGED:

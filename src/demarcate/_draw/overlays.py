@@ -66,7 +66,7 @@ class _Contours:
 
 def draw_cells(ax: Axes, cells: Cells) -> Any:
     weight = float(np.clip(5 / len(cells) ** 0.4, 0.06, 0.6))
-    return add_path(ax, runs_path(*cells._outlines()), fill=False, edgecolor="#8c959f", linewidth=weight, zorder=1)
+    return add_path(ax, runs_path(*cells.outlines()), fill=False, edgecolor="#8c959f", linewidth=weight, zorder=1)
 
 
 def draw_normal(ax: Any, result: Any) -> Any:

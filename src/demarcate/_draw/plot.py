@@ -9,7 +9,7 @@ from demarcate._api.modelled import apply_model
 from demarcate._api.pairs import rank_pairs
 from demarcate._api.plane import Plane
 from demarcate._api.regions import TOLERANCE, divide
-from demarcate._api.results import Decided
+from demarcate._api.results import DividedView
 from demarcate._api.threshold import with_threshold
 from demarcate._draw.display import Display, Options, Panel
 from demarcate._draw.marks import classes_shown
@@ -76,7 +76,7 @@ def plot(
 
         return draw_evidence(model, ax, title)
     options = Options(shading, levels, normal, cells, legend, caption)
-    if isinstance(model, Decided | Comparison):
+    if isinstance(model, DividedView | Comparison):
         if any(argument is not None for argument in (features, at, bounds, plane, threshold)):
             raise InputError("A result already has its view, so leave out features, at, bounds, plane and threshold.")
         return Display([_panel_of_result(model, X, y, highlight, title or "", options)], several=False).plot(ax)
@@ -90,7 +90,7 @@ def plot(
     truths = [read_truth(modelled, y) for modelled in modelled_tables]
     section = choose_section(modelled_tables[0], features, at, bounds, plane)
     slices = [section, *(same_section(section, modelled) for modelled in modelled_tables[1:])]
-    results: list[Decided] = [divide(*pair, tolerance, exact) for pair in zip(modelled_tables, slices, strict=True)]
+    results: list[DividedView] = [divide(*pair, tolerance, exact) for pair in zip(modelled_tables, slices, strict=True)]
     titles = (
         [*map(str, model)] if isinstance(model, Mapping) else [p.classifier.name * several for p in modelled_tables]
     )
@@ -128,12 +128,12 @@ def plot_pairs(
 
 
 def _panel_of_result(
-    result: Decided | Comparison, X: Rows | None, y: Any, highlight: Any, title: str, options: Options
+    result: DividedView | Comparison, X: Rows | None, y: Any, highlight: Any, title: str, options: Options
 ) -> Panel:
     if isinstance(result, Comparison):
-        result = result if X is None else Comparison(result.a._with_rows(X), result.b)
-        scene = compose_comparison(result, read_truth(result.a._modelled, y), highlight)
+        result = result if X is None else Comparison(result.a.with_rows(X), result.b)
+        scene = compose_comparison(result, read_truth(result.a.modelled, y), highlight)
     else:
-        result = result if X is None else result._with_rows(X)
-        scene = compose(result, read_truth(result._modelled, y), highlight=highlight)
+        result = result if X is None else result.with_rows(X)
+        scene = compose(result, read_truth(result.modelled, y), highlight=highlight)
     return Panel(scene, title, options)

@@ -39,7 +39,7 @@ def draw_rows(ax: Any, scene: Scene, places: Array) -> dict[str, Any]:
     wrong = scatter(marks.wrong, 1.9 * size, edgecolors=INK, linewidths=size / 7, alpha=ring_alpha, **ring)
     highlighted = scatter(marks.highlighted, 14, edgecolors=ACCENT, linewidths=1.8, **{**ring, "zorder": 6})
     if not flat and marks.highlighted.sum() <= _MOST_NUMBERED:
-        names = row_names(scene.result._modelled.table, marks.rows[marks.highlighted])
+        names = row_names(scene.result.modelled.table, marks.rows[marks.highlighted])
         look = {"color": ACCENT, "fontsize": 8.5, "weight": "bold", "zorder": 6, **LITERAL}
         for name, place in zip(names, places[marks.highlighted], strict=True):
             ax.annotate(shortened(name), place, (7, 7), textcoords="offset points", **look)

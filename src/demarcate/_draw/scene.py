@@ -6,7 +6,7 @@ from typing import Any
 
 from demarcate._api.compare import Comparison
 from demarcate._api.nearest_result import Nearest
-from demarcate._api.results import Decided
+from demarcate._api.results import DividedView
 from demarcate._api.threshold import threshold_kind
 from demarcate._draw.marks import Marks, classes_shown, place_rows
 from demarcate._draw.palette import Style, styles_for
@@ -46,7 +46,7 @@ class Scene:
 
     @property
     def band_names(self) -> dict[int, list[str]]:
-        bands = self.result._section.view.bands
+        bands = self.result.section.view.bands
         return {axis: [str(category) for category in column.categories] for axis, column in bands.items()}
 
     @property
@@ -60,14 +60,14 @@ class Scene:
 
 
 def compose(
-    result: Decided,
+    result: DividedView,
     truth: Truth,
     classes: list[Label] | None = None,
     highlight: Any = None,
     axes: Sequence[int] | None = None,
 ) -> Scene:
     """`axes` are the columns whose values an oblique view's coordinates are, if it was built so."""
-    view, classes = result._section.view, classes or classes_shown([result], [truth])
+    view, classes = result.section.view, classes or classes_shown([result], [truth])
     axes = axes or view.axes
     marks = place_rows(result, truth, classes, highlight, axes)
     caption = [
@@ -83,8 +83,8 @@ def compose(
 
 
 def compose_comparison(comparison: Comparison, truth: Truth, highlight: Any = None) -> Scene:
-    first, view = comparison.a, comparison.a._section.view
-    taught = [result._modelled.classifier.supervised for result in (first, comparison.b)]
+    first, view = comparison.a, comparison.a.section.view
+    taught = [result.modelled.classifier.supervised for result in (first, comparison.b)]
     classes = classes_shown([first, comparison.b], [truth, truth])
     marks = place_rows(first, truth, classes, highlight, view.axes)
     marks.wrong[:] = marks.off_slice[:] = False  # those cues would speak for one of the models only
@@ -126,48 +126,48 @@ def _share(share: float) -> str:
     return "under 0.1%" if 1e-12 < share < 0.001 else "over 99.9%" if 0.999 < share < 1 - 1e-12 else f"{share:.1%}"
 
 
-def _threshold(result: Decided, truth: Truth, title: str) -> list[str]:
+def _threshold(result: DividedView, truth: Truth, title: str) -> list[str]:
     if result.threshold is None:
         return []
-    classifier, cut = result._modelled.classifier, f"{result.threshold:.12g}".replace("-", "−")
+    classifier, cut = result.modelled.classifier, f"{result.threshold:.12g}".replace("-", "−")
     return [f"{title}: {truth.shown_as(classifier.labels[1])} from a {threshold_kind(classifier)} of {cut}."]
 
 
-def _method(result: Decided) -> str:
+def _method(result: DividedView) -> str:
     if result.exact:
         return "Exact regions." if len(result.bounds) < 3 else "Exact planes."
     return f"Traced to 1/{round(1 / result.tolerance)} of the window: {result.reason}."
 
 
-def _scaled(result: Decided) -> str:
-    scale = result._section.view.flat.scale
+def _scaled(result: DividedView) -> str:
+    scale = result.section.view.flat.scale
     return "" if scale is None or (scale == 1).all() else "scaled "
 
 
-def _plane(result: Decided) -> list[str]:
-    return [f"A plane through {len(result._section.view.flat.moving)} {_scaled(result)}features."]
+def _plane(result: DividedView) -> list[str]:
+    return [f"A plane through {len(result.section.view.flat.moving)} {_scaled(result)}features."]
 
 
-def _held(result: Decided) -> list[str]:
-    schema, values = result._section.view.schema, list(result.held.items())
+def _held(result: DividedView) -> list[str]:
+    schema, values = result.section.view.schema, list(result.held.items())
     held = [stated(schema.columns[schema.position(key)].name, value) for key, value in values[:_MOST_HELD]]
     rest = len(values) - len(held)
     return [f"Held at {', '.join(held)}{f' and {rest} more' if rest else ''}."] if held else []
 
 
-def _fidelity(result: Decided) -> list[str]:
-    if result.fidelity is None or result._section.view.is_whole:
+def _fidelity(result: DividedView) -> list[str]:
+    if result.fidelity is None or result.section.view.is_whole:
         return []
     percent = min(round(100 * result.fidelity), 99) if result.fidelity < 1 else 100
     return [f"Fidelity {percent}% (rows that lie on their predicted colour)."]
 
 
-def _absent(result: Decided, truth: Truth) -> list[str]:
+def _absent(result: DividedView, truth: Truth) -> list[str]:
     present = [*map(truth.shown_as, result.classes_in_view)]
     absent = [str(label) for label in map(truth.shown_as, result.classes) if label not in present]
     seen = "in view" if result.exact else "found in view"  # tracing can miss a patch between its samples
     notes = [f"No boundary {seen}: everything is {present[0]}."] if len(present) == 1 else []
-    if result._modelled.classifier.one_class:
+    if result.modelled.classifier.one_class:
         return [f"No boundary anywhere: with these weights and this bias, everything is {present[0]}."]
     if absent:
         rest = f" and {len(absent) - _MOST_NAMED} more" if len(absent) > _MOST_NAMED else ""
@@ -175,11 +175,11 @@ def _absent(result: Decided, truth: Truth) -> list[str]:
     return notes
 
 
-def _rows(result: Decided, marks: Marks, truth: Truth) -> list[str]:
+def _rows(result: DividedView, marks: Marks, truth: Truth) -> list[str]:
     notes = [truth.note] * bool(truth.note)
     if marks.sampled:
         drawn = len(marks.rows) + marks.unplaced + marks.outside
-        notes.append(f"A sample of {drawn:,} of the {len(result._modelled.table):,} rows is used.")
+        notes.append(f"A sample of {drawn:,} of the {len(result.modelled.table):,} rows is used.")
     for count, why in (
         (marks.unplaced, "cannot be placed (missing or infinite values)"),
         (marks.outside, "outside the window"),

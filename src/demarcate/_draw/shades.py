@@ -32,10 +32,10 @@ class Shading:
     def __init__(self, scene: Scene, kind: ScoreKind) -> None:
         require_choice("shading", kind, ("probability", "score"))
         self._result, self._kind = scene.result, kind
-        scorers = self._result._modelled.classifier.scorers
+        scorers = self._result.modelled.classifier.scorers
         if kind not in scorers:
             other = "".join(f' Try shading="{known}".' for known in scorers)
-            raise InputError(f"{self._result._modelled.classifier.name} gives no {kind}.{other}")
+            raise InputError(f"{self._result.modelled.classifier.name} gives no {kind}.{other}")
         x, y = even_steps(self._result)
         level, second = self._sample(x, y)
         self._low, self._high = (0.0, 1.0) if kind == "probability" else (float(level.min()), float(level.max()))
@@ -58,7 +58,7 @@ class Shading:
 
     def _sample(self, x: Array, y: Array) -> tuple[Array, Array | None]:
         """The level, and for two classes where the second is given."""
-        level, section = _level(self._result, self._kind, x, y), self._result._section
+        level, section = _level(self._result, self._kind, x, y), self._result.section
         if len(self._result.classes) != 2:
             return level, None
         return level, _on_grid(section.codes(_points(self._result, x, y)) == 1, x, y)
@@ -73,7 +73,7 @@ class Levels:
 
     def __init__(self, scene: Scene, levels: Sequence[float] | float, preferred: ScoreKind | None) -> None:
         self._result, self.levels = scene.result, _read_levels(levels)
-        classifier = self._result._modelled.classifier
+        classifier = self._result.modelled.classifier
         possible = set(classifier.scorers) - ({"probability"} if self.levels[0] <= 0 or self.levels[-1] >= 1 else set())
         if not possible:
             has = "only probabilities, which lie between 0 and 1" if classifier.scorers else "no score"
@@ -105,8 +105,8 @@ def cut_between(first: Array, second: Array, likely: Sequence[float | None]) -> 
 
 def _level(result: Any, kind: ScoreKind, x: Array, y: Array) -> Array:
     """The second class's probability or lead if there are two classes, else the highest."""
-    section, classifier, points = result._section, result._modelled.classifier, _points(result, x, y)
-    result._modelled.require_unchanged()
+    section, classifier, points = result.section, result.modelled.classifier, _points(result, x, y)
+    result.modelled.require_unchanged()
     batches = section.predictor.batches(len(points))
     scores = np.concatenate([classifier.ask(classifier.scorers[kind], section.rows(points[b])) for b in batches])
     scores = scores.reshape(len(points), -1).astype(float)
@@ -124,7 +124,7 @@ def _on_grid(values: Array, x: Array, y: Array) -> Array:
 
 
 def _predictor(scene: Scene, kind: ScoreKind) -> str:
-    labels = scene.result._modelled.classifier.labels
+    labels = scene.result.modelled.classifier.labels
     return f"the {kind} of class {scene.style(labels[1]).name}" if len(labels) == 2 else f"the highest {kind}"
 
 

@@ -214,7 +214,7 @@ def _legend(scene: Scene, keys: Iterable[tuple[str, str]]) -> str:
         )
         entries.append(swatch + look.escape(style.name))
     cues = [("●", "no label", (marks.classes == UNLABELLED).any()), ("◯", "misclassified", marks.wrong.any())]
-    cues.append(("△", scene.hollow_meaning, not scene.result._section.view.is_whole and scene.comparison is None))
+    cues.append(("△", scene.hollow_meaning, not scene.result.section.view.is_whole and scene.comparison is None))
     entries += [f"{symbol} {meaning}" for symbol, meaning, shown in cues if shown]
     if scene.comparison is not None:
         entries += ["┄ the other model", '<span class="swatch" style="background:#f3bcd3"></span>they disagree']

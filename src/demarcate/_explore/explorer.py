@@ -61,7 +61,7 @@ class Explorer:
 
     def _compute(self, settings: Settings) -> tuple[Sight, dict[str, Any], tuple[object, list[str]]]:
         sight, tips = self.study.sight(settings), self._tips
-        outlines = [] if sight.cells is None else [stroke(*sight.cells._outlines(), "#8c959f", 0.5)]
+        outlines = [] if sight.cells is None else [stroke(*sight.cells.outlines(), "#8c959f", 0.5)]
         about = (settings.model, settings.threshold, settings.view, settings.axes, sight.scene.marks.rows.tobytes())
         return (
             sight,

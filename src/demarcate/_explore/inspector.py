@@ -81,7 +81,7 @@ class Inspector:
         """The row's place in the view and its nearest point's, or the row's twice if there is none."""
         if self._found is None:
             return None
-        modelled, view = self._found._modelled, sight.scene.result._section.view
+        modelled, view = self._found._modelled, sight.scene.result.section.view
         row = modelled.table.values[0]
         both = np.array([row, self._found._answers.points[0] if self._found.changes() else row])
         places = np.column_stack([view.project(Table(modelled.schema, both).recoded(view.schema)), [0.5, 0.5]])[:, :2]

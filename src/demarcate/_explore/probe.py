@@ -101,7 +101,7 @@ class Probe:
     def _measure(self, sight: Sight, places: Array) -> tuple[Array, list[str], Array]:
         result = sight.scene.result
         places = places[:, : len(result.bounds)]
-        return result.label_at(places), *self.study.scores(result._section.predictor, result._section.view.lift(places))
+        return result.label_at(places), *self.study.scores(result.section.predictor, result.section.view.lift(places))
 
     def _show(self, profile: tuple[Array, list[str], Array]) -> None:
         assert self._sight is not None

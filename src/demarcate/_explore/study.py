@@ -127,7 +127,7 @@ class Study:
             scene = compose(divide_flat(modelled, section), self._truths[settings.model])
         else:
             both = compare_on(section, modelled, self.modelled_tables[settings.rival])
-            modelled = both.a._modelled  # its groups may have taken the rival's names
+            modelled = both.a.modelled  # its groups may have taken the rival's names
             truth = self._truths[settings.model] if modelled.classifier.supervised else read_truth(modelled, self._y)
             scene = compose_comparison(both, truth)
         return Sight(
@@ -152,7 +152,7 @@ class Study:
         names, found = self.scores(modelled.predictor, values[marks.predicted >= 0])
         scores = np.full((len(values), len(names)), np.nan)
         scores[marks.predicted >= 0] = found
-        moving = sight.scene.result._section.view.axes or ()
+        moving = sight.scene.result.section.view.axes or ()
         columns = [(p, modelled.schema.columns[p]) for p in dict.fromkeys([*moving, *range(len(self.schema))])][
             :_MOST_IN_TIP
         ]
