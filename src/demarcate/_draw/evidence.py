@@ -41,9 +41,9 @@ def draw_evidence(result: Separability | SeparabilityTable, ax: Any, title: str 
         else sorted(result.pairwise.values(), key=lambda a: a.separable is True)
     )
     left_out, answers = len(answers) - _MOST_PANELS, answers[:_MOST_PANELS]
-    styles = styles_for(answers[0]._data.labels)
+    styles = styles_for(answers[0].labels)
     pairs = [
-        [styles[answer._negative[0]] if len(answer._negative) == 1 else _REST, styles[answer.classes[1]]]
+        [styles[answer.negative_labels[0]] if len(answer.negative_labels) == 1 else _REST, styles[answer.classes[1]]]
         for answer in answers
     ]
     entries: list[tuple[Any, str]] = [
@@ -64,7 +64,7 @@ def draw_evidence(result: Separability | SeparabilityTable, ax: Any, title: str 
 
 
 def _caption(answer: Separability) -> list[str]:
-    width = answer._data.X.shape[1]
+    width = len(answer.features)
     seen = [f"Seen in a plane through {width} dimensions."] if width > 2 else []
     if answer.witness is not None:
         return [
@@ -79,7 +79,7 @@ def _caption(answer: Separability) -> list[str]:
 
 
 def _draw(ax: Any, answer: Any, styles: list[Style]) -> None:
-    rows, X, signs = answer._involved()
+    rows, X, signs = answer.rows, answer.X, answer.signs
     places, names, line = _flattened(answer, X, signs)
     low, high = places.min(axis=0), places.max(axis=0)
     padding = np.where(high > low, 0.08 * (high - low), 1.0)
@@ -120,7 +120,7 @@ def _flattened(
     answer: Separability, X: Array, signs: Array
 ) -> tuple[Array, list[str], tuple[Array, float, float] | None]:
     """Places in two dimensions, their names, and the separator there as a unit normal, an offset and a margin."""
-    plane, names, margin = answer.hyperplane, answer._data.names, answer.margin or 0.0
+    plane, names, margin = answer.hyperplane, answer.features, answer.margin or 0.0
     if X.shape[1] <= 2:
         places = X if X.shape[1] == 2 else np.column_stack([X, signs])
         return places, [*names, ""][:2], None if plane is None else (np.r_[plane.normal, 0][:2], -plane.offset, margin)

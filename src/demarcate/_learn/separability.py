@@ -52,6 +52,7 @@ class Labelled:
             raise InputError(f"y is missing in row {codes.argmin()}. Drop such rows.")
         if len(labels) < 2:
             raise InputError(f"y has only one class, {listing(labels)}, and a boundary needs two.")
+        table.values.flags.writeable = False  # results hand it out
         return cls(table.values, codes, labels, names)
 
     def signs(self, negative: list[Label], positive: Label) -> Array:
@@ -67,14 +68,18 @@ class Separability:
     separable : True or False once proved, or None if undecided; `verdict` says the same in words
     reason : why it is undecided, or None
     classes : the negative and the positive group
+    labels, negative_labels, features : all classes of y, those in the negative group, and the columns' names
+    rows, X, signs : the positions of the two groups' rows in the table, their values, and -1 or +1 for each
     hyperplane, margin, support, mistake_bound : if separable
     witness : if not separable, at most D + 2 rows that put one point in both classes' hulls
     """
 
     def __init__(self, data: Labelled, negative: list[Label], positive: Label) -> None:
-        self._data, self._negative = data, negative
+        self._table, self._signs_in_table = data.X, data.signs(negative, positive)
+        self._signs_in_table.flags.writeable = False
+        self.labels, self.negative_labels, self.features = data.labels, negative, data.names
         self.classes = (negative[0] if len(negative) == 1 else "the rest", positive)
-        rows, X, signs = self._involved()
+        X, signs = self.X, self.signs
         evidence = decide(X, signs)
         self._plane = evidence if isinstance(evidence, np.ndarray) else None
         self.reason = evidence if isinstance(evidence, str) else None
@@ -83,7 +88,19 @@ class Separability:
         self.witness = None
         if isinstance(evidence, dict):
             own, weights = map(np.array, zip(*sorted(evidence.items()), strict=True))
-            self.witness = Witness(rows[own], weights, (weights * (signs[own] > 0)) @ X[own])
+            self.witness = Witness(self.rows[own], weights, (weights * (signs[own] > 0)) @ X[own])
+
+    @property
+    def rows(self) -> Array:
+        return np.flatnonzero(self._signs_in_table)
+
+    @property
+    def X(self) -> Array:
+        return _only(self._table, self._signs_in_table)
+
+    @property
+    def signs(self) -> Array:
+        return _only(self._signs_in_table, self._signs_in_table)
 
     @property
     def hyperplane(self) -> Hyperplane | None:
@@ -105,14 +122,14 @@ class Separability:
         """The positions in X of the rows at that distance."""
         if self._plane is None:
             return None
-        return np.flatnonzero(self._signs())[self._leads <= self._leads.min() * (1 + 1e-5)]
+        return self.rows[self._leads <= self._leads.min() * (1 + 1e-5)]
 
     @property
     def mistake_bound(self) -> float | None:
         """(R/γ)² with the bias as a feature: the most updates that the unscaled perceptron needs from zero."""
         if self.hyperplane is None:
             return None
-        X, plane = self._involved()[1], self.hyperplane
+        X, plane = self.X, self.hyperplane
         radius_squared = np.einsum("ij,ij->i", X, X).max() + 1
         return float(radius_squared * (plane.w @ plane.w + plane.b**2) / self._leads.min() ** 2)
 
@@ -120,14 +137,14 @@ class Separability:
         """The hyperplane in the columns' names, with enough digits to separate the rows and to keep its place."""
         if self.hyperplane is None:
             return None
-        X = self._involved()[1]
-        return self.hyperplane.equation(self._data.names, rows=X, bounds=np.c_[X.min(axis=0), X.max(axis=0)])
+        X = self.X
+        return self.hyperplane.equation(self.features, rows=X, bounds=np.c_[X.min(axis=0), X.max(axis=0)])
 
     def verify(self, X: Rows, y: Any) -> bool:
         """Recheck the evidence against rows, with error bounds and exact arithmetic but no solver."""
         data = Labelled.read(X, y)
-        signs = data.signs(self._negative, self.classes[1])
-        if data.X.shape[1] != self._data.X.shape[1] or set(data.labels) != set(self._data.labels):
+        signs = data.signs(self.negative_labels, self.classes[1])
+        if data.X.shape[1] != len(self.features) or set(data.labels) != set(self.labels):
             return False
         if self.hyperplane is not None:
             return separates(_only(data.X, signs), signs[signs != 0], self.hyperplane.w, self.hyperplane.b)
@@ -142,24 +159,15 @@ class Separability:
             evidence = f": rows {listing(self.witness.rows)} put a point in both hulls"
         return f"<{self.classes[0]} and {self.classes[1]} are {self.verdict}{evidence}>"
 
-    def _signs(self) -> Array:
-        return self._data.signs(self._negative, self.classes[1])
-
-    def _involved(self) -> tuple[Array, Array, Array]:
-        signs = self._signs()
-        return np.flatnonzero(signs), _only(self._data.X, signs), signs[signs != 0]
-
     @cached_property
     def _widest(self) -> tuple[Hyperplane, bool]:
         assert self._plane is not None
-        _, X, signs = self._involved()
-        plane, proved = widest_separator(X, signs, self._plane)
+        plane, proved = widest_separator(self.X, self.signs, self._plane)
         return Hyperplane(plane[:-1], plane[-1]), proved
 
     @cached_property
     def _leads(self) -> Array:
-        _, X, signs = self._involved()
-        return signs * self._widest[0].score(X)
+        return self.signs * self._widest[0].score(self.X)
 
 
 class SeparabilityTable:
