@@ -153,3 +153,24 @@ def test_float32_columns_move_to_values_of_that_type(seed, norm, kind, unit):
     assert set(found.status) == {"optimal"} and found.points.dtypes.equals(X.dtypes)
     assert (model.predict(X[:20]) == found.original).all() and (model.predict(found.points) == found.labels).all()
     assert (found.lower <= found.distance).all() and (found.distance < found.lower * 1.001 + 1e-4).all()
+
+
+def test_float32_under_a_logarithm_and_with_large_whole_numbers():
+    X = pd.DataFrame({"income": [1e7, 3e7, 4e7, 9e7]}, dtype=np.float32)
+    logged = make_pipeline(FunctionTransformer(np.log), StandardScaler(), DecisionTreeClassifier())
+    for model in (logged, DecisionTreeClassifier()):
+        found = dm.nearest(model.fit(X, [0, 0, 1, 1]), X, whole="income")
+        assert set(found.status) == {"optimal"} and found.points.dtypes.equals(X.dtypes)
+        assert model.predict(found.rounded_points.astype(np.float32)).tolist() == [1, 1, 0, 0]
+
+
+def test_a_negative_value_reaches_lightgbm_s_zero_in_sparse_rows():
+    X = scipy.sparse.csr_matrix(np.arange(200.0)[:, None] % 5 - 2)
+    model = LGBMClassifier(n_estimators=20, verbose=-1).fit(X, X.toarray()[:, 0] >= 0)
+    assert repr(dm.nearest(model, X[:1])).endswith("x₁ -2 → 0 turns False into True (2, optimal)")
+
+
+def test_a_row_that_has_its_target_only_moves_into_the_limits():
+    model = DecisionTreeClassifier().fit([[0], [9]], ["bad", "good"])
+    found = dm.nearest(model, [[0]], target="bad", limits={0: (1, 9)})
+    assert found.describe() == "x₁ 0 → 1 keeps bad within the limits"

@@ -137,9 +137,12 @@ class Nearest:
         if not changes:
             return f"Already {own}"
         listed = ", ".join(f"{column.name} {format_change(old, new)}" for column, old, new in changes[:most])
-        if most is not None and len(changes) > most:
-            return f"{len(changes)} changes together turn {own} into {self.labels[row]}, among them {listed}"
-        return f"{listed} turns {own} into {self.labels[row]}"
+        goal, shortened = self.labels[row], most is not None and len(changes) > most
+        if goal == own:  # the row had its target already, but lay outside its limits
+            effect = f"keep{'s' * (not shortened)} {own} within the limits"
+        else:
+            effect = f"turn{'s' * (not shortened)} {own} into {goal}"
+        return f"{len(changes)} changes together {effect}, among them {listed}" if shortened else f"{listed} {effect}"
 
     def to_frame(self) -> Any:
         """A frame with a row for each: polars for polars rows, else pandas. The rounded new values come last."""

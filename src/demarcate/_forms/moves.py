@@ -79,6 +79,7 @@ class Moves:
         """The values that a column with a `step` can take from `low` to `high`."""
         step = self.step[[position]]
         grid = multiples(np.arange(np.floor(low / step[0]), np.ceil(high / step[0]) + 1) * step, step, np.rint)
+        grid = np.unique(as_float32(grid, np.rint)) if position in self.float32 else grid
         return grid[(grid >= low) & (grid <= high)]
 
     def box(self, values: Array) -> tuple[Array, Array]:

@@ -18,7 +18,7 @@ LEAST_STEP = 1e-90
 """How far a value moves to leave zero. The square of the very next float would be zero again."""
 
 _FAR = 1e30
-_LOWEST_VALUES = (-_FAR, np.nextafter(-1, 0), 0.0, 1e-300)
+_LOWEST_VALUES = (-_FAR, np.nextafter(-1, 0), 0.0, LEAST_STEP)
 """Where the domain of a transform may begin."""
 
 
@@ -123,22 +123,25 @@ class Lattice:
         cuts, firsts, rank = np.unique(last, return_index=True, return_inverse=True)
         self.nodes[splits[~constant], kernels.CUT] = first + rank
         lows, highs = np.r_[ends[0], following[firsts]], np.r_[cuts, ends[1]]
+        # LightGBM's zero begins at -1e-35 in dense rows and a float later in sparse ones. Zero itself is safe.
+        lows[(lows > -1 / _FAR) & (lows < 0) & (highs >= 0)] = 0.0
         lows = np.where(np.abs(lows) < LEAST_STEP, LEAST_STEP * (lows > 0), lows)
         return np.array([lows, np.where(np.abs(highs) < LEAST_STEP, np.where(highs < 0, -LEAST_STEP, 0.0), highs)])
 
     def _either_side(self, position: int, switches: Array) -> tuple[Array, Array]:
         """The last value that the column can hold up to each switch, and the one after that."""
+        last, following = switches, np.nextafter(switches, np.inf)
         if step := self.moves.step[[position]]:
             last = multiples(switches, step, np.floor)
-            return last, multiples(last + step, step, np.rint)
-        following = np.nextafter(switches, np.inf)
+            following = multiples(last + step, step, np.rint)
         if position in self.moves.float32:
-            return as_float32(switches, np.floor), as_float32(following, np.ceil)
-        return switches, following
+            return as_float32(last, np.floor), as_float32(following, np.ceil)
+        return last, following
 
     def _domain(self, position: int, wanted: Array, shape: int) -> tuple[Array, Array]:
         for lowest in _LOWEST_VALUES:
             ends = np.clip([lowest, _FAR], self.moves.low[position], self.moves.high[position])
+            ends = as_float32(ends, np.ceil) if position in self.moves.float32 else ends
             try:
                 inputs = self._transform(position, ends)
             except (InputError, ValueError):
