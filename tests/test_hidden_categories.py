@@ -112,6 +112,8 @@ def test_catboosts_small_codes_are_found_by_their_hashes():
     X["town"] = X.town.map({"York": 3, "Hull": 17, "Bath": 40})
     model = CAT(cat_features=["town"], one_hot_max_size=3, iterations=30).fit(X, y)
     assert_one_switch(model, ROW.assign(town=3), "income")
+    on_array = CAT(cat_features=[0], one_hot_max_size=3, iterations=30).fit(X.to_numpy(dtype=int), y)
+    assert_one_switch(on_array, np.array([[3, 24]]), 1)
 
 
 def test_lightgbms_rare_categories():
@@ -180,6 +182,7 @@ def test_categories_are_found_behind_a_function_of_several_columns():
     model = make_pipeline(make_column_transformer((steps, ["shop", "town"]), remainder="passthrough"), LGB()).fit(X, y)
     found = dm.nearest(model, ROW.assign(shop="a"))
     assert found.changes() == {"town": ("York", "Hull")} and found.lower[0] <= 1
+    assert found.reason == "FunctionTransformer mixes columns before the trees"
 
 
 def generated(library, seed):
@@ -216,3 +219,14 @@ def test_a_proof_stands_if_no_unlisted_category_could_do_better():
     found = dm.nearest(model, ROW)
     assert found.status[0] == "optimal" and found.distance[0] == pytest.approx(66, abs=0.2)
     assert dm.nearest(model, ROW, fixed=["income"]).status[0] == "unreachable"
+
+
+def test_xgboost_takes_an_unseen_name_for_the_next_in_order():
+    X, y = towns()
+    model = XGB(enable_categorical=True).fit(X.astype({"town": "category"}), y)
+    row = ROW.assign(town=pd.Categorical(["Ely"]))
+    try:
+        model.predict(row)
+    except ValueError:
+        pytest.skip("this release refuses unseen names")
+    assert_one_switch(model, row, "income")

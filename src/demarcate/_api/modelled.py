@@ -151,6 +151,8 @@ def apply_model(
         require_width(len(table.schema), classifier.width, name)
     lineage = classifier.features.lineage(len(table.schema))
     table = table.with_categories(lineage.categories)
+    if classifier.takes == "frame" and classifier.keys is None and table.schema.sparse is None:
+        table = replace(table, schema=replace(table.schema, as_objects=True))  # CatBoost refuses a float as a category
     predictor = Predictor(_for_times(classifier, table.schema, lineage), _asked_in(classifier, table), lineage)
     modelled = ModelledTable(with_absent_cells(predictor, table.values), table)
     if classifier.open_classes or classifier.live:

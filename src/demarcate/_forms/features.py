@@ -43,10 +43,12 @@ class Lineage:
 
     A single row stands for any number of inputs alike. `sealed` marks the inputs that depend on the columns
     only through `vocabularies`, and `route` holds the steps that make the inputs. `categories` holds the values
-    that encoders know for a column, and `blame` the step that made a column worse than affine. `mixes_gaps`
-    says that a gap in one column is filled from the others, `makes_gaps` that a step may turn a value into a gap,
-    and `fillers` are words that stand in for gaps. The shapes hold only if the routes in `dense_only` give no
-    sparse matrix.
+    that encoders know for a column, `blame` the step that made a column worse than affine, and `mixers` the one
+    that combined it with others.
+
+    `mixes_gaps` says that a gap in one column is filled from the others, `makes_gaps` that a step may turn a value
+    into a gap, and `fillers` are words that stand in for gaps. The shapes hold only if the routes in `dense_only`
+    give no sparse matrix.
     """
 
     shapes: Array
@@ -55,6 +57,7 @@ class Lineage:
     vocabularies: tuple[Vocabulary, ...] = ()
     categories: Mapping[int, Sequence[Any]] = field(default_factory=dict)
     blame: Mapping[int, str] = field(default_factory=dict)
+    mixers: Mapping[int, str] = field(default_factory=dict)
     mixes_gaps: bool = False
     makes_gaps: bool = False
     fillers: frozenset[str] = frozenset()
@@ -75,6 +78,7 @@ class Lineage:
             vocabularies=tuple(dict.fromkeys(each for part in parts for each in part.vocabularies)),
             categories=_merged(part.categories for part in parts),
             blame={column: step for part in parts for column, step in part.blame.items()},
+            mixers={column: step for part in parts for column, step in part.mixers.items()},
             mixes_gaps=any(part.mixes_gaps for part in parts),
             makes_gaps=any(part.makes_gaps for part in parts),
             dense_only=tuple(dict.fromkeys(route for part in parts for route in part.dense_only)),
@@ -102,7 +106,9 @@ class Lineage:
         """After a step that combines all inputs. A sum of monotone functions need not be monotone."""
         worst = self.shapes.max(axis=0, keepdims=True, initial=UNUSED)
         shapes = np.where(worst == MONOTONE, np.int8(OPAQUE), worst)
-        return replace(self, shapes=shapes, sealed=np.array([self.sealed.all()])).bent(shape, step)
+        used = np.flatnonzero(worst).tolist()
+        mixers = {**dict.fromkeys(used if len(used) > 1 else [], step), **self.mixers}
+        return replace(self, shapes=shapes, sealed=np.array([self.sealed.all()]), mixers=mixers).bent(shape, step)
 
     def encoded(self, vocabularies: Mapping[int, Vocabulary]) -> "Lineage":
         """After a step that codes the inputs that have a vocabulary, and leaves the others alone."""

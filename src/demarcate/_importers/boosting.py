@@ -13,6 +13,7 @@ from demarcate._forms.linear import Linear
 from demarcate._forms.trees import Trees
 from demarcate._importers.functions import Output
 from demarcate._tables.containers import as_numpy, container_of
+from demarcate._tables.labels import plain_values
 from demarcate._types import Array, Rows
 
 BOOSTER = "the booster"
@@ -89,6 +90,7 @@ class Categories:
 
     The names of the `garbled` inputs were lost and only their number is known, so those rely on a frame's own codes.
     With `as_codes`, a booster that was trained on names is asked with an array of their codes.
+    An unseen name is a gap, or with `unseen_as_next` the name that follows it in sorted order.
     """
 
     width: int
@@ -96,6 +98,7 @@ class Categories:
     coded: Mapping[int, Vocabulary]
     garbled: Mapping[int, int] = field(default_factory=dict)
     as_codes: bool = False
+    unseen_as_next: bool = False
 
     def given(self, rows: Rows | None) -> "Categories":
         """In an array of numbers, the booster takes each category as its code."""
@@ -110,8 +113,12 @@ class Categories:
             return rows
         columns = columns_of(rows)
         for position, names in self.named.items():
-            places = {name: code for code, name in enumerate(names)}
-            columns[position] = np.array([places.get(value, np.nan) for value in columns[position].tolist()])
+            places: dict[Any, float] = {name: code for code, name in enumerate(names)}
+            values = columns[position].tolist()
+            for unseen in plain_values({*values} - {*names}) if self.unseen_as_next else ():
+                later = [name for name in names if type(name) is type(unseen) and name > unseen]
+                places[unseen] = places[min(later)] if later else np.nan
+            columns[position] = np.array([places.get(value, np.nan) for value in values])
         for position in self.garbled:
             codes = self.as_trained(rows).iloc[:, position].cat.codes.to_numpy()
             columns[position] = np.where(codes < 0, np.nan, codes)

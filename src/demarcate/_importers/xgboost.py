@@ -177,7 +177,7 @@ def _categories(learner: dict[str, Any]) -> Categories:
             if (feature := tree["split_indices"][node]) not in named | garbled:
                 splits.setdefault(feature, []).append(set(codes))
     coded = {position: _vocabulary(own) for position, own in splits.items()}
-    return Categories(int(learner["learner_model_param"]["num_feature"]), named, coded, garbled)
+    return Categories(int(learner["learner_model_param"]["num_feature"]), named, coded, garbled, unseen_as_next=True)
 
 
 def _listed_codes(tree: dict[str, Any]) -> dict[int, list[int]]:

@@ -59,7 +59,7 @@ def side_by_side(parts: Sequence[tuple[Column, Array]], count: int) -> tuple[lis
     return [column for column, _ in parts], values
 
 
-def write_cells(columns: Sequence[Column], values: Array) -> Array:
+def write_cells(columns: Sequence[Column], values: Array, as_objects: bool) -> Array:
     """Rows with categories, dates or durations among them."""
     first = columns[0]
     if first.timing is not None and all(getattr(column.dtype, "kind", None) in ("m", "M") for column in columns):
@@ -68,7 +68,7 @@ def write_cells(columns: Sequence[Column], values: Array) -> Array:
         not (column.timing or column.oversized) and all(isinstance(each, Number) for each in column.categories or ())
         for column in columns
     )
-    cells = np.empty(values.shape, dtype=float if numeric else object)
+    cells = np.empty(values.shape, dtype=float if numeric and not as_objects else object)
     for position, column in enumerate(columns):
         cells[:, position] = column.decode_all(values[:, position])
     return cells

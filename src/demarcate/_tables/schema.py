@@ -21,12 +21,14 @@ class Schema:
     """`container` is "array" or a frame's library.
 
     `row_shape` is set when rows are not vectors, as for images, and `sparse` to the class of a sparse array.
+    With `as_objects`, the codes of categories stay integers in an array that also holds floats.
     """
 
     columns: tuple[Column, ...]
     container: str = "array"
     row_shape: tuple[int, ...] | None = None
     sparse: type | None = None
+    as_objects: bool = False
 
     def __len__(self) -> int:
         return len(self.columns)
@@ -93,7 +95,7 @@ class Schema:
             return frame_module("pandas").write_columns(self.columns, values)
         if self.container != "array":
             return frame_module(self.container).write_columns(self.columns, values, self.container)
-        cells = values if self.numeric else write_cells(self.columns, values)
+        cells = values if self.numeric else write_cells(self.columns, values, self.as_objects)
         if self.sparse is not None:
             cells = thinned_out(cells, self.sparse)
         stored = cells if self.sparse is None else np.asarray(cells.data)

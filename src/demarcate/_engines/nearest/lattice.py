@@ -37,10 +37,9 @@ class Lattice:
         shapes = predictor.lineage.sized(predictor.inputs(example[None]).shape[1]).shapes
         splits = np.flatnonzero(trees.feature >= 0)
         moved = shapes[:, self.columns].any(axis=1)
-        if ((np.count_nonzero(shapes, axis=1) > 1) & moved)[trees.feature[splits]].any():
-            raise NotExact(
-                f"{next(iter(predictor.lineage.blame.values()), 'a pipeline step')} mixes columns before the trees"
-            )
+        used = trees.feature[splits]
+        if len(mixed := used[((np.count_nonzero(shapes, axis=1) > 1) & moved)[used]]):
+            raise NotExact(f"{predictor.lineage.mixers[int(shapes[mixed[0]].argmax())]} mixes columns before the trees")
         source = np.where(moved, shapes.argmax(axis=1), -1)[trees.feature[splits]]
         order = np.argsort(source, kind="stable")
         ends = np.searchsorted(source[order], np.arange(-1, len(example) + 1))
