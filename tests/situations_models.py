@@ -205,8 +205,8 @@ def in_days(frame):
     return np.column_stack(spans) / np.timedelta64(1, "D")
 
 
-def filled(frame):
-    return pd.DataFrame(np.asarray(frame, object)).fillna("none")
+def filled(frame, category):
+    return pd.DataFrame(np.asarray(frame, object)).fillna(category)
 
 
 def as_floats(frame):
@@ -240,7 +240,8 @@ def _category_steps(rng, column):
         OneHotEncoder(handle_unknown="infrequent_if_exist", min_frequency=5),
         OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-2),
     ]
-    fillers = [SimpleImputer(strategy="constant"), SimpleImputer(strategy="most_frequent"), FunctionTransformer(filled)]
+    fillers = [SimpleImputer(strategy="constant"), SimpleImputer(strategy="most_frequent")]
+    fillers += [FunctionTransformer(filled, kw_args={"category": column.categories[-1]})]
     return [pick(rng, fillers)] * (column.kind in WORDS and rng.random() < 0.4) + [pick(rng, encoders)]
 
 
