@@ -38,7 +38,7 @@ def check_file(file, copies):
 
 def main():
     from fuzzing import FILES
-    from situations import report, run
+    from situations.runs import report, run
 
     models, copies, situations = [*map(int, sys.argv[1:]), *(100_000, 500, 20_000)[len(sys.argv) - 1 :]]
     os.environ["PYTHONPATH"] = os.pathsep.join([str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")])

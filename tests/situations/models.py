@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import torch
 import xgboost
-from situations_tables import FRAMES, NUMBERS, TIMES, WORDS, draw_table, pick
 from sklearn import ensemble, linear_model, preprocessing, svm, tree
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
@@ -26,6 +25,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder
 from torch import nn
 from zoo import labels_of, onnx_predict, sklearn_to_onnx, torch_predict, trained
+
+from situations.tables import FRAMES, NUMBERS, TIMES, WORDS, draw_table, pick
 
 ANY_CONTAINER = ("array", "array", "pandas", "pandas", "polars", "sparse")
 NATIVE_KINDS = ("category", "ordered", "code", "boolean")

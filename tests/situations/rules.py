@@ -6,7 +6,8 @@ To add a rule, write a class with the three methods of `Fixed`, and draw it in `
 from dataclasses import dataclass
 
 import numpy as np
-from situations_tables import NUMBERS, pick
+
+from situations.tables import NUMBERS, pick
 
 
 @dataclass

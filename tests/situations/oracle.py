@@ -4,12 +4,13 @@ import re
 
 import numpy as np
 import scipy.sparse as sp
-from situations_tables import FRAMES, NUMBERS, TIMES
 from truth import distance_to_boundary, painted
+
+from situations.tables import FRAMES, NUMBERS, TIMES
 
 TRIES = 500
 SLACK = 1e-3  # of a distance
-SENTENCE = re.compile(r"(?P<changes>.+) turns (?P<old>\w+) into (?P<new>\w+)")
+SENTENCE = re.compile(r"(?P<changes>.+) (turns|keeps) (?P<old>\w+)( into (?P<new>\w+))?")
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -109,7 +110,8 @@ def check_nearest(rng, user, rules, rows, result, others=None):
         if sentence:
             said, typed = f"row {i}: {sentence[0]!r}", matrix[2]
             require(sentence["old"] == str(labels[0]), "false sentence", f"{said}, but it is {labels[0]}")
-            require(sentence["new"] == str(labels[2]), "false sentence", f"{said}, but that gives {labels[2]}")
+            promised = sentence["new"] or sentence["old"]
+            require(promised == str(labels[2]), "false sentence", f"{said}, but that gives {labels[2]}")
             require(not rules.broken(rows[i], typed), "illegal sentence", f"{said} {rules.broken(rows[i], typed)}")
     wrong = sp.issparse(result.points) != (user.table.container == "sparse")
     require(not wrong, "wrong container", f"points are a {type(result.points).__name__}")
@@ -131,7 +133,7 @@ def _check_row(user, rules, result, i, matrix, labels):
         blur = rules.distance(row, row + ~rules.categorical * 8 * np.spacing(np.abs(row) + user.units))
         require(abs(measured - distance) <= 1e-6 * distance + blur, "wrong distance", f"{claim}: {measured:.6g} away")
         require(lower <= distance * (1 + 1e-9), "wrong distance", claim)
-        require((result.describe(i).count("→") > 0) == (distance > 0), "false sentence", result.describe(i))
+        require(bool(SENTENCE.match(result.describe(i))) == (distance > 0), "false sentence", result.describe(i))
     else:
         require(np.isinf(distance) and result.labels[i] is None, "wrong distance", claim)
     witnesses = matrix[3:][rules.reached(own, labels[3:])]

@@ -1,0 +1,81 @@
+"""What a user asks of demarcate, from a seed."""
+
+import numpy as np
+
+import demarcate as dm
+from situations.oracle import check_nearest, check_regions, points_of
+from situations.rules import Whole, draw_rules
+from situations.tables import NUMBERS, pick
+from situations.users import twin_for, user_for
+
+PER_MODEL = 20
+PROVED = ("optimal", "unreachable")
+
+
+class Situation:
+    """One question to demarcate. `check` raises FalseClaim, or returns a status for each claim."""
+
+    def __init__(self, seed):
+        self.number, self.rng = seed // PER_MODEL, np.random.default_rng([2, seed])
+        self.user, self.calls = user_for(self.number), []
+
+    def __str__(self):
+        return "\n".join(map(str, [self.user.table, self.user.fitted.model, *self.calls]))
+
+    def check(self):
+        return self._regions() if self.rng.random() < 0.12 else self._nearest()
+
+    def _call(self, verb, user, rows, **arguments):
+        arguments |= user.fitted.reading
+        shown = {name: f"{value.shape[0]} rows" if name == "data" else value for name, value in arguments.items()}
+        self.calls += [user.table, rows, shown]
+        result = verb(user.fitted.model, rows, **arguments)
+        self.calls += [result]
+        return result
+
+    def _nearest(self):
+        rng, user = self.rng, self.user
+        rows = user.pool[rng.choice(len(user.pool), pick(rng, (1, 1, 2, 3)), replace=False)]
+        data = pick(rng, (None, None, user.training, user.training, user.training[-8:]))
+        rules = draw_rules(rng, user.table, data, np.unique(user.y).tolist())
+        trims = rng.random() < 0.3 and bool(user.table.of_kind("category", "ordered"))
+
+        def ask(user):
+            arguments = rules.arguments(user.table) | ({} if data is None else {"data": user.table.build(data)})
+            shown = user.table.build(rows, trims and user.accepts(rows, trimmed=True))
+            return self._call(dm.nearest, user, shown, time_limit=user.time_limit, **arguments)
+
+        result = ask(user)
+        twin, change = (self.number % 3 == 0 and rng.random() < 0.4 and twin_for(self.number)) or (None, None)
+        if twin is None or not _means_the_same(rules, twin.table, data):
+            check_nearest(rng, user, rules, rows, result)
+            return list(result.status)
+        # Each answer is a rival to the other, so two proved answers that differ make one of them false.
+        other = ask(twin)
+        check_nearest(rng, user, rules, rows, result, points_of(twin, other))
+        check_nearest(rng, twin, rules, rows, other, points_of(user, result))
+        same = np.isin(result.status, PROVED) == np.isin(other.status, PROVED)
+        return [*result.status, "restated" if same.all() else f"proof depends on {change}"]
+
+    def _regions(self):
+        rng, user = self.rng, self.user
+        table, rows = user.table, pick(rng, (user.training, user.pool))
+        axes, at, view = rng.permutation(len(table.columns))[: pick(rng, (1, 2, 2, 2))].tolist(), None, {}
+        tilts = len(table.of_kind(*NUMBERS)) > 1 and not table.of_kind("code") and not table.columns[0].positive
+        if rng.random() < 0.2 and tilts:
+            axes, view["plane"] = None, dm.Plane.pca(table.build(rows))
+        else:
+            view["features"] = table.keys(axes)
+            if rng.random() < 0.6:
+                at = pick(rng, rows)
+                view["at"] = table.build(at[None])
+        result = self._call(dm.regions, user, table.build(rows), tolerance=1 / 64, **view)
+        check_regions(rng, user, rows, axes, at, result)
+        return ["exact" if result.exact else "traced"]
+
+
+def _means_the_same(rules, table, data):
+    """Whole numbers, and the scale of 1 for a constant column, do not carry over to other units."""
+    rescaled = [p for p, column in enumerate(table.columns) if column.factor != 1]
+    whole = any(isinstance(rule, Whole) and rule.column in rescaled for rule in rules.each)
+    return not whole and not (rules.measure in ("std", "mad") and (rules.scale[rescaled] == 1).any())
