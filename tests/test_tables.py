@@ -172,3 +172,9 @@ def test_records_are_rows_with_names():
     model = LogisticRegression().fit(frame, [0, 1])
     for rows in (frame.to_dict("records"), frame.to_records(index=False)):
         assert dm.regions(model, rows).polygons == dm.regions(model, frame).polygons
+
+
+def test_a_float32_column_is_held_at_a_value_that_it_can_hold():
+    frame = pd.DataFrame({"x": [0.0, 1], "single": np.float32([0.1, 0.7])})
+    found = dm.regions(LogisticRegression().fit(frame, [0, 1]), frame, features="x")
+    assert found.to_input([0.5])["single"].dtype == np.float32

@@ -31,6 +31,8 @@ class Table:
             if len(present):
                 categorical = self.schema.categorical[position]
                 row[place] = np.bincount(present.astype(int)).argmax() if categorical else np.median(present)
+                if str(self.schema.columns[position].dtype).lower() == "float32":  # the column must be able to hold it
+                    row[place] = np.float32(row[place])
         return row
 
     def sample(self, most: int) -> Array:
