@@ -275,7 +275,16 @@ def fit(rng, family, front, table, matrix, y):
         model.fit(X, y, categorical_feature=_lightgbm_marks(table))
     else:
         model.fit(X, y)
+    if isinstance(model, catboost.CatBoostClassifier) and table.container not in FRAMES and table.of_kind("code"):
+        return Fitted(model, lambda rows: np.ravel(model.predict(_with_integer_codes(table, rows))))
     return Fitted(model, lambda rows: np.ravel(model.predict(rows)))
+
+
+def _with_integer_codes(table, rows):
+    """CatBoost refuses a category that is a float, as all are in an array once a number is not whole."""
+    cells, codes = (rows.toarray() if table.container == "sparse" else rows).astype(object), table.of_kind("code")
+    cells[:, table.keys(codes)] = cells[:, table.keys(codes)].astype(int)
+    return cells
 
 
 def _fit_in_own_units(model, table, matrix, y):
