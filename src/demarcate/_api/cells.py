@@ -10,10 +10,8 @@ from demarcate._api.framing import Bounds, Features, apply_for_view, choose_sect
 from demarcate._api.modelled import ModelledTable
 from demarcate._api.plane import Plane
 from demarcate._api.results import ViewResult
+from demarcate._engines.table import engine_for
 from demarcate._errors import InputError, NotExact
-from demarcate._forms.classifier import BlackBox
-from demarcate._forms.linear import Linear
-from demarcate._forms.network import Network
 from demarcate._forms.view import Section
 from demarcate._importers.functions import Output
 from demarcate._types import Array, Rows
@@ -37,7 +35,7 @@ class Cells(ViewResult):
         if section.view.dim != 2 or section.view.bands:
             raise InputError("Cells need a view of two number columns. Choose them with features=.")
         try:
-            network = _network(modelled, section)
+            network = engine_for(modelled.classifier, "cells")(modelled.classifier.form, section)
             self._tiling, self._packed, maps = tile_by_pieces(network, section)
         except NotExact as reason:
             raise InputError(f"Cannot find linear pieces: {reason}. Use regions() instead.") from None
@@ -86,12 +84,3 @@ def cells(
     """Find the linear pieces of a piecewise-linear network. The arguments are those of `regions`."""
     modelled = apply_for_view(network, X, bounds, plane, output)
     return Cells(modelled, choose_section(modelled, features, at, bounds, plane, bands=False).on_threads(n_jobs))
-
-
-def _network(modelled: ModelledTable, section: Section) -> Network:
-    form = modelled.classifier.form
-    if isinstance(form, Linear):
-        return form.as_network(section.corner_inputs)
-    if isinstance(form, Network):
-        return form
-    raise NotExact(form.reason if isinstance(form, BlackBox) else f"{modelled.classifier.name} is no network")

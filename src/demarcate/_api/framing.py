@@ -11,7 +11,6 @@ from demarcate._api.modelled import ModelledTable, apply_model
 from demarcate._api.pairs import MOST_BANDS, rank_pairs
 from demarcate._api.plane import Plane, fitted_plane
 from demarcate._errors import InputError, LimitError, listing
-from demarcate._forms.classifier import BlackBox
 from demarcate._forms.features import AFFINE
 from demarcate._forms.view import Section, View
 from demarcate._importers.functions import Output
@@ -91,7 +90,7 @@ def _fitted(modelled: ModelledTable, held: Array, free: list[int]) -> tuple[Sect
         with warnings.catch_warnings(action="ignore"):
             plane, fidelity = fitted_plane(modelled, held, free)
             section = _on_plane(modelled, plane, {}, None)
-            if modelled.classifier.features.steps or isinstance(modelled.classifier.form, BlackBox):
+            if modelled.classifier.features.steps or modelled.classifier.black_box:
                 section.codes(section.from_unit(np.array([[0, 0], [0, 1], [1, 0], [1, 1]])))
     except InputError:
         return None, 0.0
@@ -182,7 +181,7 @@ def _natural_range(modelled: ModelledTable, view: View, axis: int, projected: Ar
 def _padded(modelled: ModelledTable, view: View, axis: int, end: float, padding: float) -> float:
     """The end of the rows' range, moved out as far as the model is defined: a logarithm stops at zero."""
     classifier, position = modelled.classifier, None if view.axes is None else view.axes[axis]
-    may_refuse = classifier.live and isinstance(classifier.form, BlackBox) and not classifier.features.steps
+    may_refuse = classifier.live and classifier.black_box and not classifier.features.steps
     if position is None or not (may_refuse or (modelled.predictor.lineage.shapes[:, position] > AFFINE).any()):
         return end + padding
     row = modelled.sample[np.isfinite(modelled.sample).sum(axis=1).argmax()].copy()

@@ -189,11 +189,7 @@ def _asked_in(classifier: Classifier, table: Table) -> Schema:
 def _for_times(classifier: Classifier, schema: Schema, lineage: Lineage) -> Classifier:
     """A model that is handed dates as they are counts them in units of its own, which no form records."""
     for position, column in enumerate(schema.columns):
-        if (
-            column.step
-            and (lineage.shapes[:, position] == UNCHANGED).any()
-            and not isinstance(classifier.form, BlackBox)
-        ):
+        if column.step and (lineage.shapes[:, position] == UNCHANGED).any() and not classifier.black_box:
             return replace(
                 classifier, form=BlackBox(f"{classifier.name} reads the {column.kind}s of {column.name} itself")
             )

@@ -59,7 +59,10 @@ class NearestJob:
             raise LimitError(f"nearest moves at most {_MOST_MOVING:,} number columns. Hold the others with fixed=.")
         self.measure = describe_measure(self.moves.norm, self.units)
         finder = Finder(modelled.predictor, self.moves, examples, codes, time_limit)
-        self.workers, self.rounding = Workers(finder, n_jobs), Rounding(modelled.predictor, self.moves, examples)
+        self.workers, self.rounding = (
+            Workers(finder, n_jobs),
+            Rounding(modelled.predictor, self.moves, examples, finder.keeps_to_grid),
+        )
 
     def run(self, modelled: ModelledTable, quietly: bool = False) -> Nearest:
         values = modelled.table.values

@@ -10,7 +10,6 @@ from demarcate._api.rules import describe_measure
 from demarcate._engines.nearest.answers import STATUSES, UNREACHABLE, Answers
 from demarcate._engines.nearest.rounding import Rounding
 from demarcate._errors import InputError
-from demarcate._forms.classifier import BlackBox
 from demarcate._tables.columns import Column
 from demarcate._tables.containers import as_numpy
 from demarcate._tables.wording import format_change
@@ -33,6 +32,8 @@ class Nearest:
     distance, lower : the distance to each point, or infinity, and a proved lower bound on the true one
     status : "optimal", "bounded", "unreachable" if proved so, or "unknown"
     norm, units, scale : how distance is measured
+    values : the points as a matrix of floats, with categories as their codes and dates as days
+    modelled : the model together with the rows
     reason : what about the model left rows without a proof, or None
     """
 
@@ -40,11 +41,12 @@ class Nearest:
         self, modelled: ModelledTable, rounding: Rounding, answers: Answers, units: str, reason: str | None
     ) -> None:
         moves = rounding.moves
-        self._modelled, self._moves, self._answers, self._rounding = modelled, moves, answers, rounding
+        self.modelled, self.values = modelled, answers.points
+        self._moves, self._answers, self._rounding = moves, answers, rounding
         self.distance, self.lower = answers.distance, answers.lower
         self.norm, self.units, self.scale, self.reason = moves.norm, units, moves.scale, reason
         # A function may decide otherwise by the time that a row is printed, and rounding is cheap beside its search.
-        if modelled.classifier.live and isinstance(modelled.classifier.form, BlackBox):
+        if modelled.classifier.live and modelled.classifier.black_box:
             self.rounded_values()
 
     def __len__(self) -> int:
@@ -52,7 +54,7 @@ class Nearest:
 
     @cached_property
     def points(self) -> Rows:
-        return self._as_rows(self._answers.points, np.setdiff1d(self._rounding.columns, self._moves.float32))
+        return self._as_rows(self.values, np.setdiff1d(self._rounding.columns, self._moves.float32))
 
     @cached_property
     def rounded_points(self) -> Rows:
@@ -60,12 +62,12 @@ class Nearest:
 
     @cached_property
     def rounded_distance(self) -> Array:
-        distance = self._moves.distance(self.rounded_values(), self._modelled.table.values)
+        distance = self._moves.distance(self.rounded_values(), self.modelled.table.values)
         return np.where(np.isfinite(self.distance), distance, np.inf)
 
     @property
     def index(self) -> Any:
-        return range(len(self)) if self._modelled.table.index is None else self._modelled.table.index
+        return range(len(self)) if self.modelled.table.index is None else self.modelled.table.index
 
     @cached_property
     def status(self) -> Array:
@@ -73,11 +75,11 @@ class Nearest:
 
     @cached_property
     def labels(self) -> Array:
-        return self._modelled.classifier.labels_of(self._answers.codes)
+        return self.modelled.classifier.labels_of(self._answers.codes)
 
     @cached_property
     def original(self) -> Array:
-        return self._modelled.classifier.labels_of(self._answers.own)
+        return self.modelled.classifier.labels_of(self._answers.own)
 
     @property
     def measure(self) -> str:
@@ -89,11 +91,11 @@ class Nearest:
         rounded, done = self._rounded
         if len(due := np.flatnonzero(~done[rows])):
             due = np.arange(len(self))[rows][due]
-            self._modelled.require_unchanged()
+            self.modelled.require_unchanged()
             for batch in self._rounding.predictor.batches(len(due)):
                 own, answers = due[batch], self._answers
                 rounded[own] = self._rounding.rounded(
-                    self._modelled.table.values[own], answers.points[own], answers.codes[own]
+                    self.modelled.table.values[own], answers.points[own], answers.codes[own]
                 )
                 done[own] = True
         return rounded[rows].copy()
@@ -101,11 +103,11 @@ class Nearest:
     @cached_property
     def _rounded(self) -> tuple[Array, Array]:
         """Rounding asks the model, so a row waits until it is wanted. This holds the points, and marks those done."""
-        return np.zeros(self._answers.points.shape), np.zeros(len(self), dtype=bool)
+        return np.zeros(self.values.shape), np.zeros(len(self), dtype=bool)
 
     def _as_rows(self, values: Array, widened: Array) -> Rows:
-        rows = self._modelled.schema.widened(widened).rows(values)
-        return rows if self._modelled.table.index is None else rows.set_axis(self._modelled.table.index)
+        rows = self.modelled.schema.widened(widened).rows(values)
+        return rows if self.modelled.table.index is None else rows.set_axis(self.modelled.table.index)
 
     def changes(self, row: int = 0) -> dict[ColumnKey, tuple[Any, Any]]:
         """The (old, new) values of the columns that change in the row at this position: rounded, costliest first."""
@@ -118,10 +120,10 @@ class Nearest:
         if not done[row]:  # its neighbours are likely to be wanted next, and share the calls of the model
             first = row % len(self) // _ROUNDED_TOGETHER * _ROUNDED_TOGETHER
             self.rounded_values(slice(first, first + _ROUNDED_TOGETHER))
-        old, new = self._modelled.table.values[row], rounded[row]
+        old, new = self.modelled.table.values[row], rounded[row]
         changed = np.flatnonzero((old != new) & ~np.isnan(new))
         costs = np.where(self._moves.categorical[changed], 1, np.abs(new[changed] - old[changed])) / self.scale[changed]
-        columns = self._modelled.schema.columns
+        columns = self.modelled.schema.columns
         return [
             (columns[p], columns[p].decode(old[p]), columns[p].decode(new[p]))
             for p in changed[np.argsort(-costs, kind="stable")].tolist()
@@ -131,7 +133,7 @@ class Nearest:
         """A sentence such as "Income 120 → 143 turns bad into good". With over `most` changes, it gives their count."""
         changes, own = self._changes(row), self.original[row]
         if self.labels[row] is None:
-            goal = "another class" if self._moves.target < 0 else self._modelled.classifier.labels[self._moves.target]
+            goal = "another class" if self._moves.target < 0 else self.modelled.classifier.labels[self._moves.target]
             found = "No allowed change" if self._answers.status[row] == UNREACHABLE else "No change was found that"
             return f"{found} turns {own} into {goal}"
         if not changes:
@@ -149,7 +151,7 @@ class Nearest:
         import narwhals as nw
         import pandas as pd
 
-        schema, rounded = self._modelled.schema, self.rounded_points
+        schema, rounded = self.modelled.schema, self.rounded_points
         summary = {"original": self.original, "label": self.labels, "distance": self.distance, "lower": self.lower}
         summary |= {"status": self.status, "change": np.array([self.describe(row) for row in range(len(self))], object)}
         names = [f"new {column.name}" if column.name in summary else column.name for column in schema.columns]

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from demarcate._api.modelled import UNJUDGED, ModelledTable, apply_model
 from demarcate._engines.plane_fitting import candidate_planes, principal_directions
 from demarcate._errors import InputError, NotExact
-from demarcate._forms.linear import Linear
 from demarcate._forms.view import View
 from demarcate._geometry.flat import Flat
 from demarcate._geometry.hyperplane import weighted_sum
@@ -152,8 +151,7 @@ class _Cloud:
 
 def _linear_scores(modelled: ModelledTable, cloud: _Cloud, held: Array) -> Array | None:
     """A linear model's weights on the cloud's columns, with the bias last."""
-    form = modelled.classifier.form
-    if not isinstance(form, Linear):
+    if (form := modelled.classifier.linear) is None:
         return None
     origin = held.copy()
     origin[cloud.columns] = cloud.centre

@@ -9,7 +9,8 @@ from demarcate._api.plane import Plane
 from demarcate._api.results import Regions, Surfaces
 from demarcate._api.threshold import with_threshold
 from demarcate._engines.partition import partition
-from demarcate._engines.surfaces import GRID, exact_faces, traced_faces
+from demarcate._engines.surfaces import GRID, traced_faces
+from demarcate._engines.table import engine_for
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.view import Section
 from demarcate._importers.functions import Output
@@ -74,7 +75,8 @@ def divide(
     try:
         if not exact:
             raise NotExact("tracing was asked for")
-        return Surfaces(modelled, section, exact_faces(section), 0.0, None)
+        faces = engine_for(modelled.classifier, "surfaces")(modelled.classifier.form, section)
+        return Surfaces(modelled, section, faces, 0.0, None)
     except NotExact as reason:
         return Surfaces(modelled, section, traced_faces(section), 1 / GRID, str(reason))
 

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from demarcate._api.modelled import UNJUDGED, ModelledTable
 from demarcate._engines.partition import Partition
 from demarcate._errors import InputError, NotExact, listing
-from demarcate._forms.linear import Linear
 from demarcate._forms.view import Section
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._geometry.intervals import Intervals
@@ -126,8 +125,8 @@ class DividedView(ViewResult):
     @cached_property
     def hyperplane(self) -> Hyperplane | None:
         """For a two-class linear model, its boundary in the view's coordinates."""
-        form, section = self.modelled.classifier.form, self.section
-        if not (self.exact and isinstance(form, Linear) and len(form.bias) == 2) or section.view.bands:
+        form, section = self.modelled.classifier.linear, self.section
+        if not (self.exact and form is not None and len(form.bias) == 2) or section.view.bands:
             return None
         try:
             *slopes, corner = np.diff(form.weights, axis=0)[0] @ section.affine_inputs()

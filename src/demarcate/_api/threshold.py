@@ -3,14 +3,13 @@
 from dataclasses import replace
 from functools import partial
 from numbers import Real
+from typing import Any, cast
 
 import numpy as np
 
 from demarcate._api.modelled import ModelledTable
 from demarcate._errors import InputError
 from demarcate._forms.classifier import BlackBox, Classifier, Form, ScoreKind
-from demarcate._forms.linear import Duels
-from demarcate._forms.trees import Trees
 from demarcate._tables.containers import count_rows
 from demarcate._types import Array, Rows
 
@@ -33,23 +32,26 @@ def with_threshold(modelled: ModelledTable, threshold: float | None) -> Modelled
             f"threshold must be a {'probability between 0 and 1' if kind == 'probability' else 'finite score'}, "
             f"not {threshold!r}."
         )
-    form: Form = BlackBox(f"this threshold on {classifier.name} has no exact form")
-    if isinstance(classifier.form, BlackBox | Duels):
-        form = BlackBox(classifier.form.reason) if isinstance(classifier.form, BlackBox) else form
-    elif kind == "probability" and classifier.lead_at is not None:
-        form = classifier.form.cut_at(classifier.lead_at(threshold))
-    elif kind == "score" and not isinstance(classifier.form, Trees):
-        form = classifier.form.cut_at(threshold - classifier.form.cut)
     moved = replace(
         classifier,
         predict=partial(_reaches, classifier, kind, threshold),
-        form=form,
+        form=_cut_form(classifier, kind, threshold),
         lead_at=None,
         one_class=False,
         threshold=float(threshold),
     )
     modelled = modelled.with_classifier(moved)
     return modelled if modelled.first_answers is None else modelled.remembering(modelled.first_answers[0])
+
+
+def _cut_form(classifier: Classifier, kind: ScoreKind, threshold: float) -> Form:
+    """A form follows a threshold if it has `cut_at`. For a score it also needs `cut`, where its own lies."""
+    form: Any = classifier.form
+    if hasattr(form, "cut_at") and kind == "probability" and classifier.lead_at is not None:
+        return cast(Form, form.cut_at(classifier.lead_at(threshold)))
+    if hasattr(form, "cut") and kind == "score":
+        return cast(Form, form.cut_at(threshold - form.cut))
+    return BlackBox(form.reason if classifier.black_box else f"this threshold on {classifier.name} has no exact form")
 
 
 def _reaches(classifier: Classifier, kind: ScoreKind, threshold: float, rows: Rows) -> Array:

@@ -30,14 +30,14 @@ _LONGEST_SENTENCE = 110
 
 def plot_nearest(result: Nearest, row: int = 0, X: Rows | None = None, y: Any = None, *, ax: Any = None) -> Display:
     """Draw the row at this position, its nearest point, and the regions in a view that holds both."""
-    _checked(result)._modelled.require_unchanged()
+    _checked(result).modelled.require_unchanged()
     if not result.changes(row):
         raise InputError(f"Row {row} has no other point to draw. {result.describe(row)}.")
-    ends = np.array([result._modelled.table.values[row], result._answers.points[row]])
+    ends = np.array([result.modelled.table.values[row], result.values[row]])
     modelled = (
-        replace(result._modelled, table=Table(result._modelled.schema, ends[:0]))
+        replace(result.modelled, table=Table(result.modelled.schema, ends[:0]))
         if X is None
-        else result._modelled.with_rows(X)
+        else result.modelled.with_rows(X)
     )
     truth = read_truth(modelled, y)
     section, axes = _holding_both(modelled, ends, result.scale)
@@ -51,7 +51,7 @@ def plot_nearest(result: Nearest, row: int = 0, X: Rows | None = None, y: Any = 
     display.ax_.scatter(
         *np.column_stack([start, end]), s=55, color=[INK, "white"], edgecolors=[INK, ACCENT], linewidths=1.8, zorder=7
     )
-    (name,) = row_names(result._modelled.table, [row])
+    (name,) = row_names(result.modelled.table, [row])
     away = np.sign(start - end) * 9 + [0, 9 * (start[1] == end[1])]
     display.ax_.annotate(
         layout.shortened(f"row {name}"),
@@ -105,7 +105,7 @@ def plot_fragile(result: Nearest, count: int = 10, *, ax: Any = None) -> Picture
     styles, picture = _styles(result), Picture()
     own = [styles[label] for label in result.original[rows].tolist()]
     entries = [(Patch(color=style.colour), layout.shortened(style.name)) for style in styles.values() if style in own]
-    names = [layout.shortened(f"row {name}") for name in row_names(result._modelled.table, rows)]
+    names = [layout.shortened(f"row {name}") for name in row_names(result.modelled.table, rows)]
     size, left = (6.4, 0.42 * len(rows) + 0.3), max(layout.LEFT, layout.text_width(names) + 0.2)
     (ax,) = picture._lay_out(ax, size, entries, [_proof_notes(result)], left=left)
     ax.barh(np.arange(len(rows)) + 0.2, result.distance[rows], 0.3, color=[style.colour for style in own])
@@ -141,7 +141,7 @@ def _short_sentence(result: Nearest, row: int) -> str:
 
 
 def _styles(result: Nearest) -> dict[Label, Style]:
-    classifier = result._modelled.classifier
+    classifier = result.modelled.classifier
     return styles_for(ordered(classifier.labels) if classifier.open_classes else classifier.labels)
 
 

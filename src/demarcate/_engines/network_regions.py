@@ -15,11 +15,14 @@ from demarcate._types import Array
 _WORD = np.dtype({"names": ["bits"], "formats": [f"V{kernels.BITS_PER_WORD // 8}"], "itemsize": 8})
 
 
+def as_network(form: Linear | Duels | Network, section: Section) -> Network:
+    """A network that decides as the form does all over the window."""
+    first, *others = section.corner_inputs
+    return form.as_network(np.array([first, *others, first + (np.array(others) - first).sum(axis=0)]))
+
+
 def tile_by_classes(form: Linear | Duels | Network, section: Section) -> Tiling:
-    if not isinstance(form, Network):
-        first, *others = section.corner_inputs
-        form = form.as_network(np.array([first, *others, first + (np.array(others) - first).sum(axis=0)]))
-    return subdivide(kernels.cut_by_units, *_job(form, section, words=0), section)[0]
+    return subdivide(kernels.cut_by_units, *_job(as_network(form, section), section, words=0), section)[0]
 
 
 def tile_by_pieces(network: Network, section: Section) -> tuple[Tiling, list[Array], Array]:

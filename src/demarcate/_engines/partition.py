@@ -1,29 +1,24 @@
-"""Divide a slice among the classes: exactly where the form allows it and `predict` agrees, else by tracing."""
+"""Divide a section among the classes: exactly where the form allows it and `predict` agrees, else by tracing."""
 
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from demarcate._engines.exact_regions import joined
 from demarcate._engines.refuter.forms import from_every_class
 from demarcate._engines.refuter.windows import WindowRefuter
+from demarcate._engines.table import engine_for
 from demarcate._engines.tracing import COARSE, Ask, trace_line, trace_plane
 from demarcate._errors import NotExact
-from demarcate._forms.classifier import BlackBox
-from demarcate._forms.linear import Duels, Linear
-from demarcate._forms.network import Network
-from demarcate._forms.trees import Trees
-from demarcate._forms.view import PROBE_OFFSET, Section
+from demarcate._forms.view import Section
 from demarcate._geometry.intervals import Intervals, band_seams
 from demarcate._geometry.seams import Seams
-from demarcate._geometry.stitch import Mosaic, stitch
+from demarcate._geometry.stitch import Mosaic
 from demarcate._geometry.window import to_shares
 from demarcate._types import Array
-
-if TYPE_CHECKING:
-    from demarcate._geometry.tiling import Tiling
 
 MOST_SEEDS = 2000
 _MOST_ROWS_SEARCHED_FOR_SEEDS = 100_000
@@ -49,49 +44,15 @@ def partition(section: Section, rows: Array, tolerance: float, exact: bool = Tru
         return Partition(_exact(section, rows))
     except NotExact as reason:
         size = max(COARSE, 2 ** math.ceil(math.log2(1 / tolerance)))
-        return Partition(_joined(_traced(section, rows, size), section), 1 / size, str(reason))
+        return Partition(joined(_traced(section, rows, size), section), 1 / size, str(reason))
 
 
 def _exact(section: Section, rows: Array) -> Mosaic | Intervals:
-    form = section.predictor.classifier.form
-    if isinstance(form, BlackBox):
-        raise NotExact(form.reason)
-    refuter = WindowRefuter(section, rows)
-    shapes = _by_form(form, section, refuter)
+    classifier = section.predictor.classifier
+    divide, refuter = engine_for(classifier, "regions"), WindowRefuter(section, rows)
+    shapes: Mosaic | Intervals = divide(classifier.form, section, refuter)
     refuter.attack_shapes(shapes)
     return shapes
-
-
-def _by_form(form: Linear | Duels | Trees | Network, section: Section, refuter: WindowRefuter) -> Mosaic | Intervals:
-    # Engines are imported here so that tracing never loads Numba.
-    if not isinstance(form, Trees):
-        from demarcate._engines.network_regions import tile_by_classes
-
-        return _from_tiling(tile_by_classes(form, section), section, refuter)
-    axes_moved = np.count_nonzero(section.shapes, axis=1)
-    split_on = np.bincount(form.feature + 1, minlength=len(axes_moved) + 1)[1:] > 0
-    used = np.flatnonzero(split_on & (axes_moved > 0))
-    if section.view.axes is not None and (axes_moved[used] == 1).all():
-        from demarcate._engines.upright_trees import divide_upright
-
-        return _joined(divide_upright(form, section, used, refuter), section)
-    from demarcate._engines.oblique_trees import tile_oblique
-
-    return _from_tiling(tile_oblique(form, section, used), section, refuter)
-
-
-def _from_tiling(tiling: "Tiling", section: Section, refuter: WindowRefuter) -> Mosaic | Intervals:
-    ties = np.flatnonzero(tiling.labels < 0)
-    probes, owners = tiling.probes(_PROBES, PROBE_OFFSET)
-    tiling.labels[ties] = refuter.settle(tiling.centres(ties), probes, tiling.labels[owners])
-    if section.view.dim == 1:
-        return Intervals.merged(*tiling.intervals())
-    # Where scores tie over an area, rounding in predict could name another class at each new point.
-    return stitch(tiling.seams(), section.window, tiling.labels_at)
-
-
-def _joined(found: Seams | Intervals, section: Section) -> Mosaic | Intervals:
-    return stitch(found, section.window, section.codes) if isinstance(found, Seams) else found
 
 
 def asking(section: Section) -> Ask:
@@ -154,5 +115,5 @@ def _by_category(section: Section, rows: Array, tolerance: float, exact: bool) -
     ]
     strips: list[Any] = [band.shapes for band in bands]
     worst = max(bands, key=lambda band: band.tolerance)
-    mosaic = _joined(band_seams(edges, strips, axis), section)
+    mosaic = joined(band_seams(edges, strips, axis), section)
     return Partition(mosaic, worst.tolerance, worst.reason)

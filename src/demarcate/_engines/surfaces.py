@@ -17,10 +17,9 @@ Faces = dict[tuple[int, int], list[Array]]
 """For each pair of class codes, polygons as arrays of (x, y, z) in shares of the window."""
 
 
-def exact_faces(section: Section) -> Faces:
-    form = section.predictor.classifier.form
-    if not isinstance(form, Linear) or section.view.bands:
-        raise NotExact("three-dimensional views are exact for linear scores of number columns only")
+def exact_faces(form: Linear, section: Section) -> Faces:
+    if section.view.bands:
+        raise NotExact("three-dimensional views are exact for number columns only")
     scores = form.weights @ section.affine_inputs()
     scores[:, -1] += form.bias
     cube = np.vstack([np.eye(3, 4), np.column_stack([-np.eye(3), np.ones(3)])])

@@ -81,14 +81,14 @@ class Inspector:
         """The row's place in the view and its nearest point's, or the row's twice if there is none."""
         if self._found is None:
             return None
-        modelled, view = self._found._modelled, sight.scene.result.section.view
+        modelled, view = self._found.modelled, sight.scene.result.section.view
         row = modelled.table.values[0]
-        both = np.array([row, self._found._answers.points[0] if self._found.changes() else row])
+        both = np.array([row, self._found.values[0] if self._found.changes() else row])
         places = np.column_stack([view.project(Table(modelled.schema, both).recoded(view.schema)), [0.5, 0.5]])[:, :2]
         return places if np.isfinite(places).all() else None
 
     def _show(self, found: Nearest) -> None:
-        self._found, schema = found, found._modelled.schema
+        self._found, schema = found, found.modelled.schema
         if changes := found.changes():
             rows = [(schema.columns[schema.position(key)].name, format_change(*pair)) for key, pair in changes.items()]
             note = f"{distance_note(found, 0)} The arrow points to the nearest point, as seen in this view."

@@ -89,6 +89,16 @@ class Classifier:
         return replace(self, width=width, keys=keys, takes="array" if keys is None else "frame")
 
     @property
+    def black_box(self) -> BlackBox | None:
+        """The form, if the model can only be asked."""
+        return self.form if isinstance(self.form, BlackBox) else None
+
+    @property
+    def linear(self) -> Linear | None:
+        """The form, if its weights can be read off."""
+        return self.form if isinstance(self.form, Linear) else None
+
+    @property
     def labels(self) -> list[Label]:
         """What the user calls each class."""
         return self.classes if self.names is None else [*self.names, *self.classes[len(self.names) :]]

@@ -76,6 +76,9 @@ class Network:
     def units(self) -> int:
         return sum(self.sizes)
 
+    def as_network(self, corners: Array) -> "Network":
+        return self
+
     def cut_at(self, lead: float) -> "Network":
         """For two classes, the form in which the second wins once it is ahead by `lead`."""
         return Network(self.layers, self.scores + Affine({}, np.array([0, -lead])), self.cut + lead)

@@ -10,7 +10,6 @@ import numpy as np
 from demarcate._errors import InputError, NotExact, listing
 from demarcate._forms.classifier import Classifier
 from demarcate._forms.features import AFFINE, OPAQUE, UNCHANGED, UNUSED, Lineage
-from demarcate._forms.linear import Linear
 from demarcate._geometry.flat import Flat
 from demarcate._geometry.window import from_shares
 from demarcate._tables.columns import Column
@@ -118,7 +117,7 @@ class Predictor:
     def batches(self, count: int) -> list[slice]:
         """Batches small enough to bound memory and to let Ctrl-C through."""
         # A bare linear model spends most of a small batch on checking its input.
-        bare = isinstance(self.classifier.form, Linear) and not self.classifier.features.steps
+        bare = self.classifier.linear is not None and not self.classifier.features.steps
         size = max(1, min(ROWS_PER_BATCH * (3 if bare else 1), CELLS_PER_BATCH // len(self.schema)))
         return [slice(start, start + size) for start in range(0, count, size)]
 

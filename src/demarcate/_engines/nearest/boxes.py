@@ -6,11 +6,28 @@ from demarcate._engines.nearest import box_kernels as kernels
 from demarcate._engines.nearest.answers import Outcome
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.lattice import LEAST_STEP, Lattice
+from demarcate._engines.nearest.searcher import Prover, Searcher
+from demarcate._forms.trees import Trees
 from demarcate._types import Array
 
 _WORK_PER_BURST = 1_000_000
 _MOST_LEAVES = 8_000_000
 _DIVE_WORK = 3_000_000
+
+
+class TreeProver(Prover):
+    keeps_to_grid = True
+
+    def __init__(self, trees: Trees, searcher: Searcher) -> None:
+        self.lattice = Lattice(searcher.predictor, searcher.moves, trees, searcher.fullest)
+
+    def prove(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
+        lattice = self.lattice
+        space = Workspace(lattice, max(map(len, lattice.moves.contests(0, len(lattice.trees.base))), default=0))
+        return [
+            BoxSearch(lattice, space, *each, clock.started()).run()
+            for each in zip(values, inputs, own.tolist(), strict=True)
+        ]
 
 
 class Workspace:

@@ -6,7 +6,6 @@ import numpy as np
 
 from demarcate._engines.asking import codes_or_refused
 from demarcate._forms.moves import Moves
-from demarcate._forms.trees import Trees
 from demarcate._forms.view import Predictor
 from demarcate._types import Array
 
@@ -26,11 +25,14 @@ _ATTEMPTS = (
 
 
 class Rounding:
-    """`examples` are rows that show how precisely each column is written."""
+    """`examples` are rows that show how precisely each column is written.
 
-    def __init__(self, predictor: Predictor, moves: Moves, examples: Array) -> None:
+    `first_past_boundary` says that each point is the very first value of its class, so none short of it can win.
+    """
+
+    def __init__(self, predictor: Predictor, moves: Moves, examples: Array, first_past_boundary: bool) -> None:
         self.predictor, self._as_stored = predictor.widened(moves.numbers), predictor
-        self.moves, self.examples = moves, examples
+        self.moves, self.examples, self.first_past_boundary = moves, examples, first_past_boundary
         self.columns = moves.numbers[moves.step[moves.numbers] == 0]
 
     def rounded(self, values: Array, points: Array, codes: Array) -> Array:
@@ -71,7 +73,7 @@ class Rounding:
             new, hairs, worthy = old + change, hairs & ~slight, slight.any(axis=1)
         elif kind == "touching":
             new = np.where(hairs, new, new - 1e-6 * change)
-            worthy &= not isinstance(self.predictor.classifier.form, Trees)
+            worthy &= not self.first_past_boundary
         low, high = (end[:, columns] for end in moves.box(values))
         far = new + np.sign(change) * np.where(hairs, 1.001 * leeway * self._last_digit, room)
         near = new + (far - new) / 20 if kind == "clear" else new

@@ -3,7 +3,6 @@
 import numpy as np
 
 from demarcate._errors import NotExact
-from demarcate._forms.classifier import BlackBox
 from demarcate._forms.view import Predictor
 from demarcate._types import Array
 
@@ -12,10 +11,13 @@ _ROUNDING = 1e-4
 
 
 def shortfalls(predictor: Predictor, values: Array, codes: Array) -> Array:
-    """How far the form puts each row's class in `codes` behind its own winner, relative to the size of the scores."""
-    form, inputs = predictor.classifier.form, predictor.inputs(values)
-    assert not isinstance(form, BlackBox)
-    scores = form.scores_of(inputs)
+    """How far the form puts each row's class in `codes` behind its own winner, relative to the size of the scores.
+
+    It is NaN for a form without scores, which neither accuses that form nor excuses it.
+    """
+    if (scores_of := getattr(predictor.classifier.form, "scores_of", None)) is None:
+        return np.full(len(values), np.nan)
+    scores = scores_of(predictor.inputs(values))
     return np.asarray((scores.max(axis=1) - scores[np.arange(len(scores)), codes]) / (1 + np.abs(scores).max(axis=1)))
 
 

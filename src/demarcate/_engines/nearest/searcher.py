@@ -1,0 +1,74 @@
+"""What every method for nearest points starts from, and what one that proves them provides."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from demarcate._engines.nearest.answers import Outcome
+from demarcate._engines.nearest.clock import Clock
+from demarcate._engines.nearest.probing import Probing
+from demarcate._forms.moves import Moves
+from demarcate._forms.view import Predictor
+from demarcate._types import Array
+
+if TYPE_CHECKING:
+    from demarcate._engines.nearest.halfspace import ClosedForm
+
+_EXAMPLES = 8
+_PROBED_TOGETHER = 32
+
+
+class Searcher:
+    """A model, the legal moves and reference rows: enough to search any model, without proof.
+
+    `spread` is how far each column usually varies, and `fullest` the reference row with the fewest gaps.
+    """
+
+    def __init__(self, predictor: Predictor, moves: Moves, data: Array, data_codes: Array) -> None:
+        self.predictor, self.moves = predictor, moves
+        self.data, self.data_codes = data[data_codes >= 0], data_codes[data_codes >= 0]
+        ranges = np.nan_to_num(np.fmax.reduce(data) - np.fmin.reduce(data), posinf=0)
+        self.spread = np.where(ranges > 0, ranges / 4, np.maximum(np.abs(np.nan_to_num(data[0])) / 4, moves.scale))
+        self.fullest = self.data[np.isfinite(self.data).sum(axis=1).argmax()]
+
+    def examples(self, values: Array, own: Array) -> Array:
+        """For each row the nearest reference rows that have a class it is after, padded with NaN."""
+        examples = np.full((len(values), _EXAMPLES, values.shape[1]), np.nan)
+        for row, code, found in zip(values, own, examples, strict=True):
+            others = self.data[self.moves.reached(self.data_codes, code)]
+            nearest = others[np.argsort(self.moves.distance(others, row))[:_EXAMPLES]]
+            found[: len(nearest)] = nearest
+        return examples
+
+    def probe(self, values: Array, own: Array, clock: Clock, hints: Array | None = None) -> list[Array | None]:
+        """A near point of another class for each row, or None. `hints` holds a point to start from, or NaN."""
+        points: list[Array | None] = []
+        for first in range(0, len(values), _PROBED_TOGETHER):
+            rows = slice(first, first + _PROBED_TOGETHER)
+            search = Probing(self.predictor, self.moves, values[rows], own[rows], self.spread)
+            examples = self.examples(values[rows], own[rows])
+            if hints is not None:
+                examples[:, -1] = hints[rows]
+            points += search.run(examples, clock.started(len(own[rows])))
+        return points
+
+
+class Prover(ABC):
+    """Made from a form and a Searcher, which raises NotExact if nothing can be proved under its moves."""
+
+    time_limit = 10.0
+    """The default seconds for a row."""
+
+    fewest_rows = 8
+    """How many rows it is worth handing to a worker at once."""
+
+    keeps_to_grid = False
+    """Whether its points already lie on float32 values and on fractional steps, where columns need that."""
+
+    closed_form: "ClosedForm | None" = None
+    """A formula that answers a whole batch, and leaves few rows to `prove`."""
+
+    @abstractmethod
+    def prove(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
+        """For rows with these inputs and classes. One that gets neither a point nor a proof is then searched."""
