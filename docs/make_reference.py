@@ -15,6 +15,7 @@ GROUPS = {
     "Distances": "nearest Nearest plot_nearest plot_distances plot_fragile",
     "Foundations": "Hyperplane Perceptron Step animate Animation separability Separability SeparabilityTable Witness",
     "Combined units": "combine xor Combination plot_units plot_sweep",
+    "Other libraries": "register forms",
     "Errors": "InputError LimitError",
 }
 MADE_BY_USERS = ("Plane", "Hyperplane", "Perceptron")
@@ -34,10 +35,9 @@ def prose(docstring: str) -> str:
 
 def describe(name: str) -> list[str]:
     thing = getattr(dm, name)
-    is_class = inspect.isclass(thing)
     parts = [
         (f"### {name}"),
-        *([signature(name, thing)] if not is_class or name in MADE_BY_USERS else []),
+        *([signature(name, thing)] if inspect.isfunction(thing) or name in MADE_BY_USERS else []),
         prose(thing.__doc__),
     ]
     members = {}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from demarcate._errors import InputError, LimitError
 
 if TYPE_CHECKING:
+    from demarcate import forms
     from demarcate._api.cells import Cells, cells
     from demarcate._api.compare import Comparison, compare
     from demarcate._api.crossings import Crossings, crossings
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from demarcate._explore.verbs import explore
     from demarcate._geometry.hyperplane import Hyperplane
     from demarcate._importers.files import load
+    from demarcate._importers.registry import register
     from demarcate._learn.combination import Combination, combine, xor
     from demarcate._learn.perceptron import Perceptron
     from demarcate._learn.perceptron_run import Step
@@ -51,6 +53,7 @@ _HOMES = {
     "_explore.verbs": ("explore",),
     "_geometry.hyperplane": ("Hyperplane",),
     "_importers.files": ("load",),
+    "_importers.registry": ("register",),
     "_learn.combination": ("Combination", "combine", "xor"),
     "_learn.perceptron": ("Perceptron",),
     "_learn.perceptron_run": ("Step",),
@@ -83,6 +86,7 @@ __all__ = [
     "compare",
     "crossings",
     "explore",
+    "forms",
     "load",
     "nearest",
     "plot",
@@ -93,12 +97,15 @@ __all__ = [
     "plot_sweep",
     "plot_units",
     "regions",
+    "register",
     "separability",
     "xor",
 ]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "forms":
+        return import_module("demarcate.forms")
     for home, names in _HOMES.items():
         if name in names:
             globals()[name] = getattr(import_module(f"demarcate.{home}"), name)

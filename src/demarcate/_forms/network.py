@@ -1,6 +1,6 @@
 """Piecewise-linear networks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -67,6 +67,15 @@ class Network:
     layers: tuple[Layer, ...]
     scores: Affine
     cut: float = 0.0
+
+    @classmethod
+    def from_layers(cls, layers: Sequence[tuple[Array, Array]]) -> "Network":
+        """From each layer's weights, with a row for each unit, and biases. All but the last end in a ReLU."""
+        *hidden, scores = (
+            Affine({source: np.asarray(weights, dtype=float)}, np.asarray(bias, dtype=float))
+            for source, (weights, bias) in enumerate(layers)
+        )
+        return cls(tuple(map(Layer, hidden)), scores.as_class_scores())
 
     @cached_property
     def sizes(self) -> list[int]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,17 @@ from demarcate._errors import InputError
 from demarcate._types import Array
 
 _CODES_PER_NODE = 2**32
+
+
+@dataclass(frozen=True)
+class Split:
+    """A tree in which an input goes `left` if it is at most `threshold`. Each side is a Split or a leaf's scores."""
+
+    feature: int
+    threshold: float
+    left: Any
+    right: Any
+    gap_goes_left: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +59,37 @@ class Trees:
         roots = np.cumsum(sizes, dtype=np.int64) - np.asarray(sizes, dtype=np.int64)
         children = np.column_stack([left, right]).astype(np.int64) + np.repeat(roots, sizes)[:, None]
         return cls(children=children, roots=roots, **fields)
+
+    @classmethod
+    def from_splits(cls, trees: Sequence[Any], base: Any = 0.0) -> "Trees":
+        """Add up trees given as Splits. A leaf has a score for each class, or just the second class's lead."""
+        nodes: list[Any] = []
+        children, roots = [], []
+        for tree in trees:
+            roots.append(len(nodes))
+            nodes.append(tree)
+            for node in islice(nodes, roots[-1], None):  # the list grows as it is read
+                children.append((len(nodes), len(nodes) + 1))
+                nodes += [node.left, node.right] if isinstance(node, Split) else []
+        leaves = {number: np.atleast_1d(node) for number, node in enumerate(nodes) if not isinstance(node, Split)}
+        if len(shapes := {leaf.shape for leaf in leaves.values()}) != 1:
+            raise InputError("Give at least one tree, and the same number of scores in every leaf.")
+        values = np.zeros((len(nodes), *shapes.pop()))
+        values[list(leaves)] = list(leaves.values())
+        splits = [node if isinstance(node, Split) else Split(-1, 0.0, None, None) for node in nodes]
+        lone = values.shape[1] == 1
+        return cls(
+            feature=split_features(
+                np.array([split.feature for split in splits]), np.isin(range(len(nodes)), [*leaves])
+            ),
+            threshold=np.array([split.threshold for split in splits], dtype=float),
+            children=np.array(children),
+            gap_goes_left=np.array([split.gap_goes_left for split in splits], dtype=bool),
+            values=values,
+            roots=np.array(roots),
+            first_class=np.full(len(trees), int(lone)),
+            base=np.r_[[0.0] * lone, np.zeros(values.shape[1]) + base],
+        )
 
     def goes_left(self, nodes: Array, inputs: Array) -> Array:
         """Whether each of `inputs` goes left at the matching one of `nodes`."""

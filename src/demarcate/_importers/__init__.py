@@ -1,19 +1,20 @@
-"""Turn the user's model into a `Classifier`. Each library has its own module, loaded only when needed."""
+"""Turn the user's model into a `Classifier`."""
 
-import sys
+from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
+from functools import partial
 from typing import Any
 
 from demarcate._errors import InputError
-from demarcate._forms.classifier import Classifier
-from demarcate._geometry.hyperplane import Hyperplane
-from demarcate._importers.functions import Output, import_function
+from demarcate._forms.classifier import Classifier, ScoreKind
+from demarcate._forms.features import FeatureMap
+from demarcate._importers.conversion import Columns, Conversion, Output, Request
+from demarcate._importers.registry import importer_for, is_registered
 from demarcate._importers.snapshot import snapshot
-from demarcate._importers.trust import library_of
-from demarcate._tables.containers import is_sparse
-from demarcate._tables.reading import read_rows
+from demarcate._tables.labels import plain_values
 from demarcate._types import Rows
+
+_SCORERS: dict[ScoreKind, str] = {"probability": "predict_proba", "score": "decision_function"}
 
 
 def import_model(model: Any, output: Output | None = None, rows: Rows | None = None) -> Classifier:
@@ -22,40 +23,36 @@ def import_model(model: Any, output: Output | None = None, rows: Rows | None = N
         return model
     if isinstance(model, type):
         raise InputError(f"{model.__name__} is a class. Make an instance and fit it first.")
-    own, live = snapshot(model)
-    return replace(_import(own, output, rows), live=live)
+    own, live = snapshot(model, registered=is_registered(model))
+    imported = importer_for(model).convert(own, Request(output, rows))
+    return replace(_as_classifier(own, imported) if isinstance(imported, Conversion) else imported, live=live)
 
 
-def _import(model: Any, output: Output | None, rows: Rows | None) -> Classifier:
-    if isinstance(model, Hyperplane):
-        return _importer("own").import_hyperplane(model)
-    if _is_a(model, "demarcate._learn.combination", "Combination"):
-        return model._as_classifier()
-    if _is_a(model, "sklearn.base", "BaseEstimator") or _is_a(model, "catboost", "CatBoost"):
-        return _importer("sklearn").import_estimator(model, rows)
-    for library in ("xgboost", "lightgbm"):
-        if _is_a(model, library, "Booster"):
-            return _importer(library).import_booster(model, output, rows)
-    if _is_a(model, "torch.nn", "Module") and not library_of(model, "keras"):
-        return _importer("torch").import_module(model, output, _row_shape(rows))
-    if _is_a(model, "onnx", "ModelProto") or _is_a(model, "onnxruntime", "InferenceSession"):
-        return _importer("onnx").import_onnx(model, output, _row_shape(rows))
-    return import_function(model, output)
+def _as_classifier(model: Any, conversion: Conversion) -> Classifier:
+    """What the conversion leaves out is read from the model, by scikit-learn's conventions."""
+    if conversion.predict is None and not hasattr(model, "predict"):
+        raise InputError(f"This {type(model).__name__} has no predict method. Pass a classifier that has one.")
+    method = partial(_method, model, conversion.prepare)
+    own_scorers = {kind: method(name) for kind, name in _SCORERS.items() if hasattr(model, name)}
+    classes = plain_values(getattr(model, "classes_", []) if conversion.classes is None else conversion.classes)
+    columns = conversion.columns or Columns.of(model)
+    return Classifier(
+        name=conversion.name or type(model).__name__,
+        predict=conversion.predict or method("predict"),
+        classes=classes,
+        form=conversion.form,
+        features=FeatureMap(conversion.steps),
+        scorers=own_scorers if conversion.scorers is None else conversion.scorers,
+        keys=columns.keys,
+        width=columns.width,
+        takes=columns.takes,
+        open_classes=not classes,
+        numbered_classes=conversion.numbered_classes,
+        epsilon=conversion.epsilon,
+        lead_at=conversion.lead_at,
+        supervised=conversion.supervised,
+    )
 
 
-def _importer(name: str) -> Any:
-    return import_module(f"{__name__}.{name}")
-
-
-def _row_shape(rows: Rows | None) -> tuple[int, ...] | None:
-    if rows is None:
-        return None
-    if is_sparse(rows):
-        return (rows.shape[1],)
-    schema = read_rows(rows[:1]).schema
-    return schema.row_shape or (len(schema),)
-
-
-def _is_a(model: Any, module: str, name: str) -> bool:
-    """A library that has not been imported cannot have made the model."""
-    return module in sys.modules and isinstance(model, getattr(sys.modules[module], name))
+def _method(model: Any, prepare: Callable[[Rows], Rows] | None, name: str) -> Callable[[Rows], Any]:
+    return lambda rows: getattr(model, name)(rows if prepare is None else prepare(rows))

@@ -11,7 +11,7 @@ from demarcate._forms.classifier import log_odds_of
 from demarcate._forms.features import Lineage, Vocabulary
 from demarcate._forms.linear import Linear
 from demarcate._forms.trees import Trees
-from demarcate._importers.functions import Output
+from demarcate._importers.conversion import Columns, Output, Request
 from demarcate._tables.containers import as_numpy, container_of
 from demarcate._tables.labels import plain_values
 from demarcate._types import Array, Rows
@@ -100,13 +100,16 @@ class Categories:
     as_codes: bool = False
     unseen_as_next: bool = False
 
-    def given(self, rows: Rows | None) -> "Categories":
+    def given(self, request: Request) -> "Categories":
         """In an array of numbers, the booster takes each category as its code."""
-        if not holds_codes(rows):
-            return self
         counts = {**{position: len(names) for position, names in self.named.items()}, **self.garbled}
+        if not counts or not holds_codes(request.example()):
+            return self
         coded = {position: Vocabulary(BOOSTER, range(count)) for position, count in counts.items()}
-        return Categories(self.width, {}, {**self.coded, **coded}, as_codes=bool(counts))
+        return Categories(self.width, {}, {**self.coded, **coded}, as_codes=True)
+
+    def columns(self, names: Sequence[str] | None) -> Columns:
+        return Columns(self.width, names, "array" if names is None or self.as_codes else "frame")
 
     def transform(self, rows: Rows) -> Rows:
         if not (self.named or self.garbled) or container_of(rows) == "array":

@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from demarcate._errors import NotExact
 from demarcate._forms.features import Lineage, Vocabulary
 from demarcate._forms.trees import Trees, last_left_after_float32
 from demarcate._importers.boosting import Link, boosted_scores, columns_of, paired
-from demarcate._importers.conversion import Conversion, attempt
+from demarcate._importers.conversion import Columns, Conversion, Request, SavedFields, attempt
+from demarcate._importers.sklearn.fitness import regressor_error, unfitted_error
 from demarcate._types import Array, Rows
 
 _GUESSES = (*range(256), -1)
@@ -48,10 +50,24 @@ class _Hashes:
         return lineage.sized(len(self.model.feature_names_)).encoded(vocabularies)
 
 
-def convert(model: Any, rows: Rows | None) -> Conversion:
+def convert(model: Any, request: Request) -> Conversion:
+    name = type(model).__name__
+    if "Regressor" in name or (model.is_fitted() and not len(model.classes_)):
+        raise regressor_error(name)
+    if not model.is_fitted():
+        raise unfitted_error(name)
     conversion = attempt(model, "catboost", lambda kind: _convert(model))
     unread = _Hashes(model, dict.fromkeys(model.get_cat_feature_indices(), 0))
-    return replace(conversion, steps=conversion.steps or (unread,))
+    # The base class predicts scores unless told otherwise.
+    predict = partial(model.predict, prediction_type="Class") if name == "CatBoost" else None
+    return replace(conversion, steps=conversion.steps or (unread,), columns=_columns(model), predict=predict)
+
+
+def _columns(model: Any) -> Columns:
+    names = model.feature_names_
+    keys = None if names == [*map(str, range(len(names)))] else names
+    worded = model.get_cat_feature_indices() or model.get_text_feature_indices()
+    return Columns(len(names), keys, "frame" if keys or worded else "array")
 
 
 def _saved(model: Any) -> dict[str, Any]:
@@ -64,7 +80,7 @@ def _saved(model: Any) -> dict[str, Any]:
             model.save_model(path := str(Path(folder) / "model.json"), format="json")
         except CatBoostError as error:
             raise NotExact(f"CatBoost cannot write this model out ({error})") from None
-        return json.loads(Path(path).read_bytes())
+        return json.loads(Path(path).read_bytes(), object_hook=SavedFields)
 
 
 def _convert(model: Any) -> Conversion:

@@ -9,7 +9,7 @@ import numpy as np
 from demarcate._errors import NotExact
 from demarcate._forms.linear import Linear
 from demarcate._forms.network import Network
-from demarcate._importers.functions import Output
+from demarcate._importers.conversion import Output
 from demarcate._importers.tensors import PADDING, Tensor, joined
 from demarcate._types import Array
 

@@ -3,23 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from demarcate._errors import InputError, require_choice
 from demarcate._forms.classifier import BlackBox, Classifier, Form, log_odds_of
+from demarcate._importers.conversion import Output, Request
 from demarcate._importers.trust import library_of
 from demarcate._tables.containers import as_numpy
 from demarcate._tables.labels import plain_values
 from demarcate._types import Array, Rows
 
-Output = Literal["label", "probability", "logit"]
-
 _ASK = 'Say which with output="probability", output="logit" or output="label".'
 
 
-def import_function(model: Any, output: Output | None) -> Classifier:
+def import_function(model: Any, request: Request) -> Classifier:
     function = getattr(model, "predict", model)
     if not callable(function):
         raise InputError(
@@ -29,7 +28,7 @@ def import_function(model: Any, output: Output | None) -> Classifier:
     if library_of(model, "keras"):
         function = partial(model.predict, verbose=0, batch_size=4096)
     name = getattr(model, "__name__", type(model).__name__).replace("<lambda>", "function")
-    classifier = from_outputs(name, function, output, BlackBox("a function can only be sampled"))
+    classifier = from_outputs(name, function, request.output, BlackBox("a function can only be sampled"))
     return replace(classifier, takes="either", classes=plain_values(getattr(model, "classes_", [])))
 
 

@@ -22,8 +22,8 @@ from demarcate._importers.boosting import (
     output_of,
     paired,
 )
-from demarcate._importers.conversion import Conversion, attempt
-from demarcate._importers.functions import Output, from_outputs
+from demarcate._importers.conversion import Conversion, Output, Request, attempt
+from demarcate._importers.functions import from_outputs
 from demarcate._tables.columns import Column
 from demarcate._tables.reading import read_rows
 from demarcate._types import Array, Rows
@@ -56,20 +56,18 @@ class _CodesAboveZero:
         return lineage
 
 
-def import_booster(booster: Any, output: Output | None, rows: Rows | None = None) -> Classifier:
+def import_booster(booster: Any, request: Request) -> Classifier:
     text = booster.model_to_string()
     header = _header(text)
     objective = header.get("objective", "custom").split()[0]
-    output = output_of(objective, "probability" if objective in _CLASSIFYING else None, output)
-    categories, names = _categories(booster, text, rows), given_names(booster.feature_name())
+    output = output_of(objective, "probability" if objective in _CLASSIFYING else None, request.output)
+    categories = _categories(booster, text, request)
     conversion = attempt(booster, "lightgbm", lambda kind: _linked(text, output))
     classes = None if output == "label" else max(int(header["num_class"]), 2)
     return replace(
         from_outputs("LightGBM", partial(_predict, booster, categories), output, conversion.form, classes),
         features=FeatureMap(_steps(categories, conversion)),
-        keys=names,
-        width=booster.num_feature(),
-        takes="array" if names is None or categories.as_codes else "frame",
+        **vars(categories.columns(_given_names(booster))),
         lead_at=conversion.lead_at,
     )
 
@@ -78,8 +76,11 @@ def _predict(booster: Any, categories: Categories, rows: Rows) -> Array:
     return booster.predict(categories.as_trained(rows))
 
 
-def convert(model: Any, rows: Rows | None) -> Conversion:
+def convert(model: Any, request: Request) -> Conversion:
     """The scikit-learn class, which takes any single output for a probability."""
+    from demarcate._importers.sklearn.fitness import require_fitted_classifier
+
+    require_fitted_classifier(model)
     text = model.booster_.model_to_string()
     if "objective" not in _header(text):
         raise InputError(
@@ -91,8 +92,13 @@ def convert(model: Any, rows: Rows | None) -> Conversion:
             raise NotExact("pred_early_stop leaves out some trees for some rows")
         return _linked(text, "probability")
 
-    conversion = attempt(model, "lightgbm", convert_classifier)
-    return replace(conversion, steps=_steps(_categories(model.booster_, text, rows), conversion))
+    conversion, categories = attempt(model, "lightgbm", convert_classifier), _categories(model.booster_, text, request)
+    return replace(
+        conversion,
+        steps=_steps(categories, conversion),
+        columns=categories.columns(_given_names(model.booster_)),
+        prepare=categories.as_trained,
+    )
 
 
 def _linked(text: str, output: Output) -> Conversion:
@@ -118,9 +124,10 @@ def _steps(categories: Categories, conversion: Conversion) -> tuple[Transform, .
     return (categories,)
 
 
-def given_names(names: Any) -> list[str] | None:
+def _given_names(booster: Any) -> list[str] | None:
     """None for the names that LightGBM makes up for an array."""
-    return None if names is None or all(name == f"Column_{n}" for n, name in enumerate(names)) else list(names)
+    names = booster.feature_name()
+    return None if all(name == f"Column_{n}" for n, name in enumerate(names)) else list(names)
 
 
 def form_of(text: str) -> Trees:
@@ -187,8 +194,9 @@ def _left_codes(tree: dict[str, str], slot: int) -> Array:
     return codes_in_bitset(np.array(tree["cat_threshold"].split()[start:end], dtype=np.int64))
 
 
-def _categories(booster: Any, text: str, rows: Rows | None) -> Categories:
+def _categories(booster: Any, text: str, request: Request) -> Categories:
     infos, lists = _header(text)["feature_infos"].split(), booster.pandas_categorical or []
+    rows = request.example() if lists else None
     named = {} if holds_codes(rows) else dict(zip(_owners(booster, infos, lists, rows), lists, strict=True))
     binned = {n: codes for n, info in enumerate(infos) if (codes := _binned_codes(info)) and n not in named}
     sent_left: dict[int, set[int]] = {position: set() for position in binned}
@@ -215,7 +223,7 @@ def _owners(booster: Any, infos: list[str], lists: list[list[Any]], rows: Rows |
         return []
     columns: Sequence[Column | None] = [None] * len(infos)
     if rows is not None:
-        names = given_names(booster.feature_name())
+        names = _given_names(booster)
         read = read_rows(rows[:100], names).schema.columns
         columns = read if len(read) == len(infos) else columns
     typed = [n for n, column in enumerate(columns) if column is not None and str(column.dtype) == "category"]

@@ -11,6 +11,7 @@ from typing import Any
 
 from demarcate._importers.trust import library_of
 
+_COPIED_LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost", "onnx", "statsmodels", "demarcate")
 _STATELESS_LIBRARIES = {"builtins", "copyreg", "demarcate", "numpy", "scipy", "sklearn", "torch", "imblearn"}
 _STATELESS_LIBRARIES |= {"pandas", "xgboost", "lightgbm", "catboost", "statsmodels", "category_encoders"}
 _SETTLED = {
@@ -22,7 +23,7 @@ _SETTLED = {
 """Parts that take time to copy, and that fitting replaces or that no prediction reads."""
 
 
-def snapshot(model: Any) -> tuple[Any, bool]:
+def snapshot(model: Any, registered: bool) -> tuple[Any, bool]:
     """A copy of the model, and whether any of it is still the user's own, and so could change under us."""
     if library_of(model, "onnxruntime"):  # a session is never refitted
         return model, False
@@ -30,7 +31,7 @@ def snapshot(model: Any) -> tuple[Any, bool]:
         with warnings.catch_warnings(action="ignore"):
             if library_of(model, "torch") and not library_of(model, "keras"):
                 return copy.deepcopy(model), False
-            if not library_of(model, "sklearn", "xgboost", "lightgbm", "catboost", "onnx", "statsmodels", "demarcate"):
+            if not (registered or library_of(model, *_COPIED_LIBRARIES)):
                 return model, True  # it may hold anything: a connection, a counter, or gigabytes
             stream = io.BytesIO()
             writer = _Writer(stream, model)

@@ -14,8 +14,8 @@ from demarcate._forms.features import FeatureMap, Vocabulary
 from demarcate._forms.linear import Linear
 from demarcate._forms.trees import Trees, last_left_after_float32, split_features
 from demarcate._importers.boosting import BOOSTER, FLOAT32_SUMS, Categories, Link, boosted_scores, output_of, paired
-from demarcate._importers.conversion import Conversion, attempt
-from demarcate._importers.functions import Output, from_outputs
+from demarcate._importers.conversion import Conversion, Output, Request, SavedFields, attempt
+from demarcate._importers.functions import from_outputs
 from demarcate._types import FLOAT32_EPSILON, Array, Rows
 
 _OUTPUTS: dict[str, Output] = {
@@ -35,11 +35,11 @@ _LINKS = {
 }
 
 
-def import_booster(booster: Any, output: Output | None, rows: Rows | None = None) -> Classifier:
+def import_booster(booster: Any, request: Request) -> Classifier:
     learner = _learner(booster)
     objective = learner["objective"]["name"]
-    output = output_of(objective, _OUTPUTS.get(objective), output)
-    categories, names = _categories(learner).given(rows), booster.feature_names
+    output = output_of(objective, _OUTPUTS.get(objective), request.output)
+    categories = _categories(learner).given(request)
     labelled = output == "label" and objective not in _OUTPUTS
 
     def convert_booster(kind: str) -> Conversion:
@@ -52,9 +52,7 @@ def import_booster(booster: Any, output: Output | None, rows: Rows | None = None
     return replace(
         from_outputs("XGBoost", partial(_predict, booster, categories), output, conversion.form, classes),
         features=FeatureMap((categories,)),
-        keys=names,
-        width=booster.num_features(),
-        takes="array" if names is None or categories.as_codes else "frame",
+        **vars(categories.columns(booster.feature_names)),
         epsilon=FLOAT32_EPSILON,
         lead_at=conversion.lead_at,
     )
@@ -67,10 +65,20 @@ def _predict(booster: Any, categories: Categories, rows: Rows) -> Array:
     return booster.predict(xgboost.DMatrix(categories.as_trained(rows), **options), validate_features=False)
 
 
-def convert(model: Any, rows: Rows | None) -> Conversion:
+def convert(model: Any, request: Request) -> Conversion:
+    from demarcate._importers.sklearn.fitness import require_fitted_classifier
+
+    require_fitted_classifier(model)
     learner = _learner(model.get_booster())
-    conversion = attempt(model, "xgboost", lambda kind: _convert_classifier(model, learner))
-    return replace(conversion, steps=(_categories(learner).given(rows),))
+    categories = _categories(learner).given(request)
+    return replace(
+        attempt(model, "xgboost", lambda kind: _convert_classifier(model, learner)),
+        steps=(categories,),
+        columns=categories.columns(model.get_booster().feature_names),
+        prepare=categories.as_trained,
+        epsilon=FLOAT32_EPSILON,
+        numbered_classes=True,
+    )
 
 
 def _convert_classifier(model: Any, learner: dict[str, Any]) -> Conversion:
@@ -154,7 +162,7 @@ def _trees(trees: list[dict[str, Any]], tree_weights: Any, scores: dict[str, Any
 
 
 def _learner(booster: Any) -> dict[str, Any]:
-    return json.loads(booster.save_raw("json"))["learner"]
+    return json.loads(booster.save_raw("json"), object_hook=SavedFields)["learner"]
 
 
 def _categories(learner: dict[str, Any]) -> Categories:

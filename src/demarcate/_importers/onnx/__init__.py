@@ -9,22 +9,23 @@ import numpy as np
 from demarcate._errors import InputError, listing, require_library
 from demarcate._forms.classifier import BlackBox, Classifier
 from demarcate._forms.features import FeatureMap
-from demarcate._importers.functions import Output, from_outputs
+from demarcate._importers.conversion import Output, Request
+from demarcate._importers.functions import from_outputs
 from demarcate._types import FLOAT32_EPSILON, Array, Rows
 
 _NAME = "ONNX model"
 _TYPES = {"float": np.float32, "double": np.float64, "string": object}
 
 
-def import_onnx(model: Any, output: Output | None, shape: tuple[int, ...] | None) -> Classifier:
-    """`model` is a ModelProto or an InferenceSession, and `shape` one row's, if the user gave rows."""
+def import_onnx(model: Any, request: Request) -> Classifier:
+    """`model` is a ModelProto or an InferenceSession."""
     onnx = require_library("onnx", "onnx")
     from demarcate._importers.onnx.graph import read_graph
 
     proto = _whole_model(onnx, model)
     saved = proto.SerializeToString()
     runner = _Runner(saved, None if isinstance(model, onnx.ModelProto) else model)
-    shape = runner.row_shape or shape
+    shape, output = runner.row_shape or request.row_shape(), request.output
     if shape is None:
         raise InputError("This ONNX model does not state its input's shape. Pass X.")
     feeds = {each.name: np.dtype(_dtype(each)) for each in runner.inputs}

@@ -10,8 +10,8 @@ from onnx import TensorProto, numpy_helper
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import BlackBox, Form
 from demarcate._forms.features import Transform
+from demarcate._importers.conversion import Output
 from demarcate._importers.endings import Squashed, form_of
-from demarcate._importers.functions import Output
 from demarcate._importers.onnx.classifiers import (
     CLASSIFIERS,
     Imputer,

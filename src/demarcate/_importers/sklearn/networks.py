@@ -4,7 +4,7 @@ from typing import Any
 
 from demarcate._errors import NotExact
 from demarcate._forms.linear import Linear
-from demarcate._forms.network import Affine, Layer, Network
+from demarcate._forms.network import Affine, Network
 
 
 def convert_mlp(model: Any) -> Linear | Network:
@@ -16,5 +16,4 @@ def convert_mlp(model: Any) -> Linear | Network:
         return Linear.from_scores(scores.terms[0], scores.bias)
     if model.activation != "relu":
         raise NotExact(f"the {model.activation} activation makes curved boundaries")
-    *hidden, scores = (Affine({source: weights}, bias) for source, (weights, bias) in enumerate(maps))
-    return Network(tuple(map(Layer, hidden)), scores.as_class_scores())
+    return Network.from_layers(maps)

@@ -11,6 +11,7 @@ from sklearn.utils import _safe_indexing, check_array
 
 from demarcate._errors import NotExact
 from demarcate._forms.features import AFFINE, MONOTONE, OPAQUE, Lineage, Vocabulary
+from demarcate._importers.conversion import reading_internals
 from demarcate._importers.trust import library_class
 from demarcate._tables.columns import is_gap
 from demarcate._tables.labels import plain_values
@@ -52,13 +53,14 @@ def trace(step: Any, lineage: Lineage) -> Lineage:
     if step in (None, "passthrough"):
         return lineage
     try:
-        kind = library_class(step, "sklearn")
-        if hasattr(step, "n_features_in_"):
-            lineage = lineage.sized(step.n_features_in_)
-        if hasattr(step, "get_support"):
-            return lineage.select(step.get_support())
-        return _RULES[kind](step, lineage)
-    except (NotExact, KeyError, AttributeError):  # an unknown step, or a release with other internals
+        with reading_internals():
+            kind = library_class(step, "sklearn")
+            if hasattr(step, "n_features_in_"):
+                lineage = lineage.sized(step.n_features_in_)
+            if hasattr(step, "get_support"):
+                return lineage.select(step.get_support())
+            return _RULES.get(kind, _opaque)(step, lineage)
+    except NotExact:
         return _opaque(step, lineage)
 
 
@@ -173,8 +175,15 @@ def _columns(step: Any, lineage: Lineage) -> Lineage:
 
 def _union(step: Any, lineage: Lineage) -> Lineage:
     members = [inner for _, inner in step.transformer_list if inner != "drop"]
-    parts = [trace(inner, lineage).sized(len(inner.get_feature_names_out())) for inner in members]
+    parts = [trace(inner, lineage).sized(_outputs(inner)) for inner in members]
     return Lineage.side_by_side(parts).bent(AFFINE, _name(step))
+
+
+def _outputs(step: Any) -> int:
+    try:
+        return len(step.get_feature_names_out())
+    except AttributeError:  # also from a pipeline, for any of its steps
+        raise NotExact(f"{_name(step)} does not count its outputs") from None
 
 
 _RULES: dict[str, Callable[[Any, Lineage], Lineage]] = {

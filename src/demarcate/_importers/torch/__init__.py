@@ -8,15 +8,15 @@ import torch
 
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import BlackBox, Classifier, Form
+from demarcate._importers.conversion import Output, Request
 from demarcate._importers.endings import Squashed, form_of
-from demarcate._importers.functions import Output, from_outputs
+from demarcate._importers.functions import from_outputs
 from demarcate._importers.torch.runner import Runner, evaluating
 from demarcate._importers.torch.watcher import Exits, Watcher
 
 
-def import_module(module: Any, output: Output | None, shape: tuple[int, ...] | None) -> Classifier:
-    """`shape` is one row's, if the user gave rows."""
-    runner = Runner.of(module, shape)
+def import_module(module: Any, request: Request) -> Classifier:
+    runner, output = Runner.of(module, request.row_shape()), request.output
     form, ending, count, epsilon = _read(runner, output)
     return replace(
         from_outputs(type(module).__name__, runner, output or ending, form, count),

@@ -14,8 +14,8 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from demarcate._errors import NotExact
+from demarcate._importers.conversion import Output
 from demarcate._importers.endings import Squashed
-from demarcate._importers.functions import Output
 from demarcate._importers.tensors import PADDING, Tensor
 from demarcate._importers.torch.operators import COPIES, flattened, is_known, repeat
 from demarcate._types import Array
