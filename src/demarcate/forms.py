@@ -1,4 +1,4 @@
-"""The exact forms that a converter for `register` can give. The page on adding a model library shows how to build each."""
+"""The forms that a converter for `register` can give: `Linear`, `Trees` and `Network`, with their parts."""
 
 from demarcate._errors import NotExact
 from demarcate._forms.classifier import log_odds_of

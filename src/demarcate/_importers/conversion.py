@@ -115,7 +115,7 @@ def reading_internals() -> Iterator[None]:
         yield
     except AttributeError as error:
         owner = type(error.obj)
-        if owner.__module__.partition(".")[0] in _OUR_OWN:
+        if owner.__module__.partition(".")[0] in _OUR_OWN or hasattr(error, "__notes__"):  # a note names its source
             raise
         raise NotExact(f"this version of {owner.__name__} has no {error.name}") from error
 

@@ -24,6 +24,9 @@ def convert_registered(convert: Callable[[Any], Any], kind: type | None, model: 
         given = convert(model)
     except NotExact as reason:
         given = BlackBox(str(reason))
+    except Exception as error:
+        error.add_note(f"This comes from the converter that was registered for {type(model).__name__}.")
+        raise
     conversion = given if isinstance(given, Conversion) else Conversion(given)
     conversion = replace(conversion, steps=tuple(map(_as_transform, conversion.steps)))
     if isinstance(conversion.form, BlackBox):

@@ -9,7 +9,7 @@ import numpy as np
 from demarcate._errors import InputError, listing, require_library
 from demarcate._forms.classifier import BlackBox, Classifier
 from demarcate._forms.features import FeatureMap
-from demarcate._importers.conversion import Output, Request
+from demarcate._importers.conversion import Request
 from demarcate._importers.functions import from_outputs
 from demarcate._types import FLOAT32_EPSILON, Array, Rows
 

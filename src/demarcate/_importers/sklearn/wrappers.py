@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from demarcate._errors import NotExact
-from demarcate._forms.classifier import BlackBox
+from demarcate._forms.classifier import BlackBox, Form
 from demarcate._importers.conversion import Columns, Conversion, Request
 from demarcate._importers.registry import convert_part
 from demarcate._importers.sklearn.transformers import Transformer
@@ -57,7 +57,7 @@ def _thresholder(model: Any, request: Request) -> Conversion:
     estimator = getattr(model, "estimator_", model.estimator)
     inner = convert_within(estimator, request)
     if isinstance(inner.form, BlackBox):
-        form = BlackBox(inner.form.reason)
+        form: Form = BlackBox(inner.form.reason)
     elif (lead := _lead_at_threshold(model, estimator, inner)) is None or not hasattr(inner.form, "cut_at"):
         form = BlackBox(f"this threshold on {inner.name} has no exact form")
     else:
