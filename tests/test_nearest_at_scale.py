@@ -61,7 +61,7 @@ def test_an_interrupted_run_keeps_its_rows_and_resumes(tmp_path, monkeypatch, ca
 
 def test_a_streamed_table_matches_the_library(tmp_path, monkeypatch):
     monkeypatch.setattr("demarcate._files.delimited.BLOCK_BYTES", 2000)
-    monkeypatch.setattr("demarcate._files.streaming.SAMPLE_ROWS", 40)
+    monkeypatch.setattr("demarcate._files.survey.SAMPLE_ROWS", 40)
     X, y = penguins()
     model = mixed_pipeline(RandomForestClassifier(5, random_state=0)).fit(X, y)
     skops.io.dump(model, tmp_path / "m.skops")

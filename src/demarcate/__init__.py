@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from demarcate._draw.sheet import Picture
     from demarcate._draw.units import plot_sweep, plot_units
     from demarcate._explore.verbs import explore
+    from demarcate._files.streaming import NearestFile, nearest_file
     from demarcate._geometry.hyperplane import Hyperplane
     from demarcate._importers.files import load
     from demarcate._importers.registry import register
@@ -51,6 +52,7 @@ _HOMES = {
     "_draw.sheet": ("Picture",),
     "_draw.units": ("plot_sweep", "plot_units"),
     "_explore.verbs": ("explore",),
+    "_files.streaming": ("NearestFile", "nearest_file"),
     "_geometry.hyperplane": ("Hyperplane",),
     "_importers.files": ("load",),
     "_importers.registry": ("register",),
@@ -71,6 +73,7 @@ __all__ = [
     "InputError",
     "LimitError",
     "Nearest",
+    "NearestFile",
     "Perceptron",
     "Picture",
     "Plane",
@@ -89,6 +92,7 @@ __all__ = [
     "forms",
     "load",
     "nearest",
+    "nearest_file",
     "plot",
     "plot_distances",
     "plot_fragile",

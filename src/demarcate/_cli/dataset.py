@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from demarcate._api.modelled import apply_model
 from demarcate._api.plane import Plane
 from demarcate._cli.output import Report
 from demarcate._errors import InputError, listing, require_choice
-from demarcate._files.reading import TableFile, match_column
-from demarcate._importers import import_model
+from demarcate._files.model_columns import ModelColumns
+from demarcate._files.reading import TableFile, match_column, require_within
 
 _MOST_CLASSES = 100
 _ENOUGH_TO_TELL = 30
@@ -25,11 +26,9 @@ class Dataset:
     def columns(self, names: Sequence[str] | None) -> list[str] | None:
         return [match_column(name, list(self.X)) for name in names] if names else None
 
-    def class_names(self, model: Any) -> dict[str, Any]:
+    def class_names(self, model: Any) -> list[Any] | None:
         """The `classes` argument that names a model's numbered classes after the table's labels."""
-        classifier, labels = import_model(model, None, self.X), sorted(self.y.unique().tolist())
-        unnamed = classifier.numbered_classes and len(labels) == len(classifier.classes)
-        return {"classes": labels} if unnamed else {}
+        return apply_model(model, self.X).named_after(sorted(self.y.unique().tolist())).classifier.names
 
     def view(
         self,
@@ -76,14 +75,13 @@ def dataset_from(frame: pd.DataFrame, target: str, keep_all: bool, report: Repor
         report.say(f"Left out {listing(n for n in frame if n not in chosen)}: nearly every row has its own value.")
     if not chosen:
         raise InputError("The table has no column to use but the target.")
-    require_finite(frame[chosen])
+    require_within(frame[chosen])
     return Dataset(frame[chosen], y)
 
 
-def require_finite(X: pd.DataFrame) -> None:
-    for name, cells in X.select_dtypes("floating").items():
-        if len(infinite := cells[np.isinf(cells)]):
-            raise InputError(f"In row {infinite.index[0]}, {name} is {infinite.iloc[0]}. Mend or empty that cell.")
+def dataset_for(known: ModelColumns, frame: pd.DataFrame, target: str, report: Report) -> Dataset:
+    frame = labelled_rows(frame, target, report)
+    return Dataset(known.rows(frame), known.labels(class_column(frame[target])))
 
 
 def labelled_rows(frame: pd.DataFrame, target: str, report: Report) -> pd.DataFrame:

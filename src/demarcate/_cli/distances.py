@@ -1,19 +1,23 @@
 """The command `nearest`."""
 
-import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from demarcate._cli import options as o
-from demarcate._cli.output import Report, check_destination
-from demarcate._cli.preparing import load_unless_built_in
+from demarcate._cli.output import Report
+from demarcate._cli.preparing import is_built_in, prepare_streaming
 from demarcate._cli.source import Source
 from demarcate._errors import InputError, listing, require_library
+from demarcate._files.writing import check_destination
+
+if TYPE_CHECKING:
+    from demarcate._files.parts import Parts
+    from demarcate._files.streaming import NearestFile
 
 
 def _columns(purpose: str) -> Any:
@@ -52,75 +56,62 @@ def nearest(
 ) -> None:
     """Find the smallest change to each row that flips its class. Run it again to resume after an interruption."""
     check_destination(output, (".csv", ".parquet"), table, Path(model))
-    from demarcate._api.nearest import NearestJob
-    from demarcate._cli.survey import Survey
-    from demarcate._files.layout import Layout
     from demarcate._files.parts import open_parts
-    from demarcate._files.streaming import stream
+    from demarcate._files.streaming import prepare_job, write_nearest
 
-    report = Report(as_json)
-    file = Source(table, target, text, decimal, header).open(report)
-    loaded = load_unless_built_in(model, trust)
-    if loaded is None and target is None:
-        raise InputError("A built-in model is fitted on the table, so name the column of classes with --target.")
-    options = [target, to, norm, scale, fixed, increase, decrease, whole, limits, time_limit, columns, text, decimal]
-    note = {"table": _digest(table), "model": model, "options": options, "header": header}
-    if loaded is not None:
-        weights = Path(f"{model}.data")  # where ONNX keeps large tensors
-        note |= {"model": _digest(Path(model)), "weights": _digest(weights) if weights.is_file() else None}
-
-    with open_parts(output, note, restart) as parts:
-        survey = Survey(file, model, loaded, columns, report)
-        if survey.long_integers:
-            held = survey.long_integers
-            report.say(f"Held {listing(held)} fixed: floats would round its integers above 2⁵³.", held=held)
-        listed = {
-            "fixed": [*(fixed or ()), *survey.long_integers],
-            "increase": increase,
-            "decrease": decrease,
-            "whole": whole,
-        }
-        rules = {"norm": norm, "target": to, **_column_rules(survey.key, scale, limits, listed)}
-        rows, count = survey.rows(survey.sample), survey.count
-        with _cluster(scheduler):
-            job = NearestJob(survey.model, rows, rows, time_limit, -1 if scheduler else jobs, survey.naming, **rules)
-            layout = Layout(job.modelled, survey.sample[survey.names], survey.long_integers)
-            parts.recover(layout.schema, count)
-            if parts.rejected:
-                line = (
-                    f"{parts.rejected:,} stored parts are damaged, overlap or have other columns, and are done again."
-                )
-                report.say(line, rejected_parts=parts.rejected)
-            if parts.done:
-                report.say(f"Resuming after {parts.done:,} finished rows.", resumed=parts.done)
-            try:
-                stream(job, file.batches(survey.columns), count, parts, layout, survey.rows)
-            except KeyboardInterrupt:
-                report.say(f"{parts.done:,} finished rows are kept in {parts.folder}. Run the same command to resume.")
-                raise
-        parts.finish(count)
-    counts = ", ".join(f"{number:,} {status}" for status, number in parts.statuses.most_common())
-    report.say(f"{job.measure}: {counts}", rows=count, statuses=parts.statuses, measure=job.measure)
-    if (reason := job.workers.finder.reason) is not None:
-        report.say(f"These points were searched for, with no proof: {reason}.", reason=reason)
-    report.wrote(output)
+    report, source = Report(as_json), Source(table, target, text, decimal, header)
+    options: dict[str, Any] = {
+        "norm": norm,
+        "target": to,
+        "time_limit": time_limit,
+        "n_jobs": -1 if scheduler else jobs,
+    }
+    options |= {"fixed": fixed, "increase": increase, "decrease": decrease, "whole": whole}
+    options |= {"scale": _scale(scale), "limits": {name: _limit(each) for name, each in _pairs(limits, "--limits")}}
+    typed = [target, to, norm, scale, fixed, increase, decrease, whole, limits, time_limit, columns, text, decimal]
+    survey, fitted, classes = prepare_streaming(source, model, trust, columns, report)
+    with open_parts(output, _note(source, model, typed), restart) as parts, _cluster(scheduler):
+        job = prepare_job(fitted, survey, options | {"classes": classes})
+        try:
+            written = write_nearest(job, survey, parts, lambda parts: _describe_stored(parts, report))
+        except KeyboardInterrupt:
+            report.say(f"{parts.done:,} finished rows are kept in {parts.folder}. Run the same command to resume.")
+            raise
+    _describe(written, report)
     report.close()
 
 
-def _column_rules(
-    key: Callable[[str], Any], scale: list[str] | None, limits: list[str] | None, listed: dict[str, list[str] | None]
-) -> dict[str, Any]:
-    """The library's arguments from the options that name columns."""
-    rules: dict[str, Any] = {rule: [*map(key, names or ())] for rule, names in listed.items()}
-    rules["limits"] = {key(name): _limit(value) for name, value in _pairs(limits, "--limits")}
-    if scale in (["std"], ["mad"]):
-        return rules | {"scale": scale[0]}
-    return rules | {"scale": {key(name): value for name, value in _pairs(scale, "--scale")} or None}
+def _note(source: Source, model: str, options: list[Any]) -> dict[str, Any]:
+    """All that the answers depend on, for `job.json`."""
+    from demarcate._files.identity import file_digest
+
+    note = {"table": file_digest(source.path), "model": model, "options": options, "header": source.header}
+    if is_built_in(model):
+        return note
+    weights = Path(f"{model}.data")  # where ONNX keeps large tensors
+    return note | {"model": file_digest(Path(model)), "weights": file_digest(weights) if weights.is_file() else None}
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _describe_stored(parts: "Parts", report: Report) -> None:
+    if parts.rejected:
+        line = f"{parts.rejected:,} stored parts are damaged, overlap or have other columns, and are done again."
+        report.say(line, rejected_parts=parts.rejected)
+    if parts.done:
+        report.say(f"Resuming after {parts.done:,} finished rows.", resumed=parts.done)
+
+
+def _describe(written: "NearestFile", report: Report) -> None:
+    if written.held:
+        report.say(f"Held {listing(written.held)} fixed: floats would round its integers above 2⁵³.", held=written.held)
+    counts = ", ".join(f"{number:,} {status}" for status, number in written.statuses.most_common())
+    report.say(f"{written.measure}: {counts}", rows=written.rows, statuses=written.statuses, measure=written.measure)
+    if written.reason is not None:
+        report.say(f"These points were searched for, with no proof: {written.reason}.", reason=written.reason)
+    report.wrote(written.path)
+
+
+def _scale(settings: list[str] | None) -> Any:
+    return settings[0] if settings in (["std"], ["mad"]) else dict(_pairs(settings, "--scale")) or None
 
 
 def _pairs(settings: list[str] | None, option: str) -> list[tuple[str, str]]:

@@ -8,10 +8,10 @@ from typer import Option
 
 import demarcate as dm
 from demarcate._cli import options as o
-from demarcate._cli.output import PICTURES, Report, check_destination
+from demarcate._cli.output import PICTURES, Report
 from demarcate._cli.source import Source
 from demarcate._errors import listing, require_choice
-from demarcate._files.writing import replacing
+from demarcate._files.writing import check_destination, replacing
 
 if TYPE_CHECKING:
     from demarcate._cli.dataset import Dataset

@@ -14,6 +14,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 
 from demarcate._cli.output import Report
 from demarcate._errors import InputError, listing
+from demarcate._files.reading import require_within
 from demarcate._importers.sklearn.transformers import column_in_days
 
 BUILT_IN: dict[str, tuple[str, dict[str, Any]]] = {
@@ -39,7 +40,7 @@ def fit_built_in(name: str, X: pd.DataFrame, y: pd.Series, report: Report) -> An
     """Fit on three quarters of each class, and report the accuracy on the rest."""
     if y.nunique() < 2:
         raise InputError(f"{y.name} has only the class {listing(y.unique())}, and a boundary needs two.")
-    _require_moderate(X)
+    require_within(X, _LARGEST)
     rank = pd.Series(np.random.default_rng(0).random(len(y)), y.index).groupby(y, observed=True).rank()
     held_out = (rank % 4 == 0).to_numpy() & (len(y) >= _FEWEST_TO_HOLD_OUT)
     model = _pipeline(name, X, int((~held_out).sum()))
@@ -77,12 +78,3 @@ def _pipeline(name: str, X: pd.DataFrame, rows: int) -> Any:
         ("categories", encoder, [column for column in X if column not in numbers + times]),
     ]
     return make_pipeline(ColumnTransformer(columns), estimator)
-
-
-def _require_moderate(X: pd.DataFrame) -> None:
-    for name, cells in X.select_dtypes("floating").items():
-        if len(vast := cells[cells.abs() > _LARGEST]):
-            raise InputError(
-                f"In row {vast.index[0]}, {name} is {vast.iloc[0]}, and built-in models take numbers up to "
-                f"{_LARGEST:g}. Mend or empty that cell."
-            )

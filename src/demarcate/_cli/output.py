@@ -1,26 +1,11 @@
-"""Where a command may write, and what it has to say."""
+"""What a command has to say."""
 
 import json
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from demarcate._errors import InputError
-
 PICTURES = (".png", ".svg", ".pdf")
-
-
-def check_destination(path: Path | None, endings: Sequence[str], *inputs: Path) -> None:
-    """Refuse a bad destination before any work is done."""
-    if path is None:
-        return
-    if path.suffix.lower() not in endings:
-        raise InputError(f"Cannot write {path.name!r}: its name must end in {', '.join(endings)}.")
-    if not path.parent.is_dir() or path.is_dir():
-        raise InputError(f"Cannot write {str(path)!r}: it must be a file in a folder that exists.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-        raise InputError(f"Writing {str(path)!r} would destroy an input. Choose another name.")
 
 
 class Report:

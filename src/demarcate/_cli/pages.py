@@ -7,11 +7,11 @@ from typer import Option
 
 import demarcate as dm
 from demarcate._cli import options as o
-from demarcate._cli.output import Report, check_destination
+from demarcate._cli.output import Report
 from demarcate._cli.preparing import prepare
 from demarcate._cli.source import Source
 from demarcate._errors import require_library
-from demarcate._files.writing import replacing
+from demarcate._files.writing import check_destination, replacing
 
 Port = Annotated[
     int, Option(min=0, max=65535, metavar="N", help="The port; by default a free one.", show_default=False)

@@ -10,26 +10,59 @@ from demarcate._errors import listing
 
 if TYPE_CHECKING:
     from demarcate._cli.dataset import Dataset
+    from demarcate._files.survey import Survey
 
 
 def prepare(
     source: Source, model: str, trust: bool, columns: list[str] | None, report: Report
 ) -> tuple["Dataset", Any]:
     # Imported here so that --help and mistakes in the arguments need no wait.
-    from demarcate._cli.dataset import read_dataset
-    from demarcate._cli.model_columns import read_for_model
+    from demarcate._cli.dataset import dataset_for, read_dataset
     from demarcate._cli.models import fit_built_in
+    from demarcate._files.model_columns import ModelColumns
 
+    file = source.open(report)
     if (loaded := load_unless_built_in(model, trust)) is not None:
-        return read_for_model(source.open(report), loaded, columns, report), loaded
-    data = read_dataset(source.open(report), columns, report)
+        known = ModelColumns(loaded, file, columns)
+        return dataset_for(known, file.read(known.wanted), str(file.target), report), loaded
+    data = read_dataset(file, columns, report)
     return data, fit_built_in(model.lower(), data.X, data.y, report)
+
+
+def prepare_streaming(
+    source: Source, model: str, trust: bool, columns: list[str] | None, report: Report
+) -> tuple["Survey", Any, list[Any] | None]:
+    """For a table of any length: its survey, the model, and names for the model's numbered classes."""
+    from demarcate._cli.dataset import choose_columns, dataset_for, dataset_from
+    from demarcate._cli.models import fit_built_in
+    from demarcate._files.model_columns import ModelColumns
+    from demarcate._files.survey import Survey
+
+    file = source.open(report)
+    if (loaded := load_unless_built_in(model, trust)) is not None:
+        known = ModelColumns(loaded, file, columns)
+        survey = Survey.of(file, known.wanted).for_model(known.names, known)
+        if file.target is None:
+            return survey, loaded, None
+        unheard = Report(as_json=True)  # rows without a label are not left out here
+        return survey, loaded, dataset_for(known, survey.sample, file.target, unheard).class_names(loaded)
+    if file.target is None:
+        raise dm.InputError("A built-in model is fitted on the table, so name the column of classes with --target.")
+    survey = Survey.of(file, choose_columns(file, columns))
+    data = dataset_from(survey.sample, file.target, bool(columns), report)
+    return survey.for_model(list(data.X)), fit_built_in(model.lower(), data.X, data.y, report), None
+
+
+def is_built_in(model: str) -> bool:
+    from demarcate._cli.models import BUILT_IN
+
+    return model.lower() in BUILT_IN
 
 
 def load_unless_built_in(model: str, trust: bool) -> Any:
     from demarcate._cli.models import BUILT_IN
 
-    if model.lower() in BUILT_IN:
+    if is_built_in(model):
         return None
     if not Path(model).is_file():
         raise dm.InputError(f"--model must be a file or one of {listing(BUILT_IN)}, and there is no file {model!r}.")

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from pathlib import Path
@@ -32,6 +33,13 @@ def match_column(name: str, names: Sequence[str]) -> str:
         hint = f" Did you mean {close[0]!r}?" if close else ""
         raise InputError(f"No column {name!r}.{hint} The columns are {listing(names)}.")
     return alike[0]
+
+
+def require_within(frame: pd.DataFrame, largest: float = sys.float_info.max) -> None:
+    """Name the first cell that is infinite, or larger than a model can take."""
+    for name, cells in frame.select_dtypes("floating").items():
+        if len(vast := cells[cells.astype(float).abs() > largest]):
+            raise InputError(f"In row {vast.index[0]}, {name} is {vast.iloc[0]}, too large. Mend or empty that cell.")
 
 
 class TableFile:

@@ -1,73 +1,126 @@
-"""Run `nearest` over a table of any length."""
+"""The verb `nearest_file`: `nearest` for a table of any length, which resumes where it was interrupted."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from demarcate._api.nearest import NearestJob
+from demarcate._api.nearest import NearestJob, nearest
 from demarcate._api.pacing import Pace
-from demarcate._errors import InputError
+from demarcate._files.formats import FORMATS
+from demarcate._files.identity import file_digest, model_digest, value_digest
 from demarcate._files.layout import Layout
-from demarcate._files.parts import Parts
+from demarcate._files.model_columns import ModelColumns
+from demarcate._files.parts import Parts, open_parts
 from demarcate._files.reading import TableFile
+from demarcate._files.survey import SAMPLE_ROWS, Survey
+from demarcate._files.writing import check_destination
 from demarcate._progress import progress
 
-SAMPLE_ROWS = 100_000
-_MOST_CATEGORIES = 10_000
 _SECONDS_PER_PART = 2.0
-_ALWAYS_KEPT = -1.0
+_LISTS_OF_COLUMNS = ("fixed", "increase", "decrease", "whole")
+_MAPPINGS_OF_COLUMNS = ("scale", "limits")
 
 
-def survey(file: TableFile, columns: Sequence[str] | None) -> tuple[pd.DataFrame, int]:
-    """Read the whole table: for a sample that has every category, its length, and any error in it."""
-    while True:
-        revisions = file.revisions
-        sample, count = _sampled(file.batches(columns))
-        if not count:
-            raise InputError(f"{file.path.name} has a header but no rows.")
-        if file.revisions == revisions:
-            return sample, count
+@dataclass(frozen=True)
+class NearestFile:
+    """What `nearest_file` wrote.
+
+    Attributes
+    ----------
+    path, rows : the file, and how many rows it has
+    statuses : how many of them have each status
+    resumed : how many an earlier run had finished
+    held : the columns that were held fixed because floats would round their integers
+    measure, reason : as for `Nearest`
+    """
+
+    path: Path
+    rows: int
+    statuses: Counter[str]
+    resumed: int
+    held: list[str]
+    measure: str
+    reason: str | None
 
 
-def _sampled(batches: Iterable[pd.DataFrame]) -> tuple[pd.DataFrame, int]:
-    generator, count = np.random.default_rng(0), 0
-    sample, keys = pd.DataFrame(), np.empty(0)
-    seen: dict[str, set[Any]] = {}
-    with progress("Reading the table") as report:
-        for batch in batches:
-            own = generator.random(len(batch))
-            own[np.flatnonzero(np.isinf(batch.select_dtypes("floating")).any(axis=1))[:1]] = _ALWAYS_KEPT
-            for name in batch.select_dtypes(exclude=["number", "datetime", "datetimetz"]):
-                if len(known := seen.setdefault(name, set())) < _MOST_CATEGORIES:
-                    new = (~batch[name].duplicated() & batch[name].notna() & ~batch[name].isin(known)).to_numpy()
-                    own[new] = _ALWAYS_KEPT
-                    known.update(batch[name][new])
-            sample, keys, count = pd.concat([sample, batch]) if count else batch, np.r_[keys, own], count + len(batch)
-            kept = np.sort(np.argsort(keys)[:SAMPLE_ROWS])
-            sample, keys = sample.iloc[kept], keys[kept]
-            report(None)
-    return sample, count
+def nearest_file(
+    model: Any,
+    table: str | Path,
+    destination: str | Path,
+    *,
+    restart: bool = False,
+    columns: Sequence[str] | None = None,
+    text: Sequence[str] = (),
+    decimal: str | None = None,
+    header: bool | None = None,
+    **options: Any,
+) -> NearestFile:
+    """Write the nearest point of every row of a table file, which need not fit in memory, to CSV or Parquet.
+
+    Finished rows are kept in the folder `DESTINATION.partial`, so the same call resumes after an interruption.
+
+    Parameters
+    ----------
+    table : a CSV, TSV, Parquet or Excel file
+    restart : discard the rows of an interrupted run
+    columns : the model's columns in its order, if it does not know their names; by default all
+    text : columns to read as categories, exactly as typed
+    decimal, header : the decimal mark, and whether there is a header, where the file leaves those open
+    options : as for `nearest`; `data` is by default a sample of the table
+    """
+    table, destination = Path(table), Path(destination)
+    check_destination(destination, FORMATS, table)
+    file = TableFile(table, None, text, decimal, header)
+    known = ModelColumns(model, file, columns, options.get("output"))
+    survey = Survey.of(file, known.wanted).for_model(known.names, known)
+    job = prepare_job(model, survey, options)
+    settings = {name: value for name, value in options.items() if name != "n_jobs"}
+    note = {"table": file_digest(table), "model": model_digest(job.modelled), "header": header}
+    note["options"] = value_digest([settings, columns, list(text), decimal])
+    with open_parts(destination, note, restart) as parts:
+        return write_nearest(job, survey, parts)
 
 
-def stream(
-    job: NearestJob,
-    batches: Iterable[pd.DataFrame],
-    count: int,
-    parts: Parts,
-    layout: Layout,
-    rows_of: Callable[[pd.DataFrame], pd.DataFrame],
-) -> None:
-    """Solve the rows that `parts` lacks, in parts that take a few seconds each."""
-    pace = Pace(_SECONDS_PER_PART, 2 * job.workers.count, SAMPLE_ROWS)
+def prepare_job(model: Any, survey: Survey, options: Mapping[str, Any]) -> NearestJob:
+    """`options` are those of `nearest`, with columns named as in the file."""
+    defaults = nearest.__kwdefaults__ or {}
+    if unknown := options.keys() - defaults.keys():
+        raise TypeError(f"nearest_file() got an unexpected keyword argument {min(unknown)!r}")
+    rules = {**defaults, **options}
+    for name in _LISTS_OF_COLUMNS:
+        rules[name] = [*map(survey.key, [rules[name]] if isinstance(rules[name], str) else rules[name] or ())]
+    for name in _MAPPINGS_OF_COLUMNS:
+        if isinstance(rules[name], Mapping):
+            rules[name] = {survey.key(column): value for column, value in rules[name].items()}
+    rules["fixed"] += map(survey.key, survey.long_integers)
+    rows, data = survey.rows(survey.sample), rules.pop("data")
+    reading = {name: rules.pop(name) for name in ("output", "classes")}
+    return NearestJob(model, rows, rows if data is None else data, reading=reading, **rules)
+
+
+def write_nearest(
+    job: NearestJob, survey: Survey, parts: Parts, recovered: Callable[[Parts], None] | None = None
+) -> NearestFile:
+    """Solve the rows that `parts` lacks, a few seconds' worth at a time. `recovered` is called before the first."""
+    layout = Layout(job.modelled, survey.sample[survey.names], survey.long_integers)
+    parts.recover(layout.schema, survey.count)
+    if recovered is not None:
+        recovered(parts)
+    resumed, pace = parts.done, Pace(_SECONDS_PER_PART, 2 * job.workers.count, SAMPLE_ROWS)
     with progress("Finding nearest points") as report:
-        for batch in _among(batches, parts.missing(count)):
+        for batch in _among(survey.batches(), parts.missing(survey.count)):
             for part in pace.parts(len(batch)):
                 chunk = batch.iloc[part]
-                result = job.run(job.modelled.with_rows(rows_of(chunk), "the table"), quietly=True)
+                result = job.run(job.modelled.with_rows(survey.rows(chunk), "the table"), quietly=True)
                 parts.add(layout.table(result, chunk))
-                report(parts.done / count)
+                report(parts.done / survey.count)
+    parts.finish(survey.count)
+    reason = job.workers.finder.reason
+    return NearestFile(parts.output, survey.count, parts.statuses, resumed, survey.long_integers, job.measure, reason)
 
 
 def _among(batches: Iterable[pd.DataFrame], wanted: Sequence[range]) -> Iterator[pd.DataFrame]:

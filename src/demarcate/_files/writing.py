@@ -2,11 +2,23 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from demarcate._errors import InputError
+
+
+def check_destination(path: Path | None, endings: Collection[str], *inputs: Path) -> None:
+    """Refuse a bad destination before any work is done."""
+    if path is None:
+        return
+    if path.suffix.lower() not in endings:
+        raise InputError(f"Cannot write {path.name!r}: its name must end in {', '.join(endings)}.")
+    if not path.parent.is_dir() or path.is_dir():
+        raise InputError(f"Cannot write {str(path)!r}: it must be a file in a folder that exists.")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"Writing {str(path)!r} would destroy an input. Choose another name.")
 
 
 @contextmanager
