@@ -1,7 +1,7 @@
 """Put the questions that make up each split in its place, without those that earlier answers have settled."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def expand(
     """
     following = np.array([(question.yes, question.no) for question in questions])
     sides, everything = _sides(questions, counts)
-    on_codes = sides[:, 0].any(axis=1)
+    on_codes: Any = sides[:, 0].any(axis=1)
     tree, origin, asked = np.arange(len(roots)), roots.copy(), entries[roots]
     possible = np.tile(everything, (len(roots), 1))
     levels, size = [], 0
