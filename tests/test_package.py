@@ -1,4 +1,4 @@
-"""What importing costs, how kernels are compiled, and whether the docs' examples run."""
+"""What importing costs, and whether the docs' examples run."""
 
 import doctest
 import os
@@ -6,24 +6,16 @@ import re
 import runpy
 import subprocess
 import sys
-import time
 from pathlib import Path
 
-import numba
 import pytest
 
 import demarcate as dm
-from demarcate._engines.nearest.clock import Clock
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
     page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))] if "```py" in page.read_text("utf-8")
 ]
-STUMP = """
-import demarcate as dm
-from sklearn.tree import DecisionTreeClassifier
-print(dm.regions(DecisionTreeClassifier().fit([[0], [1]], [0, 1]), [[0], [1]]).exact)
-"""
 
 
 def run(code, **environment):
@@ -40,28 +32,6 @@ def test_import_and_tracing_load_only_the_libraries_that_they_need(bounds, neede
 
 def test_every_public_name_loads():
     assert all(getattr(dm, name).__doc__ for name in dm.__all__)
-
-
-def test_kernels_compile_once_with_one_notice(tmp_path):
-    first, second = (run(STUMP, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
-    assert first.stderr.count("\n") == 1 and "compiling" in first.stderr
-    assert (second.stdout, second.stderr) == ("True\n", "")
-
-
-def test_compiling_does_not_use_up_a_time_limit():
-    clock = Clock(0.25)
-    with numba.core.compiler_lock.global_compiler_lock:
-        before = clock.left()
-        time.sleep(0.01)
-        assert clock.left() == before
-    assert clock.left() < before
-
-
-def test_kernels_work_with_nowhere_to_cache_them():
-    refuse = (
-        "from numba.core.caching import _CacheLocator\n_CacheLocator.ensure_cache_path = lambda self: open('/', 'w')"
-    )
-    assert run(refuse + STUMP).stdout == "True\n"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -17,7 +17,7 @@ from demarcate._draw.palette import ACCENT, FAINT, INK, MUTED, marker_size, styl
 from demarcate._draw.player import Animation
 from demarcate._errors import InputError, listing
 from demarcate._geometry.window import half_plane
-from demarcate._learn.perceptron import Perceptron
+from demarcate._learn.perceptron import Perceptron, fresh_runs
 from demarcate._learn.separability import Labelled
 from demarcate._progress import progress
 from demarcate._tables.reading import read_rows
@@ -56,7 +56,7 @@ def animate(
             raise InputError(f"classes must name the two classes, not {listing(classes)}.")
         data = replace(data, labels=list(classes))
     # The first run learns the length, and an identical second one stops at the chosen updates.
-    (whole,), epochs = perceptron._fresh_runs(data.X, data.codes, coef_init, intercept_init)
+    (whole,), epochs = fresh_runs(perceptron, data.X, data.codes, coef_init, intercept_init)
     replay = whole.twin()
     whole.finish(epochs)
     scaling = whole.scaling

@@ -12,6 +12,7 @@ from demarcate._forms.view import PROBE_OFFSET, Section
 from demarcate._geometry.tiling import Tiling
 from demarcate._types import Array
 
+_FEW_CLASSES = 12
 _WORD = np.dtype({"names": ["bits"], "formats": [f"V{kernels.BITS_PER_WORD // 8}"], "itemsize": 8})
 
 
@@ -22,7 +23,8 @@ def as_network(form: Linear | Duels | Network, section: Section) -> Network:
 
 
 def tile_by_classes(form: Linear | Duels | Network, section: Section) -> Tiling:
-    return subdivide(kernels.cut_by_units, *_job(as_network(form, section), section, words=0), section)[0]
+    cut = kernels.cut_by_units.for_job(small=isinstance(form, Linear) and len(form.bias) <= _FEW_CLASSES)
+    return subdivide(cut, *_job(as_network(form, section), section, words=0), section)[0]
 
 
 def tile_by_pieces(network: Network, section: Section) -> tuple[Tiling, list[Array], Array]:

@@ -11,6 +11,7 @@ from demarcate._geometry.sweeping import POSITION_BITS, find_seams, list_edges
 from demarcate._geometry.window import from_shares, to_shares
 from demarcate._types import Array
 
+_FEW_VERTICES = 1000
 _SAME_COORDINATE = 2.0 ** (1 - POSITION_BITS)
 
 
@@ -84,8 +85,9 @@ class Tiling:
         """Walk along every cut, and keep the stretches that have different labels on their two sides."""
         size = len(self.vertices)
         keys, edges, found = np.empty(size, np.int64), np.empty((size, 4), np.int32), np.empty((size, 4), np.int32)
-        count = list_edges(self.vertices, self.corners, self.labels, keys, edges)
-        found = found[: find_seams(keys, edges, np.argsort(keys[:count]), found)]
+        small = size <= _FEW_VERTICES
+        count = list_edges.for_job(small)(self.vertices, self.corners, self.labels, keys, edges)
+        found = found[: find_seams.for_job(small)(keys, edges, np.argsort(keys[:count]), found)]
         uv = self.vertices[found[:, :2].ravel(), :2]
         uv = np.column_stack([_snap(coordinates) for coordinates in uv.T])
         return Seams(self.in_window(uv).reshape(-1, 2, 2), found[:, 2], found[:, 3])

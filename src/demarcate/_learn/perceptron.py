@@ -95,7 +95,7 @@ class Perceptron(ClassifierMixin, BaseEstimator):
 
     def steps(self, X: Rows, y: Any, coef_init: Any = None, intercept_init: Any = None) -> Iterator[Step]:
         """Yield, one at a time, the updates that `fit` would make. This estimator is left as it is."""
-        runs, epochs = self._fresh_runs(X, y, coef_init, intercept_init)
+        runs, epochs = fresh_runs(self, X, y, coef_init, intercept_init)
         return (step for run in runs for step in iter(lambda run=run: run.step(epochs), None))  # type: ignore[misc]
 
     def decision_function(self, X: Rows) -> Array:
@@ -120,11 +120,6 @@ class Perceptron(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
-
-    def _fresh_runs(self, X: Rows, y: Any, coef_init: Any, intercept_init: Any) -> tuple[Iterator[Run], int]:
-        twin = clone(self)
-        X, y = twin._begin(X, y, None, coef_init, intercept_init)
-        return twin._runs(X.copy(), y.copy()), twin._epochs(len(y))
 
     def _validate(self, X: Rows, y: Any, reset: bool) -> tuple[Any, Array]:
         require_choice("keep", self.keep, KEEP)
@@ -175,6 +170,15 @@ class Perceptron(ClassifierMixin, BaseEstimator):
         self.converged_ = bool(converged.all())
         self.n_updates_, self.n_iter_ = self.n_updates_ + int(updates.sum()), self.n_iter_ + int(done.max())
         return self
+
+
+def fresh_runs(
+    perceptron: Perceptron, X: Rows, y: Any, coef_init: Any = None, intercept_init: Any = None
+) -> tuple[Iterator[Run], int]:
+    """The runs that `fit` would make, not yet begun and on a copy of the rows, and their limit of epochs."""
+    twin = clone(perceptron)
+    X, y = twin._begin(X, y, None, coef_init, intercept_init)
+    return twin._runs(X.copy(), y.copy()), twin._epochs(len(y))
 
 
 def _start(given: Any, shape: tuple[int, ...], name: str) -> Array:

@@ -9,6 +9,7 @@ from sklearn.utils import assert_all_finite
 from demarcate._errors import InputError
 from demarcate._jit import frozen
 from demarcate._learn import perceptron_kernels as kernels
+from demarcate._learn.perceptron_rows import TrainingRows, rows_ahead, sum_columns
 from demarcate._progress import progress
 from demarcate._types import Array, Label
 
@@ -50,7 +51,7 @@ class Scaling:
         if hasattr(X, "tocsr"):
             variance = np.bincount(X.indices, X.data**2, X.shape[1]) / X.shape[0]
         else:
-            kernels.sum_columns(frozen(X), centre, squares)
+            sum_columns(frozen(X), centre, squares)
             with np.errstate(invalid="ignore", over="ignore"):
                 centre, variance = X[0] + centre / len(X), squares / len(X) - (centre / len(X)) ** 2
         _require_finite(variance, X)
@@ -69,14 +70,15 @@ class Run:
         self.X, self.positive, self.scaling, self.settings = X, positive, scaling, settings
         self._start = start
         self.signs = positive_rows.view(np.int8) * np.int8(2) - np.int8(1)
-        self.weights = np.zeros((kernels.LAG + 1, len(start)))
-        self.weights[kernels.CURRENT] = start
+        self.weights = kernels.Weights(*np.zeros((4, len(start))))
+        self.weights.current[:] = start
         self.state = np.zeros(kernels.SEED + 1, dtype=np.int64)
         self.state[[kernels.FEWEST_ERRORS, kernels.SEED]] = _NEVER, seed
         sparse = hasattr(X, "tocsr")
-        table = (frozen(X.data[None]), X.indptr, X.indices) if sparse else (frozen(X), None, None)
-        order = np.arange(X.shape[0], dtype=np.uint32)
-        self._arguments = (*table, self.signs, scaling.centre, scaling.scale**-2, self.weights, order, self.state)
+        values, order = frozen(X.data[None] if sparse else X), np.arange(X.shape[0], dtype=np.uint32)
+        ahead = rows_ahead(values, settings.shuffle)
+        self._rows = TrainingRows(values, self.signs, scaling.centre, scaling.scale**-2, order, ahead)
+        self._sparse = (X.indptr, X.indices) if sparse else None
         self._burst = _NUMBERS_PER_BURST // (8 + (X.nnz // X.shape[0] if sparse else X.shape[1])) + 1
 
     @property
@@ -125,21 +127,24 @@ class Run:
         if self.converged or keep == "last":
             return last
         if keep == "average":
-            return last - self.weights_now(kernels.LAG) / self.state[kernels.VISITS]
+            return last - self.weights.lag / self.state[kernels.VISITS]
         errors = np.count_nonzero((self.X @ last[:-1].astype(self.X.dtype) > -last[-1]) != (self.signs > 0))
-        return last if errors <= self.state[kernels.FEWEST_ERRORS] else self.weights_now(kernels.BEST)
+        return last if errors <= self.state[kernels.FEWEST_ERRORS] else self.weights.best.copy()
 
-    def weights_now(self, which: int = kernels.CURRENT) -> Array:
-        return self.weights[which].copy()
+    def weights_now(self) -> Array:
+        return self.weights.current.copy()
 
     def _going(self, epochs: int, updates: int) -> bool:
         return not self.converged and self.epochs < epochs and self.updates < updates
 
     def _advance(self, epochs: int, updates: int) -> float:
-        settings, stop = self.settings, (int(epochs), int(self.state[kernels.VISITS]) + self._burst, int(updates))
+        settings = self.settings
+        stop = kernels.Stop(int(epochs), int(self.state[kernels.VISITS]) + self._burst, int(updates))
         rate, keep = float(settings.learning_rate), KEEP[settings.keep]
-        score = kernels.train(*self._arguments, rate, bool(settings.shuffle), keep, stop)
-        _require_finite(self.weights, self.X)
+        score = kernels.train(
+            self._rows, self._sparse, self.weights, self.state, rate, bool(settings.shuffle), keep, stop
+        )
+        _require_finite(np.array(self.weights), self.X)
         return score
 
 

@@ -3,7 +3,7 @@
 import threading
 from dataclasses import dataclass, field
 
-from demarcate._jit import stopwatch
+from demarcate._jit.stopwatch import stopwatch
 
 
 @dataclass(frozen=True)

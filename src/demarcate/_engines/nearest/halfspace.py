@@ -11,14 +11,14 @@ from demarcate._jit import frozen
 from demarcate._types import Array
 
 DUAL_NORM = {1: np.inf, 2: 2, np.inf: 1}
+_FEW_CELLS = 5000
 
 
 def shortest_moves(slopes: Array, needs: Array, low: Array, high: Array, norm: float) -> Array:
-    moves = np.empty(slopes.shape)
-    ends = (
-        np.array(np.broadcast_to(end, slopes.shape), order="C") for end in (np.minimum(low, 0), np.maximum(high, 0))
-    )
-    kernels.shortest_moves(np.ascontiguousarray(slopes), np.ascontiguousarray(needs), *ends, float(norm), moves)
+    """For each row of slopes, the shortest move from `low` to `high` that gains its need, or all that it can."""
+    ends = np.where(slopes > 0, np.maximum(high, 0), np.where(slopes < 0, np.minimum(low, 0), 0.0))
+    moves, run = np.empty(slopes.shape), kernels.shortest_moves.for_job(small=slopes.size <= _FEW_CELLS)
+    run(*map(np.ascontiguousarray, (slopes, needs, ends)), float(norm), moves)
     return moves
 
 
@@ -27,42 +27,28 @@ class ClosedForm:
 
     def __init__(self, predictor: Predictor, moves: Moves, form: Linear, slopes: Array, origin: Array) -> None:
         self.predictor, self.moves, self.form = predictor, moves, form
-        self.slopes = np.zeros((len(form.bias), len(moves.scale)))
-        self.slopes[:, moves.numbers] = form.weights @ slopes
-        heaviest = np.abs(form.weights).max(axis=0)
-        self.sizes = np.r_[np.zeros(len(moves.scale)), heaviest @ np.abs(origin) + np.abs(form.bias).max() + 1]
-        self.sizes[moves.numbers] = heaviest @ np.abs(slopes)
-        self.sizes *= 8 * predictor.classifier.epsilon * np.sqrt(8 + len(heaviest))
-        pairs = (self.slopes[None] - self.slopes[:, None]) * moves.scale
-        self.rates = np.linalg.norm(pairs, DUAL_NORM[moves.norm], axis=2)
-        steps = shortest_moves(
-            pairs.reshape(self.rates.size, -1),
-            np.ones(self.rates.size),
-            np.array(-np.inf),
-            np.array(np.inf),
-            moves.norm,
-        )
-        self.steps = steps.reshape(pairs.shape) * moves.scale
+        on_columns, heaviest = np.zeros((len(form.bias), len(moves.scale))), np.abs(form.weights).max(axis=0)
+        on_columns[:, moves.numbers] = form.weights @ slopes
+        sizes = np.r_[np.zeros(len(moves.scale)), heaviest @ np.abs(origin) + np.abs(form.bias).max() + 1]
+        sizes[moves.numbers] = heaviest @ np.abs(slopes)
+        rounding = 8 * predictor.classifier.epsilon * np.sqrt(8 + len(heaviest)) * sizes
+        pairs = (on_columns[None] - on_columns[:, None]) * moves.scale
+        rates, endless = np.linalg.norm(pairs, DUAL_NORM[moves.norm], axis=2), np.array(np.inf)
+        steps = shortest_moves(pairs.reshape(rates.size, -1), np.ones(rates.size), -endless, endless, moves.norm)
+        self.scores = kernels.Scores(on_columns, rates, steps.reshape(pairs.shape) * moves.scale, rounding)
 
     def solve(self, values: Array, answers: Answers) -> Array:
         """Fill in `answers` by the form alone, and mark the rows that need a more general method."""
         moves, form, predictor = self.moves, self.form, self.predictor
         inputs = predictor.inputs(values) if predictor.classifier.features.steps else values
-        scores = inputs @ (form.weights[1:] - form.weights[0]).T
-        scores += form.bias[1:] - form.bias[0]
-        limits = np.array([moves.low, moves.high, moves.direction, moves.scale, moves.scale, moves.scale], dtype=float)
-        tables = (
-            self.slopes,
-            self.sizes,
-            self.rates,
-            self.steps,
-            limits,
-            float(moves.norm),
-            moves.limited,
-            moves.target,
-        )
-        results = (answers.points, answers.distance, answers.lower, answers.own, answers.codes)
-        kernels.nearest_by_scores(frozen(np.ascontiguousarray(values)), scores, *tables, *results)
+        leads = inputs @ (form.weights[1:] - form.weights[0]).T
+        leads += form.bias[1:] - form.bias[0]
+        low, high, direction, scale = np.array([moves.low, moves.high, moves.direction, moves.scale], dtype=float)
+        limits = kernels.Limits(low, high, direction, scale, float(moves.norm), moves.limited, moves.target)
+        scratch = kernels.Scratch(*np.empty((2, len(scale))))
+        found = kernels.Found(answers.points, answers.distance, answers.lower, answers.own, answers.codes)
+        run = kernels.nearest_by_scores.for_job(small=leads.size * len(scale) <= _FEW_CELLS)
+        run(frozen(np.ascontiguousarray(values)), leads, self.scores, limits, scratch, found)
         answers.status[:] = OPTIMAL
 
         unsettled = (answers.own < 0) | (answers.codes < 0)

@@ -1,107 +1,148 @@
-"""Kernels for the shortest move that raises a linear score by a given amount."""
+"""Kernels for the shortest move that raises a linear score by a given amount, in columns that take any value."""
 
 import math
+from typing import NamedTuple
 
 from demarcate._jit import helper, inlined, kernel, summing_helper
 from demarcate._types import Array
 
 
+class Scores(NamedTuple):
+    """`slopes[k]` are class k's weights on the columns.
+
+    Without limits, k gains `rates[own, k]` on a row's own class per unit of distance, and gains 1 by the change
+    `steps[own, k]`. A lead's rounding is at most `rounding @ (|x|, 1)`.
+    """
+
+    slopes: Array
+    rates: Array
+    steps: Array
+    rounding: Array
+
+
+class Limits(NamedTuple):
+    """The fields of `Moves` that have these names."""
+
+    low: Array
+    high: Array
+    direction: Array
+    scale: Array
+    norm: float
+    limited: bool
+    target: int
+
+
+class Found(NamedTuple):
+    """The fields of `Answers` that have these names."""
+
+    points: Array
+    distance: Array
+    lower: Array
+    own: Array
+    codes: Array
+
+
+class Scratch(NamedTuple):
+    """For one row and rival, in the units of the distance: each column's gain, and its limit that way."""
+
+    slope: Array
+    end: Array
+
+
 @kernel
 def nearest_by_scores(
-    values: Array,
-    scores: Array,
-    slopes: Array,
-    sizes: Array,
-    rates: Array,
-    steps: Array,
-    limits: Array,
-    norm: float,
-    limited: bool,
-    target: int,
-    points: Array,
-    distance: Array,
-    lower: Array,
-    own: Array,
-    codes: Array,
+    values: Array, leads: Array, scores: Scores, limits: Limits, scratch: Scratch, found: Found
 ) -> None:
-    """Move each row until some class, or the `target`, beats its own by more than rounding.
+    """Move each row until some class, or the target, beats its own by more than rounding.
 
-    `scores` are each class's lead over the first. `slopes` are the classes' weights on the columns, and
-    `sizes` bound the rounding: one weight for each column, then a constant. Without limits a class pair
-    gains `rates` per unit of distance, along `steps` per unit of gain. `limits` has rows of low, high,
-    direction and scale, and two of scratch. A row that ties within rounding gets the class -1.
+    `leads` are each later class's over the first. A row that ties within rounding gets the class -1.
     """
-    classes, width = slopes.shape
+    classes, width = scores.slopes.shape
     for row in range(len(values)):
-        x, point = values[row], points[row]
-        best, top, second = 0, 0.0, -math.inf
+        x, point = values[row], found.points[row]
+        own, top, second = 0, 0.0, -math.inf
         for k in range(1, classes):
-            score = scores[row, k - 1]
-            best, top, second = k if score > top else best, max(top, score), max(second, min(top, score))
-        margin = _size(x, sizes)
-        has_gap = margin != margin
+            lead = leads[row, k - 1]
+            second = max(second, min(top, lead))
+            own = k if lead > top else own
+            top = max(top, lead)
+        margin = _rounding(x, scores.rounding)
+        has_gap = math.isnan(margin)
         if has_gap:
-            margin = sizes[width]
-            for j in range(width):
-                margin += 0.0 if x[j] != x[j] else abs(x[j]) * sizes[j]
-        own[row] = best if top - second > margin else -1
-        chosen, shortest, need, least = -1, math.inf, 0.0, math.inf
+            margin = _rounding_without_gaps(x, scores.rounding)
+        hemmed_in = limits.limited or has_gap
+
+        chosen, chosen_need, shortest, lower = -1, 0.0, math.inf, math.inf
         for other in range(classes - 1):
-            k = other + (other >= best)
-            if target < 0 or k == target:
-                gap = top - (scores[row, max(k - 1, 0)] if k else 0.0)
-                if limited or has_gap:
-                    reach = _within_limits(x, slopes[k], slopes[best], limits, norm, gap + margin, point)
-                    least = min(least, _within_limits(x, slopes[k], slopes[best], limits, norm, gap - margin, point))
+            rival = other + (other >= own)
+            if limits.target < 0 or rival == limits.target:
+                behind = top - (leads[row, max(rival - 1, 0)] if rival else 0.0)
+                if hemmed_in:
+                    _aim(x, scores.slopes[rival], scores.slopes[own], limits, scratch)
+                    surely = _shortest(scratch.slope, scratch.end, limits.norm, behind + margin, point)
+                    possibly = _shortest(scratch.slope, scratch.end, limits.norm, behind - margin, point)
                 else:
-                    reach, least = (gap + margin) / rates[best, k], min(least, (gap - margin) / rates[best, k])
-                chosen, shortest, need = (k, reach, gap + margin) if reach < shortest else (chosen, shortest, need)
-        codes[row], distance[row], lower[row] = chosen, shortest, max(least, 0.0)
-        if chosen >= 0 and (limited or has_gap):
-            _within_limits(x, slopes[chosen], slopes[best], limits, norm, need, point)
-        else:
-            step = steps[best, max(chosen, 0)]
+                    rate = scores.rates[own, rival]
+                    surely, possibly = (behind + margin) / rate, (behind - margin) / rate
+                lower = min(lower, possibly)
+                if surely < shortest:
+                    chosen, chosen_need, shortest = rival, behind + margin, surely
+        found.own[row] = own if top - second > margin else -1
+        found.codes[row], found.distance[row], found.lower[row] = chosen, shortest, max(lower, 0.0)
+
+        if chosen >= 0 and hemmed_in:
+            _aim(x, scores.slopes[chosen], scores.slopes[own], limits, scratch)
+            _shortest(scratch.slope, scratch.end, limits.norm, chosen_need, point)
             for j in range(width):
-                point[j] = x[j] + need * step[j]
+                moved = x[j] + point[j] * limits.scale[j]
+                point[j] = moved if math.isnan(moved) else min(max(moved, limits.low[j]), limits.high[j])
+        else:
+            step = scores.steps[own, max(chosen, 0)]
+            for j in range(width):
+                point[j] = x[j] + chosen_need * step[j]
 
 
 @kernel
-def shortest_moves(slopes: Array, needs: Array, low: Array, high: Array, norm: float, moves: Array) -> None:
-    """For each row, the shortest move between `low` <= 0 and `high` >= 0 that gains its need, or all it can."""
+def shortest_moves(slopes: Array, needs: Array, ends: Array, norm: float, moves: Array) -> None:
+    """For each row, the shortest move towards its `ends` that gains its need, or all that it can."""
     for row in range(len(needs)):
-        _shortest(slopes[row], low[row], high[row], norm, needs[row], moves[row])
+        _shortest(slopes[row], ends[row], norm, needs[row], moves[row])
 
 
 @summing_helper
-def _size(x: Array, sizes: Array) -> float:
-    total = sizes[len(x)]
+def _rounding(x: Array, rounding: Array) -> float:
+    total = rounding[len(x)]
     for j in range(len(x)):
-        total += abs(x[j]) * sizes[j]
+        total += abs(x[j]) * rounding[j]
     return total
 
 
 @helper
-def _within_limits(x: Array, rival: Array, own: Array, limits: Array, norm: float, need: float, point: Array) -> float:
-    slope, room = limits[4], limits[5]
+def _rounding_without_gaps(x: Array, rounding: Array) -> float:
+    total = rounding[len(x)]
     for j in range(len(x)):
-        slope[j] = (rival[j] - own[j]) * limits[3, j]
-        stuck = x[j] != x[j] or slope[j] * limits[2, j] < 0
-        room[j] = 0.0 if stuck else (limits[1 if slope[j] > 0 else 0, j] - x[j]) / limits[3, j]
-    length = _shortest(slope, room, room, norm, need, point)
+        total += 0.0 if math.isnan(x[j]) else abs(x[j]) * rounding[j]
+    return total
+
+
+@inlined
+def _aim(x: Array, rival: Array, own: Array, limits: Limits, scratch: Scratch) -> None:
     for j in range(len(x)):
-        point[j] = x[j] if x[j] != x[j] else min(max(x[j] + point[j] * limits[3, j], limits[0, j]), limits[1, j])
-    return length
+        slope = (rival[j] - own[j]) * limits.scale[j]
+        stuck = math.isnan(x[j]) or slope == 0 or slope * limits.direction[j] < 0
+        limit = limits.high[j] if slope > 0 else limits.low[j]
+        scratch.slope[j], scratch.end[j] = slope, 0.0 if stuck else (limit - x[j]) / limits.scale[j]
 
 
 @helper
-def _shortest(slope: Array, low: Array, high: Array, norm: float, need: float, move: Array) -> float:
-    """Push the free features on together, in the norm's proportions, freezing each as it reaches its limit."""
+def _shortest(slope: Array, end: Array, norm: float, need: float, move: Array) -> float:
+    """Push the free columns on together, in the norm's proportions, freezing each as it reaches its end."""
     for j in range(len(slope)):
         move[j] = 0.0
     while need > 0:
         rate, steepest = 0.0, 0
         for j in range(len(slope)):
-            if move[j] != _end(slope, low, high, j):
+            if move[j] != end[j]:
                 if norm != 1:
                     rate += abs(slope[j]) * (abs(slope[j]) if norm == 2 else 1.0)
                 elif abs(slope[j]) > rate:
@@ -110,17 +151,12 @@ def _shortest(slope: Array, low: Array, high: Array, norm: float, need: float, m
             return math.inf
         push, need = need / rate, 0.0
         for j in range(len(slope)):
-            end = _end(slope, low, high, j)
-            if move[j] != end and (norm != 1 or j == steepest):
+            if move[j] != end[j] and (norm != 1 or j == steepest):
                 move[j] += push * (slope[j] if norm == 2 else math.copysign(1.0, slope[j]))
-                if abs(move[j]) > abs(end):
-                    need, move[j] = need + slope[j] * (move[j] - end), end
+                if abs(move[j]) > abs(end[j]):
+                    need += slope[j] * (move[j] - end[j])
+                    move[j] = end[j]
     length = 0.0
     for j in range(len(slope)):
         length = max(length, abs(move[j])) if norm > 2 else length + abs(move[j]) * (abs(move[j]) if norm == 2 else 1.0)
     return math.sqrt(length) if norm == 2 else length
-
-
-@inlined
-def _end(slope: Array, low: Array, high: Array, j: int) -> float:
-    return high[j] if slope[j] > 0 else low[j] if slope[j] < 0 else 0.0

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from demarcate._engines.nearest import knapsack_kernels as kernels
+from demarcate._engines.nearest.knapsack_kernels import Amounts, Items, Splits, Taken
 from demarcate._forms.moves import Moves
 from demarcate._types import Array
 
@@ -13,6 +14,7 @@ CLEAR = 0.5
 """The clearance below which a point ties with the boundary."""
 
 _DEEPEST = 2000
+_LITTLE_WORK = 60_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,9 +112,8 @@ class Knapsack:
             needs -= np.where(forced, best, 0)
             switched.append((position, item, forced, self.codes[span][offers.argmax(axis=1)]))
         whole = np.r_[moves.whole[moves.numbers], np.ones(len(moves.categories), bool)]
-        amounts, lower, closed = cheapest_amounts(
-            gains, offsets, rooms, sizes, whole, needs, leads.margins, moves.norm, most_nodes
-        )
+        batch = Items(gains, offsets, rooms, sizes, whole)
+        amounts, lower, closed = cheapest_amounts(batch, needs, leads.margins, moves.norm, most_nodes)
         points, moved = values.copy(), np.clip(shifted(start, signs * amounts[:, :count]), freedom.low, freedom.high)
         points[:, moves.numbers] = np.where(np.isfinite(values[:, moves.numbers]), moved, values[:, moves.numbers])
         for position, item, forced, codes in switched:
@@ -126,20 +127,12 @@ def shifted(values: Array, changes: Array) -> Array:
     return np.where(np.abs(moved - values) > np.abs(changes) * (1 + 1e-9), np.nextafter(moved, values), moved)
 
 
-def cheapest_amounts(
-    gains: Array,
-    offsets: Array,
-    rooms: Array,
-    sizes: Array,
-    whole: Array,
-    needs: Array,
-    margins: Array,
-    norm: float,
-    most_nodes: int,
-) -> tuple[Array, Array, Array]:
-    """The kernel's amounts, bounds and which searches ended."""
-    results = np.empty(gains.shape), np.empty(len(needs)), np.empty(len(needs), bool)
-    scratch = np.empty((kernels.BEST + 1, len(sizes))), np.empty((_DEEPEST, 5))
-    tables = map(np.ascontiguousarray, (gains, offsets, rooms, sizes, whole, needs, margins))
-    kernels.cheapest_amounts(*tables, float(norm), most_nodes, *scratch, *results)
-    return results
+def cheapest_amounts(batch: Items, needs: Array, margins: Array, norm: float, most_nodes: int) -> Taken:
+    """Run the kernel."""
+    taken = Taken(np.empty(batch.gain.shape), np.empty(len(needs)), np.empty(len(needs), bool))
+    amounts = Amounts(*np.empty((len(Amounts._fields), len(batch.size))))
+    splits = Splits(*(np.empty(_DEEPEST, kind) for kind in (int, float, float, float, bool)))
+    batch, needs, margins = Items(*map(np.ascontiguousarray, batch)), np.array(needs), np.array(margins)
+    run = kernels.cheapest_amounts.for_job(small=batch.gain.size * max(most_nodes, 100) <= _LITTLE_WORK)
+    run(batch, needs, margins, float(norm), most_nodes, amounts, splits, taken)
+    return taken

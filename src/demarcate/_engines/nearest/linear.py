@@ -11,7 +11,7 @@ from demarcate._forms.linear import Linear
 from demarcate._forms.moves import ANY_OTHER
 from demarcate._types import Array
 
-_FIRST_NODES, _MOST_NODES = 2000, 1_100_000
+_FIRST_NODES, _MOST_NODES = 256, 1_100_000
 
 
 class LinearSearch:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from demarcate._engines.nearest.knapsack import cheapest_amounts
+from demarcate._engines.nearest.knapsack_kernels import Items
 from demarcate._geometry.certificates import combined, refinements
 from demarcate._types import Array
 
@@ -48,8 +49,9 @@ def _least_lengths(rows: Array, low: Array, high: Array, norm: float) -> Array:
     """The length of the shortest v that meets each row on its own."""
     slopes, start = rows[:, :-1], np.clip(0.0, low, high)
     offsets, rooms = np.where(slopes < 0, -start, start), np.where(slopes < 0, start - low, high - start)
-    needs, ones = -rows[:, -1] - slopes @ start, np.ones(len(start))
-    return cheapest_amounts(np.abs(slopes), offsets, rooms, ones, ones < 0, needs, 0 * needs, norm, 1)[1]
+    needs = -rows[:, -1] - slopes @ start
+    batch = Items(np.abs(slopes), offsets, rooms, size=np.ones(len(start)), whole=np.zeros(len(start), bool))
+    return cheapest_amounts(batch, needs, np.zeros(len(rows)), norm, most_nodes=1).lower
 
 
 def _suggest(rows: Array, low: Array, high: Array, norm: float, unit: float) -> tuple[Array | None, Array, Array]:

@@ -1,0 +1,76 @@
+"""Mark functions as kernels. Numba is neither imported nor run until a kernel has a job that is worth it."""
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from demarcate._jit.stopwatch import stopwatch
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+HELPERS: dict[Callable[..., Any], dict[str, Any]] = {}
+"""The functions that kernels may call, with their options for Numba."""
+
+_INTERPRETED_SECONDS = 0.5
+"""About what it costs to import Numba and load a kernel from its cache."""
+
+
+class Kernel:
+    """A function over arrays that is compiled on its first call."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self._compiled: Callable[..., Any] | None = None
+        self._interpreted_for = 0.0
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._compiled is None:
+            with stopwatch.paused():
+                from demarcate._jit.compiler import Compiled
+
+                self._compiled = Compiled(self.function, HELPERS)
+        return self._compiled(*arguments)
+
+    def for_job(self, small: bool) -> Callable[..., Any]:
+        """Small jobs run as plain Python, until together they have cost as much as loading the compiled kernel."""
+        worth_loading = self._compiled is not None or self._interpreted_for > _INTERPRETED_SECONDS
+        return self._interpret if small and not worth_loading else self
+
+    def _interpret(self, *arguments: Any) -> Any:
+        started = time.monotonic()
+        with stopwatch.paused(), np.errstate(all="ignore"):
+            result = self.function(*arguments)
+        self._interpreted_for += time.monotonic() - started
+        return result
+
+
+def kernel(function: Callable[..., Any]) -> Kernel:
+    """Mark a function that Python calls."""
+    return Kernel(function)
+
+
+def helper(function: Function) -> Function:
+    """Mark a function that kernels call."""
+    HELPERS[function] = {}
+    return function
+
+
+def inlined(function: Function) -> Function:
+    """Mark a helper for an innermost loop, where a call would cost more than the work."""
+    HELPERS[function] = {"forceinline": True}
+    return function
+
+
+def summing_helper(function: Function) -> Function:
+    """Mark a helper whose sums may be reordered, and so vectorised. Never for a geometric test."""
+    HELPERS[function] = {"forceinline": True, "fastmath": {"reassoc", "contract"}}
+    return function
+
+
+def frozen(X: Any) -> Any:
+    """A read-only view, so that writable and read-only tables share one compiled kernel."""
+    view = X.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,92 @@
+"""When kernels are compiled, how they are cached, and that plain Python gives the same answers."""
+
+import time
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.linear_model import LogisticRegression
+from test_package import run
+
+import demarcate as dm
+from demarcate._engines.nearest.clock import Clock
+from demarcate._jit import Kernel
+
+CALL = "from trial.outer import answer; print(answer(1))"
+
+
+@pytest.fixture
+def call(tmp_path):
+    """Runs, in a new process, a kernel whose helper's helper lives in another file."""
+    (tmp_path / "trial").mkdir()
+    for name, text in {
+        "inner": "@helper\ndef inner(x):\n    return x + 1",
+        "middle": "from trial.inner import inner\n@helper\ndef middle(x):\n    return inner(x)",
+        "outer": "from trial.middle import middle\n@kernel\ndef answer(x):\n    return middle(x)",
+    }.items():
+        (tmp_path / "trial" / f"{name}.py").write_text("from demarcate._jit import helper, kernel\n" + text)
+    start = f"import sys; sys.path.append({str(tmp_path)!r}); sys.dont_write_bytecode = True\n"
+    return lambda before="": run(start + before + CALL, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+
+
+def test_kernels_compile_once_with_one_notice(tmp_path):
+    code = "import demarcate._learn.perceptron_rows as r, numpy as n; r.sum_columns(n.eye(2), n.ones(2), n.ones(2))"
+    first, second = (run(code, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
+    assert first.stderr.count("\n") == 1 and "compiling" in first.stderr and not second.stderr
+
+
+def test_an_edited_helper_is_compiled_afresh(call, tmp_path):
+    assert call().stdout == "2\n" and list((tmp_path / "cache").rglob("*.nbi"))
+    inner = tmp_path / "trial" / "inner.py"
+    inner.write_text(inner.read_text().replace("+ 1", "+ 2"))
+    assert call().stdout == "3\n"
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "import tempfile; tempfile.TemporaryFile = lambda **where: open('/', 'w')\n",
+        "import os; os.replace = lambda *paths: open('/', 'w')\n",
+    ],
+    ids=["no folder is writable", "saving fails"],
+)
+def test_a_failing_cache_does_not_cost_the_answer(call, tmp_path, fault):
+    assert call(fault).stdout == "2\n" and not list(tmp_path.rglob("*.nbi"))
+
+
+def test_compiling_does_not_use_up_a_time_limit():
+    fresh = Kernel(lambda x: x + 1)
+    clock, started = Clock(10.0), time.monotonic()
+    assert fresh(1) == 2
+    assert 10 - clock.left() < (time.monotonic() - started) / 2
+
+
+def test_straight_lines_need_no_compiler():
+    code = """
+import sys, numpy as np, demarcate as dm
+from sklearn.linear_model import LogisticRegression
+from demarcate import _jit
+_jit._INTERPRETED_SECONDS = np.inf  # however slow this machine is
+X = np.random.default_rng(0).normal(size=(60, 2))
+for y in (X[:, 0] > 0, np.arange(60) % 3):
+    model = LogisticRegression().fit(X, y)
+    assert dm.plot(model, X, y).regions_.exact and dm.crossings(model, X[0], X[1]).exact
+    for rules in ({}, {"whole": [0]}, {"target": 1}):
+        assert set(dm.nearest(model, X[:3], **rules).status) == {"optimal"}
+print("numba" in sys.modules)
+"""
+    assert run(code).stdout == "False\n"
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_interpreted_and_compiled_kernels_agree(monkeypatch, classes):
+    rng = np.random.default_rng(classes)
+    X = rng.normal(size=(40, 2)) * 5
+    model = LogisticRegression().fit(X, (X @ rng.normal(size=(2, classes)) + rng.normal(size=(40, classes))).argmax(1))
+    rules = [{}, {"limits": {0: (-20, 20)}, "norm": 1}, {"whole": [0], "target": 1}, {"whole": [0, 1], "norm": "inf"}]
+    results = []
+    for choose in (lambda kernel, small: kernel._interpret, lambda kernel, small: kernel):
+        monkeypatch.setattr(Kernel, "for_job", choose)
+        results.append((dm.regions(model, X).polygons, [dm.nearest(model, X[:5], **each).points for each in rules]))
+    assert results[0][0] == results[1][0]
+    assert_allclose(results[0][1], results[1][1], rtol=1e-12)
