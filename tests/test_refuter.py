@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import demarcate as dm
 from demarcate._engines.nearest.answers import Outcome
-from demarcate._engines.nearest.boxes import BoxSearch
+from demarcate._engines.nearest.trees.search import BoxSearch
 
 ROWS, LABELS = np.array([[0.0, 0], [0, 1], [10, 0], [10, 1]]), [0, 0, 1, 1]
 KINDS = [DecisionTreeClassifier, LogisticRegression]

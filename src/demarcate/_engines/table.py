@@ -38,7 +38,7 @@ ENGINES: dict[type, dict[Job, str]] = {
     },
     Trees: {
         "regions": "exact_regions:divide_by_trees",
-        "nearest": "nearest.boxes:TreeProver",
+        "nearest": "nearest.trees.search:TreeProver",
     },
 }
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from demarcate._engines.nearest import box_kernels as kernels
+from demarcate._engines.nearest.trees.layout import NODE, Cells, Ensemble
 from demarcate._engines.switching import switching_points
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.features import AFFINE, MONOTONE, UNCHANGED
@@ -25,54 +25,58 @@ _LOWEST_VALUES = (-_FAR, np.nextafter(-1, 0), 0.0, LEAST_STEP)
 class Lattice:
     """Raises NotExact unless every input that a moving column feeds depends on that column alone.
 
-    Cell i holds the values from `lows[i]` to `highs[i]` of one of `columns`, whose cells begin at `starts`.
-    A categorical column's cells are its allowed categories, `orders`.
+    `columns` are the positions of the columns that move. The cells of a categorical one are its allowed codes,
+    `categories`, and one more. `splits_on` lists the splits on each position, and `held_splits` those on no moving one.
     """
 
     def __init__(self, predictor: Predictor, moves: Moves, trees: Trees, example: Array) -> None:
-        trees = _without_gap_band(trees)
         self.predictor, self.moves, self.example = predictor, moves, example
-        self.trees = replace(trees, values=np.ascontiguousarray(trees.values, dtype=float))
+        self.trees = trees = _without_gap_band(trees)
         self.columns = np.flatnonzero(~moves.fixed)
-        shapes = predictor.lineage.sized(predictor.inputs(example[None]).shape[1]).shapes
-        splits = np.flatnonzero(trees.feature >= 0)
-        moved = shapes[:, self.columns].any(axis=1)
-        used = trees.feature[splits]
-        if len(mixed := used[((np.count_nonzero(shapes, axis=1) > 1) & moved)[used]]):
-            raise NotExact(f"{predictor.lineage.mixers[int(shapes[mixed[0]].argmax())]} mixes columns before the trees")
-        source = np.where(moved, shapes.argmax(axis=1), -1)[trees.feature[splits]]
-        order = np.argsort(source, kind="stable")
-        ends = np.searchsorted(source[order], np.arange(-1, len(example) + 1))
-        self.still_splits, *self.splits_on = (splits[order[a:b]] for a, b in itertools.pairwise(ends))
-
-        self.nodes = np.full((len(trees.feature), kernels.SET + 1), -1, dtype=np.int32)
-        self.nodes[splits, :2] = trees.children[splits]
-        self.route = np.full(len(trees.feature), -1, dtype=np.int8)
-        self.orders: dict[int, Array] = {}
-        self._sets: list[Array] = []
-        cells, self.starts = [np.empty((2, 0))], np.zeros(len(self.columns) + 1, dtype=np.int32)
-        for place, position in enumerate(self.columns.tolist()):
-            own, first = self.splits_on[position], int(self.starts[place])
-            self.nodes[own, kernels.COLUMN] = place
-            shape = shapes[trees.feature[own], position].max(initial=UNCHANGED)
-            cells.append(
-                self._categories(position, own, first)
-                if moves.categorical[position]
-                else self._numbers(position, own, first, shape)
-            )
-            self.starts[place + 1] = first + cells[-1].shape[1]
-        self.lows, self.highs = np.hstack(cells)
+        self.categories = {position: moves.allowed[position] for position in moves.categories.tolist()}
         self.rounding = float(trees.precision * trees.score_size())
-        # Marks are found at SET plus a cell's number, so the padding keeps every SET positive.
-        self.sets = np.concatenate([np.zeros(len(self.lows), dtype=bool), *self._sets])
-        self.nodes[self.nodes[:, kernels.CUT] == -2, kernels.SET] += len(self.lows)
+        shapes = predictor.lineage.sized(predictor.inputs(example[None]).shape[1]).shapes
+        self.held_splits, *self.splits_on = self._splits_by_position(shapes)
 
-    def sets_with_own(self, place: int, inputs: Array, sets: Array) -> Array:
-        """A copy of `sets` in which the last cell of a categorical column goes the way of a row with these inputs."""
-        splits, sets = self.splits_on[self.columns[place]], sets.copy()
-        marks = self.nodes[splits, kernels.SET] + self.starts[place + 1] - 1
-        sets[marks] = self.trees.goes_left(splits, inputs[self.trees.feature[splits]])
-        return sets
+        self._nodes = np.full((len(trees.feature), len(NODE)), -1, dtype=np.int32).view(NODE).ravel()
+        splits = np.flatnonzero(trees.feature >= 0)
+        self._nodes["below"][splits], self._nodes["above"][splits] = trees.children[splits].T
+        self._route = np.full(len(trees.feature), -1, dtype=np.int8)
+        self._marks = [np.empty(0, dtype=bool)]
+        ends, starts = [np.empty((2, 0))], np.zeros(len(self.columns) + 1, dtype=np.int32)
+        for column, position in enumerate(self.columns.tolist()):
+            own, first = self.splits_on[position], int(starts[column])
+            self._nodes["column"][own] = column
+            if moves.categorical[position]:
+                ends.append(self._category_cells(position, own, first))
+            else:
+                shape = shapes[trees.feature[own], position].max(initial=UNCHANGED)
+                ends.append(self._number_cells(position, own, first, shape))
+            starts[column + 1] = first + ends[-1].shape[1]
+        lows, highs = _clear_of_zero(*np.hstack(ends))
+        self.cells, values = Cells(lows, highs, starts), np.ascontiguousarray(trees.values, dtype=float)
+        marks = np.concatenate(self._marks)
+        self.ensemble = Ensemble(self._nodes, marks, self._route, trees.roots, trees.first_class, values)
+
+    def with_own_category(self, ensemble: Ensemble, column: int, inputs: Array) -> Ensemble:
+        """The ensemble in which the last cell of a categorical column goes the way of a row with these inputs."""
+        splits, marks = self.splits_on[self.columns[column]], ensemble.marks.copy()
+        last_cell = self.cells.starts[column + 1] - 1
+        goes_below = self.trees.goes_left(splits, inputs[self.trees.feature[splits]])
+        marks[ensemble.nodes["marks"][splits] + last_cell] = goes_below
+        return ensemble._replace(marks=marks)
+
+    def _splits_by_position(self, shapes: Array) -> list[Array]:
+        """The splits on inputs that stay still, and then those that each of the user's columns moves."""
+        splits = np.flatnonzero(self.trees.feature >= 0)
+        used, moved = self.trees.feature[splits], shapes[:, self.columns].any(axis=1)
+        if len(mixed := used[((np.count_nonzero(shapes, axis=1) > 1) & moved)[used]]):
+            step = self.predictor.lineage.mixers[int(shapes[mixed[0]].argmax())]
+            raise NotExact(f"{step} mixes columns before the trees")
+        source = np.where(moved, shapes.argmax(axis=1), -1)[used]
+        order = np.argsort(source, kind="stable")
+        ends = np.searchsorted(source[order], np.arange(-1, shapes.shape[1] + 1))
+        return [splits[order[start:end]] for start, end in itertools.pairwise(ends)]
 
     def _transform(self, position: int, values: Array, wanted: Array | None = None) -> Array:
         parts = []
@@ -83,17 +87,30 @@ class Lattice:
                 parts.append(self.predictor.inputs(rows, wanted))
         return np.vstack(parts)
 
-    def _categories(self, position: int, splits: Array, first: int) -> Array:
+    def _category_cells(self, position: int, splits: Array, first: int) -> Array:
         """No row moves to a category that is not allowed, so one last cell serves for a row's own."""
-        allowed = self.orders[position] = self.moves.allowed[position]
+        allowed = self.categories[position]
         inputs = self._transform(position, allowed)[:, self.trees.feature[splits]].T
         marks = np.pad(self.trees.goes_left(splits[:, None], inputs), [(0, 0), (0, 1)])
-        self.nodes[splits, kernels.CUT] = -2
-        self.nodes[splits, kernels.SET] = sum(map(len, self._sets)) + marks.shape[1] * np.arange(len(splits)) - first
-        self._sets.append(marks.ravel())
+        # A cell's mark is found by adding its number, so the padding keeps a node's `marks` from being negative.
+        self._nodes["marks"][splits] = sum(map(len, self._marks)) + marks.shape[1] * np.arange(len(splits))
+        self._marks += [np.zeros(first, dtype=bool), marks.ravel()]
         return np.tile(np.arange(len(allowed) + 1.0), (2, 1))
 
-    def _numbers(self, position: int, splits: Array, first: int, shape: int) -> Array:
+    def _number_cells(self, position: int, splits: Array, first: int, shape: int) -> Array:
+        """The least and the greatest value of each cell that the splits cut a column into."""
+        ends, switches, starts_left, ends_left = self._switches(position, splits, shape)
+        constant = starts_left == ends_left
+        self._route[splits[constant]] = ~starts_left[constant]
+        below, above, falling = self._nodes["below"], self._nodes["above"], splits[~constant & ends_left]
+        below[falling], above[falling] = above[falling], below[falling]
+        last, following = self._either_side(position, switches[~constant])
+        cuts, firsts, rank = np.unique(last, return_index=True, return_inverse=True)
+        self._nodes["cut"][splits[~constant]] = first + rank
+        return np.array([np.concatenate([ends[:1], following[firsts]]), np.concatenate([cuts, ends[1:]])])
+
+    def _switches(self, position: int, splits: Array, shape: int) -> tuple[Array, Array, Array, Array]:
+        """A column's two ends, the last value before each split switches, and whether it goes left at either end."""
         if shape > MONOTONE:
             name = self.predictor.schema.columns[position].name
             raise NotExact(f"{self.predictor.lineage.blame[position]} reshapes {name}")
@@ -114,18 +131,7 @@ class Lattice:
                 end_inputs,
                 (near, self._transform(position, near)),
             )
-        constant = starts_left == ends_left
-        self.route[splits[constant]] = ~starts_left[constant]
-        falling = splits[~constant & ends_left]
-        self.nodes[falling, :2] = self.nodes[falling, 1::-1]
-        last, following = self._either_side(position, switches[~constant])
-        cuts, firsts, rank = np.unique(last, return_index=True, return_inverse=True)
-        self.nodes[splits[~constant], kernels.CUT] = first + rank
-        lows, highs = np.r_[ends[0], following[firsts]], np.r_[cuts, ends[1]]
-        # LightGBM's zero begins at -1e-35 in dense rows and a float later in sparse ones. Zero itself is safe.
-        lows[(lows > -1 / _FAR) & (lows < 0) & (highs >= 0)] = 0.0
-        lows = np.where(np.abs(lows) < LEAST_STEP, LEAST_STEP * (lows > 0), lows)
-        return np.array([lows, np.where(np.abs(highs) < LEAST_STEP, np.where(highs < 0, -LEAST_STEP, 0.0), highs)])
+        return ends, switches, starts_left, ends_left
 
     def _either_side(self, position: int, switches: Array) -> tuple[Array, Array]:
         """The last value that the column can hold up to each switch, and the one after that."""
@@ -148,6 +154,14 @@ class Lattice:
             if shape == AFFINE or (inputs[:, wanted] > -np.inf).all():  # a scaler may overflow, and still be defined
                 return ends, inputs
         raise NotExact(f"the pipeline refuses extreme values of {self.predictor.schema.columns[position].name}")
+
+
+def _clear_of_zero(lows: Array, highs: Array) -> tuple[Array, Array]:
+    """The ends of cells, with those that lie next to zero moved to zero or to LEAST_STEP from it."""
+    # LightGBM's zero begins at -1e-35 in dense rows and a float later in sparse ones. Zero itself is safe.
+    lows = np.where((lows > -1 / _FAR) & (lows < 0) & (highs >= 0), 0.0, lows)
+    lows = np.where(np.abs(lows) < LEAST_STEP, LEAST_STEP * (lows > 0), lows)
+    return lows, np.where(np.abs(highs) < LEAST_STEP, np.where(highs < 0, -LEAST_STEP, 0.0), highs)
 
 
 def _without_gap_band(trees: Trees) -> Trees:
