@@ -3,7 +3,7 @@
 Within a cell most units are always on or always off. Those are substituted away, so the network that a
 cell hands to its halves holds the undecided units only, and shrinks as the cells do.
 
-A frame's payload is the number of units and of classes left, the activation pattern so far, and a row
+A task's payload is the number of units and of classes left, the activation pattern so far, and a row
 for each unit and then each class. A row is its unit's or class's number, its count of weights, its
 affine part a·u + b·v + c, and its weights on the outputs of the undecided units before it.
 """
@@ -17,7 +17,7 @@ from demarcate._geometry.clipping import (
     UNDECIDED,
     copy,
     emit,
-    next_frame,
+    next_task,
     push_halves,
     slack,
     span,
@@ -40,7 +40,7 @@ def cut_by_units(
     `whole` is the stack seen as integers, and `steps` marks the units that are steps rather than ReLUs.
     """
     while True:
-        start, cell_start, corners = next_frame(stack, state, vertices, cells)
+        start, cell_start, corners = next_task(stack, state, vertices, cells)
         if corners == 0:
             return
         size = state[TOP] - start + SPARE

@@ -1,6 +1,6 @@
 """Kernels that cut a window by an ensemble's splits until each cell's class is settled.
 
-A frame's payload is the least and the greatest score that each class can reach in the cell, and then
+A task's payload is the least and the greatest score that each class can reach in the cell, and then
 for each tree that still matters the deepest node that contains the whole cell.
 """
 
@@ -13,7 +13,7 @@ from demarcate._geometry.clipping import (
     UNDECIDED,
     copy,
     emit,
-    next_frame,
+    next_task,
     push_halves,
     span,
 )
@@ -60,7 +60,7 @@ def cut_by_trees(
     """`whole` is the stack seen as integers."""
     width = (numbers.shape[1] - LOWS) // 2
     while True:
-        start, cell_start, corners = next_frame(stack, state, vertices, cells)
+        start, cell_start, corners = next_task(stack, state, vertices, cells)
         if corners == 0:
             return
         scratch = 2 * state[TOP] - start + SPARE

@@ -10,7 +10,7 @@ import numpy as np
 
 from demarcate._engines.limits import check_size
 from demarcate._forms.view import Section
-from demarcate._geometry.clipping import CELLS, ROOM_PER_FRAME, SERIAL, SPARE, STRIDE, TOP, VERTICES, WORK
+from demarcate._geometry.clipping import CELLS, ROOM_PER_TASK, SERIAL, SPARE, STRIDE, TOP, VERTICES, WORK
 from demarcate._geometry.tiling import Tiling
 from demarcate._progress import progress
 from demarcate._types import Array
@@ -39,12 +39,12 @@ class _Burst(NamedTuple):
 
 @dataclass(eq=False)
 class _Pile:
-    """A stack of frames, in the layout that `clipping` describes."""
+    """A stack of tasks, in the layout that `clipping` describes."""
 
     stack: Array
     top: int
 
-    def frame_starts(self) -> list[int]:
+    def task_starts(self) -> list[int]:
         starts = [self.top]
         while end := starts[-1]:
             starts.append(end - 2 - 3 * int(self.stack[end - 2]) - int(self.stack[end - 1]))
@@ -52,15 +52,15 @@ class _Pile:
 
     def area(self) -> float:
         total = 0.0
-        for end in self.frame_starts()[:-1]:
+        for end in self.task_starts()[:-1]:
             cell = self.stack[end - 2 - 3 * int(self.stack[end - 2]) : end - 2]
             u, v = cell[0::3], cell[1::3]
             total += (u[:-1] @ v[1:] - u[1:] @ v[:-1] + u[-1] * v[0] - u[0] * v[-1]) / 2
         return total
 
     def halves(self) -> list["_Pile"]:
-        """The bottom frame, which is about as much work as all above it, and the rest."""
-        cut = self.frame_starts()[-2]
+        """The bottom task, which is about as much work as all above it, and the rest."""
+        cut = self.task_starts()[-2]
         return (
             [self]
             if cut == self.top
@@ -69,7 +69,7 @@ class _Pile:
 
     def make_room(self) -> None:
         size = int(self.stack[self.top - 1] + 3 * self.stack[self.top - 2]) + 2
-        needed = self.top + (ROOM_PER_FRAME + 4) * (size + SPARE) + 2**16
+        needed = self.top + (ROOM_PER_TASK + 4) * (size + SPARE) + 2**16
         if needed > len(self.stack):
             self.stack, old = np.empty(needed), self.stack
             self.stack[: self.top] = old[: self.top]

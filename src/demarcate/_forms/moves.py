@@ -110,6 +110,10 @@ class Moves:
                 possible &= np.isin(values[:, position], codes) | np.isnan(values[:, position])
         return possible
 
+    def forced(self, values: Array) -> Array:
+        """The distance that the limits alone force on each row, whatever the model. Infinite if they cannot be met."""
+        return np.where(self.possible(values), self.distance(self.legal(values, values), values), np.inf)
+
     def distance(self, points: Array, values: Array) -> Array:
         with np.errstate(invalid="ignore"):
             steps = np.fmax(np.abs(points - values), 0.0)  # a gap stays one, at no cost

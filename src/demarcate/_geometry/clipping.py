@@ -4,7 +4,7 @@ A cell is a counter-clockwise run of (u, v, edge) triples, where `edge` tags the
 vertex: 4 × the cut's serial number, + 2 if v rather than u measures along it, + 1 if the edge runs
 backwards. The window's own sides are tagged -1.
 
-A frame on the stack is a payload that belongs to the kernel, the cell, the number of vertices and the
+A task on the stack is a payload that belongs to the kernel, the cell, the number of vertices and the
 payload's length. Kernels stop when a buffer runs low and resume from `state`, so that Python can grow
 buffers, show progress and see Ctrl-C.
 """
@@ -24,13 +24,13 @@ ON_LINE = 1e-12
 """A vertex this close to a line, as a share of the window, lies on it."""
 
 SPARE = 64
-ROOM_PER_FRAME = 8
-"""A kernel may use this many times its frame's size above the stack's top."""
+ROOM_PER_TASK = 8
+"""A kernel may use this many times its task's size above the stack's top."""
 
 
 @helper
-def next_frame(stack: Array, state: Array, vertices: Array, cells: Array) -> tuple[int, int, int]:
-    """Where the top frame's payload and cell start, and its vertex count: 0 if the kernel must pause."""
+def next_task(stack: Array, state: Array, vertices: Array, cells: Array) -> tuple[int, int, int]:
+    """Where the top task's payload and cell start, and its vertex count: 0 if the kernel must pause."""
     top = state[TOP]
     if top == 0 or state[WORK] <= 0:
         return 0, 0, 0
@@ -38,7 +38,7 @@ def next_frame(stack: Array, state: Array, vertices: Array, cells: Array) -> tup
     cell = top - 2 - 3 * corners
     size = top - cell + length
     full = state[VERTICES] + corners > len(vertices) or state[CELLS] == len(cells)
-    if full or top + ROOM_PER_FRAME * (size + SPARE) > len(stack):
+    if full or top + ROOM_PER_TASK * (size + SPARE) > len(stack):
         return 0, 0, 0
     state[WORK] -= size
     return cell - length, cell, corners

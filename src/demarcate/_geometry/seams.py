@@ -49,7 +49,7 @@ def as_pairs(points: Array) -> Array:
     return np.ascontiguousarray(points)[..., None].view(float)
 
 
-def on_frame(points: Array, window: Array) -> Array:
+def on_window_edge(points: Array, window: Array) -> Array:
     (x0, x1), (y0, y1) = window
     return (points.real == x0) | (points.real == x1) | (points.imag == y0) | (points.imag == y1)
 
@@ -63,7 +63,7 @@ def link(seams: Seams, window: Array) -> Chains:
     left, right = np.minimum(left, right), np.maximum(left, right)
 
     passes = (np.bincount(tail, minlength=len(points)) == 1) & (np.bincount(head, minlength=len(points)) == 1)
-    passes &= ~on_frame(points, window)
+    passes &= ~on_window_edge(points, window)
     arriving = np.zeros(len(points), dtype=int)
     arriving[head] = np.arange(len(head))
     order, begins = in_order(np.where(passes[tail], arriving[tail], np.arange(len(tail))))

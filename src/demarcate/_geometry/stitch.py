@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from demarcate._geometry.faces import walk_faces
-from demarcate._geometry.seams import Chains, Seams, as_complex, as_pairs, link, on_frame
+from demarcate._geometry.seams import Chains, Seams, as_complex, as_pairs, link, on_window_edge
 from demarcate._geometry.window import from_shares
 from demarcate._types import Array
 
@@ -42,9 +42,9 @@ def stitch(seams: Seams, window: Array, label_points: Callable[[Array], Array]) 
     """
     chains = link(seams, window)
     if not seams.noded and not shapely.is_simple(
-        shapely.multilinestrings(np.r_[_opened(chains), _frame(chains, window)])
+        shapely.multilinestrings(np.r_[_opened(chains), _window_edges(chains, window)])
     ):
-        chains = link(_renode(np.r_[_lines(chains), _frame(chains, window)], window, label_points), window)
+        chains = link(_renode(np.r_[_lines(chains), _window_edges(chains, window)], window, label_points), window)
     lines = _lines(chains)
     if not len(lines):
         faces, labels = shapely.box(*window.T.reshape(4, 1)), label_points(from_shares(window, _ORDINARY_POINT))
@@ -79,14 +79,14 @@ def _outline(chains: Chains, window: Array) -> Array:
     """The window's corners, and the points where chains end on it, anticlockwise."""
     (x0, x1), (y0, y1) = window
     used = chains.points[chains.path]
-    stops = np.unique(np.r_[used[on_frame(used, window)], [complex(x, y) for x in (x0, x1) for y in (y0, y1)]])
+    stops = np.unique(np.r_[used[on_window_edge(used, window)], [complex(x, y) for x in (x0, x1) for y in (y0, y1)]])
     bottom, right, top, left = (
         stops[side] for side in (stops.imag == y0, stops.real == x1, stops.imag == y1, stops.real == x0)
     )
     return np.r_[bottom[:-1], right[:-1], top[:0:-1], left[:0:-1]]
 
 
-def _frame(chains: Chains, window: Array) -> Array:
+def _window_edges(chains: Chains, window: Array) -> Array:
     outline = _outline(chains, window)
     return shapely.linestrings(as_pairs(np.column_stack([outline, np.roll(outline, -1)])))
 

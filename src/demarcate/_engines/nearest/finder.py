@@ -11,11 +11,11 @@ from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.listing import ask_all_nearer
 from demarcate._engines.nearest.searcher import Prover, Searcher
 from demarcate._engines.nearest.storing import store
+from demarcate._engines.nearest.unlisted import UnlistedCategories
 from demarcate._engines.refuter.distances import DistanceRefuter
 from demarcate._engines.refuter.forms import disagreement, misjudges, require_agreement
 from demarcate._engines.table import engine_for
 from demarcate._errors import NotExact
-from demarcate._forms.categories import unlisted, with_stand_ins
 from demarcate._forms.moves import Moves
 from demarcate._forms.view import Predictor
 from demarcate._types import Array
@@ -43,15 +43,9 @@ class Finder:
         self.closed_form = None if self.prover is None else self.prover.closed_form
         self.keeps_to_grid = self.prover is not None and self.prover.keeps_to_grid
         self.refuter = DistanceRefuter(self.predictor, self.moves, searcher.data, searcher.data_codes, searcher.spread)
-        self.unlisted = {
-            p: why for p, why in unlisted(predictor).items() if p in moves.categories and not moves.listed(p)
-        }
-        self.exposed, self.wider = False, None
-        wider, self.stand_ins = with_stand_ins(predictor, self.unlisted if self.reason is None else ())
-        if self.stand_ins:
-            allowed = {p: np.r_[moves.allowed[p], code] for p, code in self.stand_ins.items()}
-            wider_moves = replace(self.as_stored[1], allowed={**moves.allowed, **allowed})
-            self.wider = Finder(wider, wider_moves, data, data_codes, time_limit)
+        self.unlisted = UnlistedCategories(predictor, moves, provable=self.prover is not None)
+        self.wider = None if self.unlisted.wider is None else Finder(*self.unlisted.wider, data, data_codes, time_limit)
+        self.exposed = False
         self.time_limit = time_limit or (_SECONDS_WITHOUT_PROOF if self.prover is None else self.prover.time_limit)
 
     def _prepare_proofs(self, predictor: Predictor, data: Array, data_codes: Array) -> None:
@@ -71,36 +65,18 @@ class Finder:
             answers[rest] = self._in_general(values[rest], Clock(self.time_limit, stop))
         if self.moves is not self.as_stored[1]:
             store(*self.as_stored, self.searcher.spread, values, answers)
-        if self.wider is not None:
-            self._allow_for_unlisted(values, answers, stop)
+        if self.wider is not None and len(rows := np.flatnonzero(answers.lower > self.unlisted.cheapest_stand_in)):
+            self.unlisted.cap_by_stand_ins(answers, rows, self.wider.solve(values[rows], stop=stop))
         return answers
-
-    def _allow_for_unlisted(self, values: Array, answers: Answers, stop: threading.Event | None) -> None:
-        """Keep the bounds that also hold when each column with a stand-in may change to it."""
-        assert self.wider is not None
-        columns, codes = np.transpose([*self.stand_ins.items()])
-        switch = 1 / self.moves.scale[columns].max()
-        if len(rows := np.flatnonzero(answers.lower > switch)):
-            found, most = self.wider.solve(values[rows], stop=stop), np.full(len(values), np.inf)
-            needless = (found.status == OPTIMAL) & (found.points[:, columns] != codes).all(axis=1)
-            most[rows] = np.where(needless, np.inf, np.maximum(found.lower, switch))
-            answers.exposed[rows] |= found.exposed
-            answers.cap(most)
 
     def finish(self, values: Array, answers: Answers) -> str | None:
         """Withdraw the proofs that rest on incomplete knowledge, and say why any row has none."""
-        moves, reason = self.moves, self.reason
+        doubt = self.unlisted.cap_at_one_switch(values, answers)
+        reason = self.reason or doubt
         self.exposed |= bool(answers.exposed.any())
-        if self.exposed or self.unlisted:
-            # What the limits alone force on a row needs no knowledge of the model.
-            forced = np.where(moves.possible(values), moves.distance(moves.legal(values, values), values), np.inf)
-            for position, why in self.unlisted.items():
-                switch = np.where(np.isnan(values[:, position]), np.inf, 1 / moves.scale[position])
-                if position in self.stand_ins or answers.cap(np.maximum(forced, switch)).any():
-                    reason = reason or why
-            if self.exposed:  # every other proof rests on the same form
-                answers.cap(forced)
-                reason = str(disagreement(self.predictor))
+        if self.exposed:  # every other proof rests on the same form
+            answers.cap(self.moves.forced(values))
+            reason = str(disagreement(self.predictor))
         return reason if reason is None or np.isin(answers.status, (BOUNDED, UNKNOWN)).any() else None
 
     def _in_closed_form(self, values: Array, answers: Answers) -> Array:
