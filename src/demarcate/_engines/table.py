@@ -34,7 +34,7 @@ ENGINES: dict[type, dict[Job, str]] = {
     Network: {
         "regions": "exact_regions:divide_by_units",
         "cells": "network_regions:as_network",
-        "nearest": "nearest.affine_provers:NetworkProver",
+        "nearest": "nearest.affine_provers:network_prover",
     },
     Trees: {
         "regions": "exact_regions:divide_by_trees",

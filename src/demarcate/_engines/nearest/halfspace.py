@@ -4,9 +4,8 @@ import numpy as np
 
 from demarcate._engines.nearest import halfspace_kernels as kernels
 from demarcate._engines.nearest.answers import OPTIMAL, Answers
+from demarcate._engines.nearest.effects import InputEffects
 from demarcate._forms.linear import Linear
-from demarcate._forms.moves import Moves
-from demarcate._forms.view import Predictor
 from demarcate._jit import frozen
 from demarcate._types import Array
 
@@ -23,9 +22,10 @@ def shortest_moves(slopes: Array, needs: Array, low: Array, high: Array, norm: f
 
 
 class ClosedForm:
-    """`slopes` are the inputs' slopes along the number columns that move, and `origin` their values at zero."""
+    """Nearest points of a linear model when only continuous numbers move."""
 
-    def __init__(self, predictor: Predictor, moves: Moves, form: Linear, slopes: Array, origin: Array) -> None:
+    def __init__(self, effects: InputEffects, form: Linear) -> None:
+        predictor, moves, slopes, origin = effects.predictor, effects.moves, effects.slopes, effects.origin
         self.predictor, self.moves, self.form = predictor, moves, form
         on_columns, heaviest = np.zeros((len(form.bias), len(moves.scale))), np.abs(form.weights).max(axis=0)
         on_columns[:, moves.numbers] = form.weights @ slopes

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,8 +46,7 @@ class Leads:
         return Leads(self.slopes[rows], self.switches[rows], self.needs[rows], self.margins[rows])
 
 
-@dataclass(frozen=True, eq=False)
-class Cheapest:
+class Cheapest(NamedTuple):
     """`lower` bounds each distance, and is infinite where there is no point. `closed` searches ran to their end."""
 
     points: Array

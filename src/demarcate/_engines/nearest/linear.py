@@ -5,8 +5,8 @@ import numpy as np
 from demarcate._engines.nearest.answers import Outcome
 from demarcate._engines.nearest.branching import Branching
 from demarcate._engines.nearest.clock import Clock
+from demarcate._engines.nearest.effects import InputEffects
 from demarcate._engines.nearest.knapsack import CLEAR, Cheapest, Freedom, Knapsack, Leads
-from demarcate._engines.nearest.local import Localiser
 from demarcate._forms.linear import Linear
 from demarcate._forms.moves import ANY_OTHER
 from demarcate._types import Array
@@ -15,15 +15,18 @@ _FIRST_NODES, _MOST_NODES = 256, 1_100_000
 
 
 class LinearSearch:
-    """Holds each class's score as a slope on each number and a term for each category."""
+    """Holds each class's score as a slope on each number and a term for each category.
 
-    def __init__(self, localiser: Localiser, form: Linear) -> None:
-        self.predictor, self.moves, self.form = localiser.predictor, localiser.moves, form
-        self.knapsack, self.tables = Knapsack(self.moves), list(localiser.tables.values())
-        self.slopes, self.heaviest = form.weights @ localiser.slopes, np.abs(form.weights).max(axis=0)
+    A lead's rounding is at most `rounding` times the sizes of its terms. `size` is their part in every row.
+    """
+
+    def __init__(self, effects: InputEffects, form: Linear) -> None:
+        self.predictor, self.moves, self.form = effects.predictor, effects.moves, form
+        self.knapsack, self.encodings = Knapsack(self.moves), list(effects.encodings.values())
+        self.slopes, self.heaviest = form.weights @ effects.slopes, np.abs(form.weights).max(axis=0)
         self.rounding = 4 * self.predictor.classifier.epsilon * np.sqrt(8 + len(self.heaviest))
-        self.size = self.heaviest @ np.abs(localiser.origin) + np.abs(form.bias).max() + 1
-        self.size += sum((np.abs(table) @ self.heaviest[own]).max() for own, table in self.tables)
+        self.size = self.heaviest @ np.abs(effects.origin) + np.abs(form.bias).max() + 1
+        self.size += sum((np.abs(each.values) @ self.heaviest[each.inputs]).max() for each in self.encodings)
 
     def run(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
         """Any one rival must beat the row's class, or the target must beat them all.
@@ -39,7 +42,7 @@ class LinearSearch:
         pairs = [(anchor, other) if aimed else (other, anchor) for other in others]
         leads = [self._leads(values, inputs, *pair) for pair in pairs]
         found = [self._cheapest(values, freedom, each, clock) for each in leads]
-        points, lowers, closed = (np.array([vars(each)[name] for each in found]) for name in vars(found[0]))
+        points, lowers, closed = map(np.array, zip(*found, strict=True))
         chosen = lowers.argmax(axis=0) if aimed else lowers.argmin(axis=0)
         points, lower, settled = points[chosen, rows], lowers[chosen, rows], closed[chosen, rows]
         exists = np.isfinite(lower)
@@ -62,10 +65,10 @@ class LinearSearch:
     def _leads(self, values: Array, inputs: Array, winners: Array, losers: Array) -> Leads:
         weights, bias, knapsack = self.form.weights[winners] - self.form.weights[losers], self.form.bias, self.knapsack
         slopes, switches = self.slopes[winners] - self.slopes[losers], np.zeros((len(values), len(knapsack.codes)))
-        for span, (own, table) in zip(knapsack.spans, self.tables, strict=True):
-            switches[:, span][:, 1:] = (
-                weights[:, own] @ table.T - (weights[:, own] * inputs[:, own]).sum(axis=1)[:, None]
-            )
+        for span, encoding in zip(knapsack.spans, self.encodings, strict=True):
+            own_weights = weights[:, encoding.inputs]
+            at_row = (own_weights * inputs[:, encoding.inputs]).sum(axis=1, keepdims=True)
+            switches[:, span.start + 1 : span.stop] = own_weights @ encoding.values.T - at_row
         x = knapsack.numbers_of(values)
         within_limits = np.clip(x, self.moves.low[self.moves.numbers], self.moves.high[self.moves.numbers])
         sizes = self.size + np.abs(inputs) @ self.heaviest + np.abs(slopes * (within_limits - x)).sum(axis=1)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from demarcate._engines.nearest.knapsack import cheapest_amounts
 from demarcate._engines.nearest.knapsack_kernels import Items
@@ -57,6 +56,7 @@ def _least_lengths(rows: Array, low: Array, high: Array, norm: float) -> Array:
 def _suggest(rows: Array, low: Array, high: Array, norm: float, unit: float) -> tuple[Array | None, Array, Array]:
     """Clarabel's point, the rows that bind, and its multipliers or its evidence that there is no point."""
     import clarabel
+    from scipy import sparse
 
     free = low < high
     v, count = np.where(free, 0.0, low), int(free.sum())
