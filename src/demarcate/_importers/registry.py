@@ -9,6 +9,7 @@ from typing import Any
 
 from demarcate._errors import InputError
 from demarcate._forms.classifier import BlackBox, Classifier
+from demarcate._forms.features import Lineage
 from demarcate._importers.conversion import Columns, Conversion, Request
 
 
@@ -20,18 +21,20 @@ class Importer:
     convert: Callable[[Any, Request], Conversion | Classifier]
 
 
+def _is_a(kind: str, thing: Any) -> bool:
+    """`kind` is a class's full name. A library that has not been imported cannot have made the thing."""
+    module, _, name = kind.rpartition(".")
+    return module in sys.modules and isinstance(thing, getattr(sys.modules[module], name))
+
+
+def _call(function: str, *arguments: Any) -> Any:
+    module, _, name = function.rpartition(".")
+    return getattr(import_module(f"{__package__}.{module}"), name)(*arguments)
+
+
 def _built_in(kind: str, function: str) -> Importer:
     """From the full name of a class, and that of a function within this package."""
-
-    def matches(model: Any) -> bool:
-        module, _, name = kind.rpartition(".")  # a library that has not been imported cannot have made the model
-        return module in sys.modules and isinstance(model, getattr(sys.modules[module], name))
-
-    def convert(model: Any, request: Request) -> Any:
-        module, _, name = function.rpartition(".")
-        return getattr(import_module(f"{__package__}.{module}"), name)(model, request)
-
-    return Importer(matches, convert)
+    return Importer(partial(_is_a, kind), partial(_call, function))
 
 
 # The first that matches is used, so a subclass comes before its ancestors.
@@ -44,6 +47,9 @@ _BUILT_IN = [
     _built_in("lightgbm.LGBMModel", "lightgbm.convert"),
     _built_in("lightgbm.Booster", "lightgbm.import_booster"),
     _built_in("catboost.CatBoost", "catboost.convert"),
+    _built_in("imblearn.pipeline.Pipeline", "imblearn.convert_pipeline"),
+    _built_in("imblearn.ensemble.BalancedBaggingClassifier", "imblearn.convert_bagging"),
+    _built_in("imblearn.ensemble.EasyEnsembleClassifier", "imblearn.convert_bagging"),
     _built_in("sklearn.base.BaseEstimator", "sklearn.convert"),
     _built_in("keras.Layer", "functions.import_function"),
     _built_in("torch.nn.Module", "torch.import_module"),
@@ -51,6 +57,12 @@ _BUILT_IN = [
     _built_in("onnxruntime.InferenceSession", "onnx.import_onnx"),
 ]
 _ANY_OTHER = _built_in("builtins.object", "functions.import_function")
+_TRACERS = {
+    "imblearn.pipeline.Pipeline": "imblearn.trace_pipeline",
+    "category_encoders.utils.BaseEncoder": "category_encoders.trace_encoder",
+    "category_encoders.SummaryEncoder": "category_encoders.trace_encoder",
+    "builtins.object": "sklearn.transformers.trace_transformer",
+}
 _registered: list[Importer] = []
 
 
@@ -79,6 +91,11 @@ def is_registered(model: Any) -> bool:
 
 def importer_for(model: Any) -> Importer:
     return next((importer for importer in (*_registered, *_BUILT_IN) if importer.matches(model)), _ANY_OTHER)
+
+
+def tracer_for(step: Any) -> Callable[[Any, Lineage], Lineage]:
+    """The function that knows the shape of a transformer's map, and raises NotExact where it does not."""
+    return next(partial(_call, function) for kind, function in _TRACERS.items() if _is_a(kind, step))
 
 
 def convert_part(model: Any, request: Request) -> Conversion:

@@ -12,6 +12,7 @@ from sklearn.utils import _safe_indexing, check_array
 from demarcate._errors import NotExact
 from demarcate._forms.features import AFFINE, MONOTONE, OPAQUE, Lineage, Vocabulary
 from demarcate._importers.conversion import reading_internals
+from demarcate._importers.registry import tracer_for
 from demarcate._importers.trust import library_class
 from demarcate._tables.columns import is_gap
 from demarcate._tables.labels import plain_values
@@ -54,14 +55,18 @@ def trace(step: Any, lineage: Lineage) -> Lineage:
         return lineage
     try:
         with reading_internals():
-            kind = library_class(step, "sklearn")
-            if hasattr(step, "n_features_in_"):
-                lineage = lineage.sized(step.n_features_in_)
-            if hasattr(step, "get_support"):
-                return lineage.select(step.get_support())
-            return _RULES.get(kind, _opaque)(step, lineage)
+            return tracer_for(step)(step, lineage)
     except NotExact:
         return _opaque(step, lineage)
+
+
+def trace_transformer(step: Any, lineage: Lineage) -> Lineage:
+    kind = library_class(step, "sklearn")
+    if hasattr(step, "n_features_in_"):
+        lineage = lineage.sized(step.n_features_in_)
+    if hasattr(step, "get_support"):
+        return lineage.select(step.get_support())
+    return _RULES.get(kind, _opaque)(step, lineage)
 
 
 def _name(step: Any) -> str:
