@@ -11,6 +11,7 @@ GROUPS = {
     "importing": "boundaries",
     "libraries": "boundaries",
     "views": "boundaries",
+    "newly_exact": "families",
     "large": "scale",
     "variety": "scale",
     "displays": "scale",

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_matrix
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -114,6 +115,7 @@ def test_catboosts_small_codes_are_found_by_their_hashes():
     assert_one_switch(model, ROW.assign(town=3), "income")
     on_array = CAT(cat_features=[0], one_hot_max_size=3, iterations=30).fit(X.to_numpy(dtype=int), y)
     assert_one_switch(on_array, np.array([[3, 24]]), 1)
+    assert dm.nearest(on_array, csr_matrix([[3, 24]])).changes() == {0: (3, 17)}
 
 
 def test_lightgbms_rare_categories():
@@ -163,7 +165,7 @@ def test_zero_as_missing_spares_the_category_zero():
     assert_exact(dm.regions(booster, codes), lambda rows: (booster.predict(rows) > 0.5).astype(int), 0)
 
 
-def test_catboost_with_text_or_target_statistics_is_traced():
+def test_catboost_with_text_or_target_statistics():
     X, y = towns()
     X["note"] = "lives in " + X.town + " today"
     X["town"] = X.town.map({"York": 3, "Hull": 17, "Bath": 40})

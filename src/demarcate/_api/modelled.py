@@ -151,7 +151,7 @@ def apply_model(
         require_width(len(table.schema), classifier.width, name)
     lineage = classifier.features.lineage(len(table.schema))
     table = table.with_categories(lineage.categories)
-    if classifier.takes == "frame" and classifier.keys is None and table.schema.sparse is None:
+    if classifier.takes == "frame" and classifier.keys is None and table.schema.container == "array":
         table = replace(table, schema=replace(table.schema, as_objects=True))  # CatBoost refuses a float as a category
     predictor = Predictor(_for_times(classifier, table.schema, lineage), _asked_in(classifier, table), lineage)
     modelled = ModelledTable(with_absent_cells(predictor, table.values), table)
@@ -173,6 +173,8 @@ def _no_rows(classifier: Classifier, extent: Array | None) -> Table:
 def _asked_in(classifier: Classifier, table: Table) -> Schema:
     """The user's own container, unless the model cannot take it."""
     schema = table.schema
+    if schema.as_objects:
+        return replace(schema, sparse=None)
     if schema.sparse is not None:
         try:
             classifier.ask(classifier.predict, schema.rows(table.values[[0, 0, -1]]))

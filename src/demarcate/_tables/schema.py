@@ -95,7 +95,7 @@ class Schema:
             return frame_module("pandas").write_columns(self.columns, values)
         if self.container != "array":
             return frame_module(self.container).write_columns(self.columns, values, self.container)
-        cells = values if self.numeric else write_cells(self.columns, values, self.as_objects)
+        cells = values if self.numeric else write_cells(self.columns, values, self.as_objects and not self.sparse)
         if self.sparse is not None:
             cells = thinned_out(cells, self.sparse)
         stored = cells if self.sparse is None else np.asarray(cells.data)

@@ -1,0 +1,44 @@
+"""Exact slices of pipelines, ensembles and other libraries' models, against `predict` on a fine grid."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import category_encoders
+import numpy as np
+import pandas as pd
+from boundaries import against_grid
+from catboost import CatBoostClassifier
+from harness import Line
+from imblearn import ensemble as balanced
+from imblearn import pipeline as sampling
+from imblearn.over_sampling import SMOTE
+from samples import MODELS, data
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+TARGET = 25
+ON_NUMBERS: dict[str, Callable[[], Any]] = {
+    "SMOTE and a forest": lambda: sampling.make_pipeline(StandardScaler(), SMOTE(random_state=0), MODELS["forest"]()),
+    "balanced forest": lambda: balanced.BalancedRandomForestClassifier(random_state=0),
+    "balanced bagging": lambda: balanced.BalancedBaggingClassifier(random_state=0),
+    "RUSBoost": lambda: balanced.RUSBoostClassifier(random_state=0),
+}
+WITH_CATEGORIES: dict[str, Callable[[], Any]] = {
+    "target encoder and XGBoost": lambda: make_pipeline(category_encoders.TargetEncoder(), MODELS["XGBoost"]()),
+    "CatBoost's defaults": lambda: CatBoostClassifier(
+        cat_features=["town"], verbose=0, thread_count=1, allow_writing_files=False
+    ),
+}
+
+
+def with_categories() -> tuple[pd.DataFrame, Any]:
+    X, y = data("moons")
+    towns = np.array([f"town {number}" for number in range(12)])
+    town = towns[np.random.default_rng(0).integers(9, size=len(y)) + 3 * y]
+    return pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "town": town}), y
+
+
+def newly_exact() -> Iterator[Line]:
+    for models, (X, y) in ((ON_NUMBERS, data("moons")), (WITH_CATEGORIES, with_categories())):
+        for name, make in models.items():
+            yield against_grid(f"`regions`, {name}", make().fit(X, y), X, TARGET, features=[0, 1])
