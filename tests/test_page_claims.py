@@ -16,10 +16,11 @@ from truth import blobs
 from xgboost import XGBClassifier
 
 import demarcate as dm
+from demarcate._explore.exploration import Exploration, Settings
+from demarcate._explore.exports import as_python
 from demarcate._explore.learn.board import Board
 from demarcate._explore.learn.samples import uploaded
 from demarcate._explore.learn.state import State
-from demarcate._explore.study import Settings, Study
 
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 
@@ -35,12 +36,14 @@ def test_models_that_decide_alike_never_disagree(with_y):
     y = np.array(["no", "yes"])[codes]
     models = [XGBClassifier(n_estimators=2, tree_method="exact").fit(X, codes) for _ in range(2)]
     models.append(DecisionTreeClassifier().fit(X, y))
-    study = Study(models, X, y if with_y else None, [0, 1])
+    exploration = Exploration(models, X, y if with_y else None, [0, 1])
     for first, second, share in ((0, 1, "0.0%"), (1, 0, "0.0%"), (1, 2, "under 0.1%")):  # float32 leaves a sliver
-        sight = study.sight(Settings(study.start.axes, study.start.held, model=first, rival=second))
-        assert sight.scene.caption[0] == f"The models disagree on {share} of the window."
-        assert list(sight.scene.styles) == ["no", "yes"]
-        exec(study.python(sight), names := {"models": models, "X": X, "y": y})
+        content = exploration.content(
+            Settings(exploration.start.axes, exploration.start.held, model=first, rival=second)
+        )
+        assert content.scene.caption[0] == f"The models disagree on {share} of the window."
+        assert list(content.placement.styles) == ["no", "yes"]
+        exec(as_python(exploration, content), names := {"models": models, "X": X, "y": y})
         assert names["result"].share < 1e-6 and names["result"].a.classes == ["no", "yes"]
 
 
@@ -66,7 +69,10 @@ def test_rows_go_by_the_index_and_the_printed_change_flips_the_model(visit):
 
 def test_an_upload_keeps_its_row_numbers():
     board = Board(uploaded("t.csv", b"a,b,kind\n1.5,2.5,p\n,3.5,q\n2.5,1.5,q\n"), State())
-    assert [tip.partition(":")[0] for tip in board.look(State()).tips] == ["Point 1", "Point 3"]
+    assert [tip.partition(":")[0] for tip in sorted(board.content(State()).painting.sources["rows"]["text"])] == [
+        "Point 1",
+        "Point 3",
+    ]
 
 
 def test_the_slider_claims_no_threshold_until_one_is_chosen(visit):
@@ -96,7 +102,7 @@ def test_times_read_as_times(visit):
         assert names["result"].held == {"when": pd.Timestamp("2021-03-03")}
         tab.choose("Across", "when")
         tab.sees("caption", "wait = 60 days")
-        assert tab.data("rows")["text"][0].splitlines()[1] == "when = 2021-01-01"
+        assert min(tab.data("rows")["text"]).splitlines()[1] == "when = 2021-01-01"
         labels = "[...Bokeh.documents[0].all_models].flatMap(model => [...model.major_label_overrides ?? []])"
         assert [18_687, "2021-03"] in tab.page.evaluate(labels)
 

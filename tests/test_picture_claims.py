@@ -24,7 +24,7 @@ from timed_table import dated
 from truth import blobs
 
 import demarcate as dm
-from demarcate._draw.ticks import time_labels, time_ticks
+from demarcate._scene.ticks import time_labels, time_ticks
 from demarcate._tables.reading import read_rows
 
 
@@ -189,7 +189,7 @@ def test_the_axes_of_a_change_give_the_columns_that_they_name():
     display = dm.plot_nearest(found, 1, X, y)
     shown = [display.ax_.get_xlabel(), display.ax_.get_ylabel()]
     assert len(found.changes(1)) == 4 and shown == ["Assets", "Age"]
-    ends = display.ax_.collections[-1].get_offsets().data
+    ends = np.vstack([markers.get_offsets().data for markers in display.ax_.collections[-2:]])
     np.testing.assert_allclose(ends, [X[shown].iloc[6], found.points[shown].iloc[1]])
     np.testing.assert_allclose(display.regions_.to_input(ends), [X.iloc[6], found.points.iloc[1]])
     assert display.regions_.label_at(ends).tolist() == [found.original[1], found.labels[1]]

@@ -1,6 +1,6 @@
 """The verb `compare`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -10,7 +10,7 @@ import shapely
 
 from demarcate._api.framing import Bounds, Features, apply_for_view, choose_section
 from demarcate._api.modelled import ModelledTable
-from demarcate._api.pairing import pair_off
+from demarcate._api.naming import named_alike, pair_off
 from demarcate._api.plane import Plane
 from demarcate._api.regions import TOLERANCE, divide_flat
 from demarcate._api.results import Regions, ViewResult
@@ -19,7 +19,6 @@ from demarcate._errors import InputError, listing
 from demarcate._forms.classifier import Classifier
 from demarcate._forms.view import Section, View
 from demarcate._importers.functions import Output
-from demarcate._tables.labels import ordered
 from demarcate._types import Label, Rows
 
 _PAIRING_POINTS = 2000
@@ -107,23 +106,6 @@ def _require_a_shared_class(a: Classifier, b: Classifier) -> None:
             f"{a.name} has the classes {listing(a.labels)} and {b.name} has {listing(b.labels)}, so they could never "
             "agree. Fit both on the same labels."
         )
-
-
-def named_alike(
-    modelled_tables: Sequence[ModelledTable], classes: Sequence[Label] | None = None
-) -> list[ModelledTable]:
-    """Models that only number their classes take `classes` as names, or else the labels of one that has its own."""
-    if classes is not None:
-        return [
-            each.with_classifier(each.classifier.named(classes))
-            if each.classifier.numbered_classes or isinstance(classes, Mapping)
-            else each
-            for each in modelled_tables
-        ]
-    models = [each.classifier for each in modelled_tables]
-    taught = [each for each in models if each.supervised]
-    namer = next((each for each in taught if each.names or not each.numbered_classes), next(iter(taught), None))
-    return [each if namer is None else each.named_after(ordered(namer.labels)) for each in modelled_tables]
 
 
 def same_section(section: Section, modelled: ModelledTable) -> Section:

@@ -1,1 +1,1 @@
-"""What a picture shows, and its rendering with Matplotlib."""
+"""Scenes on Matplotlib axes, and the verbs that make figures."""

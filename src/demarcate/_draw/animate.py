@@ -10,16 +10,18 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from demarcate._draw import layout
-from demarcate._draw.arithmetic import explain_update, state_weights, vector
-from demarcate._draw.flat import frame_axes
-from demarcate._draw.marks import MOST_SHOWN, row_names
-from demarcate._draw.palette import ACCENT, FAINT, INK, MUTED, marker_size, styles_for
+from demarcate._draw.axes import set_axes
 from demarcate._draw.player import Animation
 from demarcate._errors import InputError, listing
 from demarcate._geometry.window import half_plane
 from demarcate._learn.perceptron import Perceptron, fresh_runs
 from demarcate._learn.separability import Labelled
 from demarcate._progress import progress
+from demarcate._scene.arithmetic import explain_update, state_weights, vector
+from demarcate._scene.captions import counted, shortened
+from demarcate._scene.palette import ACCENT, FAINT, INK, MUTED, marker_size, styles_for
+from demarcate._scene.placement import MOST_SHOWN
+from demarcate._scene.scene import Axis
 from demarcate._tables.reading import read_rows
 from demarcate._types import Array, Rows
 
@@ -71,14 +73,14 @@ def animate(
             assert step is not None
             before, after = scaling.standard(step.w_before, step.b_before), scaling.standard(step.w_after, step.b_after)
             lines = [f"Update {update:,} of {whole.updates:,}, epoch {step.epoch:,}"]
-            lines += explain_update(row_names(table, [step.row])[0], points[step.row], step.y, before, after)
+            lines += explain_update(table.row_names([step.row])[0], points[step.row], step.y, before, after)
             frames.append(stage.frame(lines, after, before, step.row))
             captions.append("\n".join(lines))
             report(len(frames) / len(chosen))
     kept = whole.kept()
     final = scaling.standard(kept[:-1], kept[-1])
     lines = [
-        f"No mistakes after {whole.updates:,} update{'s' * (whole.updates != 1)}",
+        f"No mistakes after {counted(whole.updates, 'update')}",
         state_weights(final, points),
     ]
     if not whole.converged:
@@ -101,19 +103,25 @@ class _Stage:
     def __init__(self, points: Array, data: Labelled, suffix: str) -> None:
         self.figure: Any = Figure(figsize=(9.4, 5.5), dpi=100)
         self.figure.set_layout_engine("none")
-        self.canvas, self.flat = FigureCanvasAgg(self.figure), points.shape[1] == 1
-        self.places = np.column_stack([points, 0.15 * np.ptp(points) * (data.codes - 0.5)]) if self.flat else points
+        self.canvas, self.one_feature = FigureCanvasAgg(self.figure), points.shape[1] == 1
+        self.places = (
+            np.column_stack([points, 0.15 * np.ptp(points) * (data.codes - 0.5)]) if self.one_feature else points
+        )
         low, high = self.places.min(axis=0), self.places.max(axis=0)
         self.reach = 0.6 * (high - low).max() or 1.0
         self.window = (low + high)[:, None] / 2 + [-self.reach, self.reach]
         self.ax: Any = self.figure.add_axes((0.09, 0.3, 0.37, 0.37 * 9.4 / 5.5))
         self.sums: Any = self.figure.add_axes((0.58, 0.3, 0.37, 0.37 * 9.4 / 5.5))
-        frame_axes(self.ax, self.window, [*(name + suffix for name in data.names), ""], {})
-        if self.flat:
-            self.ax.set_yticks([])
+        names = [*(name + suffix for name in data.names), ""]
+        set_axes(
+            self.ax,
+            [Axis(name, (low, high), shown=bool(name)) for name, (low, high) in zip(names, self.window, strict=False)],
+        )
         self.ax.set_title("The rows and the boundary", fontsize=layout.TEXT + 1, color=INK)
         self.sums.set_title(
-            "The sum: (w, b) + y·(x, 1)" if self.flat else "The sum: w + y·x", fontsize=layout.TEXT + 1, color=INK
+            "The sum: (w, b) + y·(x, 1)" if self.one_feature else "The sum: w + y·x",
+            fontsize=layout.TEXT + 1,
+            color=INK,
         )
         layout.style_axes(self.sums)
         self.sums.set(xticks=[], yticks=[])
@@ -124,7 +132,7 @@ class _Stage:
             size = marker_size(len(points)) + 1
             look: Any = {"s": size**2, "marker": style.marker, "color": style.colour, "linewidths": 0, "animated": True}
             self.rows.append(self.ax.scatter(*own[:: 2 * len(own) // MOST_SHOWN + 1].T, **look))
-        names = [f"{layout.shortened(style.name)}: y = {sign}1" for style, sign in zip(self.styles, "−+", strict=True)]
+        names = [f"{shortened(style.name)}: y = {sign}1" for style, sign in zip(self.styles, "−+", strict=True)]
         legend: Any = self.figure.legend(
             self.rows, ["", ""], loc="upper right", bbox_to_anchor=(0.96, 0.27), frameon=False
         )
@@ -158,7 +166,7 @@ class _Stage:
         return picture.quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
 
     def _line(self, weights: Array) -> Array:
-        return np.array([weights[0], 0.0, weights[1]]) if self.flat else weights
+        return np.array([weights[0], 0.0, weights[1]]) if self.one_feature else weights
 
     def _boundary(self, weights: Array | None, colour: str, dashes: str) -> list[Any]:
         if weights is None:

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox, ScaledTranslation
 
-from demarcate._draw.palette import FAINT, INK, MUTED
+from demarcate._scene.palette import FAINT, INK, MUTED
 
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 """Users' text is never read as mathematics."""
@@ -27,7 +27,6 @@ _LEGEND_ROW = 0.2
 _BELOW_AXES = 0.58
 _ABOVE_AXES = 0.42
 _USUAL_GAP = 0.35  # what subplots leave free under each axes
-_LONGEST_NAME = 40
 
 
 @dataclass(frozen=True)
@@ -35,10 +34,6 @@ class Margins:
     left: float
     right: float
     below: float
-
-
-def shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"
 
 
 def text_width(texts: Sequence[str], size: float = TEXT) -> float:
@@ -160,10 +155,10 @@ def add_caption(ax: Any, lines: Sequence[str], drop: float = 0.0) -> Any:
     )
 
 
-def add_legend(ax: Axes, entries: Sequence[tuple[Any, str]], box: LegendBox) -> Any:
+def add_legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], box: LegendBox) -> Any:
     legend = ax.legend(
-        [handle for handle, _ in entries],
-        [" "] * len(entries),
+        handles,
+        [" "] * len(names),
         loc="upper left",
         bbox_to_anchor=(0, 0) if box.under else (1, 1),
         bbox_transform=ax.transAxes + ScaledTranslation(*box.offset, ax.figure.dpi_scale_trans),
@@ -176,7 +171,7 @@ def add_legend(ax: Axes, entries: Sequence[tuple[Any, str]], box: LegendBox) -> 
         handletextpad=0.6,
         columnspacing=1.2,
     )
-    for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
+    for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, color=INK, **LITERAL)
     return legend
 

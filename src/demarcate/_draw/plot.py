@@ -1,25 +1,28 @@
 """The verb `plot`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from demarcate._api.compare import Comparison, same_section
 from demarcate._api.framing import Bounds, Features, along, apply_for_view, choose_section, held_row
 from demarcate._api.modelled import apply_model
+from demarcate._api.naming import Lineup, named_alike
 from demarcate._api.pairs import rank_pairs
 from demarcate._api.plane import Plane
 from demarcate._api.regions import TOLERANCE, divide
-from demarcate._api.results import DividedView
+from demarcate._api.results import Regions, Surfaces
 from demarcate._api.threshold import with_threshold
-from demarcate._draw.display import Display, Options, Panel
-from demarcate._draw.marks import classes_shown
-from demarcate._draw.scene import compose, compose_comparison
-from demarcate._draw.truth import named_for, read_truth
+from demarcate._draw.display import Display
 from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
 from demarcate._importers.functions import Output
+from demarcate._scene.placement import classes_shown, place_compared_rows, place_rows
+from demarcate._scene.regions import Layers, comparison_scene, regions_scene
+from demarcate._scene.scene import Scene
+from demarcate._scene.truth import read_truth
 from demarcate._tables.reading import read_row
-from demarcate._types import Label, Rows
+from demarcate._types import ClassNames, Rows
 
 _MOST_PAIRS = 12
 
@@ -43,14 +46,12 @@ def plot(
     legend: bool = True,
     caption: bool = True,
     output: Output | None = None,
-    classes: Sequence[Label] | None = None,
+    classes: ClassNames | None = None,
     threshold: float | None = None,
     tolerance: float = TOLERANCE,
     exact: bool = True,
-) -> Any:
+) -> Display:
     """Draw a model's regions with the rows on them. Arguments that `regions` has mean the same here.
-
-    Returns a Display, or for evidence of separability a Picture.
 
     Parameters
     ----------
@@ -71,35 +72,31 @@ def plot(
     >>> display.caption_.get_text()
     'Boundary: x₁ + x₂ − 1.5 = 0. Exact regions.'
     """
+    layers, results = Layers(shading, levels, normal, cells), list[Any]()
     if type(model).__module__ == "demarcate._learn.separability":  # by name, so that SciPy's solvers stay unloaded
-        from demarcate._draw.evidence import draw_evidence
+        from demarcate._scene.evidence import evidence_scenes
 
-        return draw_evidence(model, ax, title)
-    options = Options(shading, levels, normal, cells, legend, caption)
-    if isinstance(model, DividedView | Comparison):
+        scenes = evidence_scenes(model, title)
+        results, several = [None] * len(scenes), len(scenes) > 1
+    elif isinstance(model, Regions | Surfaces | Comparison):
         if any(argument is not None for argument in (features, at, bounds, plane, threshold)):
             raise InputError("A result already has its view, so leave out features, at, bounds, plane and threshold.")
-        return Display([_panel_of_result(model, X, y, highlight, title or "", options)], several=False).plot(ax)
-
-    several = isinstance(model, Mapping | list | tuple)
-    models = list(model.values() if isinstance(model, Mapping) else model) if several else [model]
-    if not models:
-        raise InputError("There is no model to draw.")
-    modelled_tables = [apply_for_view(each, X, bounds, plane, output, classes) for each in models]
-    modelled_tables = [with_threshold(modelled, threshold) for modelled in named_for(modelled_tables, y)]
-    truths = [read_truth(modelled, y) for modelled in modelled_tables]
-    section = choose_section(modelled_tables[0], features, at, bounds, plane)
-    slices = [section, *(same_section(section, modelled) for modelled in modelled_tables[1:])]
-    results: list[DividedView] = [divide(*pair, tolerance, exact) for pair in zip(modelled_tables, slices, strict=True)]
-    titles = (
-        [*map(str, model)] if isinstance(model, Mapping) else [p.classifier.name * several for p in modelled_tables]
-    )
-    shown = classes_shown(results, truths)
-    panels = [
-        Panel(compose(result, truth, shown, highlight), ": ".join(filter(None, [title, own])), options)
-        for result, truth, own in zip(results, truths, titles, strict=True)
+        scene, result = _scene_of_result(model, X, y, highlight, layers)
+        scenes, results, several = [replace(scene, title=title or "")], [result], False
+    else:
+        lineup = Lineup.of(model, lambda each: apply_for_view(each, X, bounds, plane, output, classes), y)
+        first, *others = (with_threshold(each, threshold) for each in lineup.models)
+        section = choose_section(first, features, at, bounds, plane)
+        results = [divide(first, section, tolerance, exact)]
+        results += [divide(each, same_section(section, each), tolerance, exact) for each in others]
+        several = lineup.keys is not None
+        titles = [f"{title}: {name}" if title else name for name in lineup.names] if several else [title or ""]
+        scenes = _scenes_alike(results, y, highlight, layers)
+        scenes = [replace(scene, title=own) for scene, own in zip(scenes, titles, strict=True)]
+    scenes = [
+        replace(each, legend=each.legend if legend else (), caption=each.caption if caption else ()) for each in scenes
     ]
-    return Display(panels, several).plot(ax)
+    return Display(scenes, results, several=several).plot(ax)
 
 
 def plot_pairs(
@@ -111,29 +108,36 @@ def plot_pairs(
     at: Any = None,
     ax: Any = None,
     output: Output | None = None,
-    classes: Sequence[Label] | None = None,
+    classes: ClassNames | None = None,
 ) -> Display:
     """Draw a grid of the `count` feature pairs with the best fidelity, best first."""
     if not 1 <= count <= _MOST_PAIRS:
         raise InputError(f"count must be from 1 to {_MOST_PAIRS}, not {count!r}.")
-    (modelled,) = named_for([apply_model(model, X, output=output, classes=classes)], y)
-    truth = read_truth(modelled, y)
+    (modelled,) = named_alike([apply_model(model, X, output=output, classes=classes)], y=y)
     held = held_row(modelled, {} if at is None else read_row(at, modelled.schema, "at"), [])
     pairs = rank_pairs(modelled, held, list(range(len(held))), count)
-    results = sorted(
-        (divide(modelled, along(modelled, pair, held)) for pair, _ in pairs), key=lambda r: -(r.fidelity or 0)
-    )
-    shown = classes_shown(results, [truth] * len(results))
-    return Display([Panel(compose(result, truth, shown), "", Options()) for result in results], several=True).plot(ax)
+    results = [divide(modelled, along(modelled, pair, held)) for pair, _ in pairs]
+    results.sort(key=lambda result: -(result.fidelity or 0))
+    return Display(_scenes_alike(results, y, None, Layers()), results, several=True).plot(ax)
 
 
-def _panel_of_result(
-    result: DividedView | Comparison, X: Rows | None, y: Any, highlight: Any, title: str, options: Options
-) -> Panel:
+def _scenes_alike(results: Sequence[Regions | Surfaces], y: Any, highlight: Any, layers: Layers) -> list[Scene]:
+    """A scene for each result, with every class in one style throughout."""
+    by_model = {modelled: read_truth(modelled, y) for modelled in {result.modelled for result in results}}
+    truths = [by_model[result.modelled] for result in results]
+    classes = classes_shown(results, truths)
+    return [
+        regions_scene(result, place_rows(result, truth, classes, highlight), layers)
+        for result, truth in zip(results, truths, strict=True)
+    ]
+
+
+def _scene_of_result(
+    result: Regions | Surfaces | Comparison, X: Rows | None, y: Any, highlight: Any, layers: Layers
+) -> tuple[Scene, Regions | Surfaces]:
     if isinstance(result, Comparison):
-        result = result if X is None else Comparison(result.a.with_rows(X), result.b)
-        scene = compose_comparison(result, read_truth(result.a.modelled, y), highlight)
-    else:
-        result = result if X is None else result.with_rows(X)
-        scene = compose(result, read_truth(result.modelled, y), highlight=highlight)
-    return Panel(scene, title, options)
+        comparison = result if X is None else Comparison(result.a.with_rows(X), result.b)
+        placement = place_compared_rows(comparison, read_truth(comparison.modelled, y), highlight)
+        return comparison_scene(comparison, placement, layers), comparison.a
+    result = result if X is None else result.with_rows(X)
+    return _scenes_alike([result], y, highlight, layers)[0], result

@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 
 from demarcate._draw import layout
+from demarcate._draw.render import legend_handle
 from demarcate._errors import InputError
+from demarcate._scene.captions import shortened
+from demarcate._scene.scene import Key
 
 
 class Picture:
@@ -22,20 +25,22 @@ class Picture:
     ax_: Any
     legend_: Any
     caption_: Any
-    _detached = False  # whether a new figure stays unknown to pyplot, as one made on a thread must
+
+    def __init__(self, *, several: bool = False, detached: bool = False) -> None:
+        """A `detached` figure stays unknown to pyplot, as one made on a thread must."""
+        self._several, self._detached = several, detached
 
     def save(self, path: Any, dpi: float = 150) -> None:
         """Save the figure. The format follows the file's ending, and SVG and PDF stay vector."""
         self.figure_.savefig(path, dpi=dpi)
 
-    def _lay_out(
+    def lay_out(
         self,
         ax: Any,
         size: tuple[float, float],
-        entries: Sequence[tuple[Any, str]],
+        keys: Sequence[Key],
         captions: Sequence[Sequence[str]],
         *,
-        several: bool = False,
         solid: bool = False,
         left: float = layout.LEFT,
         drop: float = 0.0,
@@ -43,7 +48,7 @@ class Picture:
         """Make the axes, or make room in `ax`. `drop` is extra room for tick labels under each panel."""
         axes = None if ax is None else _checked(ax, len(captions), solid)
         width, height = size if axes is None else layout.axes_size(axes[0])
-        names, box = [name for _, name in entries], layout.LegendBox()
+        names, box = [shortened(key.name) for key in keys], layout.LegendBox()
         if names:
             box = layout.LegendBox.beside(names, height, 0.55 if solid else 0.12)
             if axes is not None and box.width > 0.4 * width:
@@ -63,10 +68,13 @@ class Picture:
             for each, own in zip(axes, wrapped, strict=True)
         ]
         keeper = axes[-1] if ax is not None else axes[layout.panels_across(len(axes)) - 1]
-        self.legend_ = layout.add_legend(keeper, entries, box) if entries else None
+        self.legend_ = layout.add_legend(keeper, [*map(legend_handle, keys)], names, box) if keys else None
         self.figure_ = axes[0].figure
-        self.ax_, self.caption_ = (np.array(axes), texts) if several else (axes[0], texts[0])
+        self.ax_, self.caption_ = self._gathered(np.array(axes)), self._gathered(texts)
         return axes
+
+    def _gathered(self, values: Any) -> Any:
+        return values if self._several else values[0]
 
 
 def _checked(ax: Any, count: int, solid: bool) -> list[Any]:

@@ -1,6 +1,7 @@
 """Figures that show how units combine."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,25 @@ import numpy as np
 from demarcate._api.compare import same_section
 from demarcate._api.framing import Bounds, Features, choose_section
 from demarcate._api.modelled import apply_model
+from demarcate._api.naming import named_alike
 from demarcate._api.regions import divide_flat
-from demarcate._draw.display import Display, Guide, Options, Panel
-from demarcate._draw.palette import unit_colour
-from demarcate._draw.scene import compose
-from demarcate._draw.truth import named_for, read_truth
+from demarcate._api.results import Regions
+from demarcate._draw.display import Display
 from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
 from demarcate._forms.view import Section
 from demarcate._learn.combination import Combination
+from demarcate._scene.outlines import line_runs
+from demarcate._scene.palette import unit_pen
+from demarcate._scene.placement import place_rows
+from demarcate._scene.regions import Layers, regions_scene
+from demarcate._scene.scene import Key, Lines, Scene
+from demarcate._scene.truth import read_truth
 from demarcate._tables.wording import format_value
 from demarcate._types import Rows
 
 _MOST_PANELS = 12
+_MOST_IN_TITLE = 4
 
 
 def plot_units(
@@ -36,10 +43,12 @@ def plot_units(
     levels: Sequence[float] | float | None = None,
 ) -> Display:
     """Draw a combination's regions, with each unit's own boundary dashed and its weight in the legend."""
-    section = _framed(net, X, features, at, bounds)
-    guides = [_guide(net, n, f", weight {format_value(float(w))}", section) for n, w in enumerate(net.weights)]
-    title = net.equation() if len(net.units) <= 4 else ""
-    return Display([_panel(net, X, y, section, title, Options(shading, levels), guides)], several=False).plot(ax)
+    section = _section(net, X, features, at, bounds)
+    names = [f"u{n + 1}, weight {format_value(float(weight))}" for n, weight in enumerate(net.weights)]
+    scene, regions = _scene(net, X, y, section, Layers(shading, levels), names)
+    return Display([replace(scene, title=net.equation() if len(net.units) <= _MOST_IN_TITLE else "")], [regions]).plot(
+        ax
+    )
 
 
 def plot_sweep(
@@ -55,35 +64,36 @@ def plot_sweep(
     ax: Any = None,
 ) -> Display:
     """Draw a panel for each of `values` of one unit's weight, or of the "bias", with the units dashed."""
-    section = _framed(net, X, features, at, bounds)
+    section = _section(net, X, features, at, bounds)
     if not 0 < np.size(values) <= _MOST_PANELS:
         raise InputError(f"A sweep takes 1 to {_MOST_PANELS} values, not {np.size(values)}.")
-    nets = [net.with_weight(index, value) for value in values]
-    guides = [_guide(net, n, "", section) for n in range(len(net.units))]
-    name = "bias" if isinstance(index, str) else f"weight of u{index + 1}"
-    panels = [
-        _panel(each, X, y, section, f"{name} = {format_value(float(value))}", Options(), guides)
-        for value, each in zip(values, nets, strict=True)
-    ]
-    return Display(panels, several=True).plot(ax)
+    names, swept = (
+        [f"u{n + 1}" for n in range(len(net.units))],
+        "bias" if isinstance(index, str) else f"weight of u{index + 1}",
+    )
+    scenes, results = [], []
+    for value in values:
+        scene, regions = _scene(net.with_weight(index, value), X, y, section, Layers(), names)
+        scenes.append(replace(scene, title=f"{swept} = {format_value(float(value))}"))
+        results.append(regions)
+    return Display(scenes, results, several=True).plot(ax)
 
 
-def _framed(net: Any, X: Rows | None, features: Features, at: Any, bounds: Bounds) -> Section:
+def _section(net: Any, X: Rows | None, features: Features, at: Any, bounds: Bounds) -> Section:
     if not isinstance(net, Combination):
         raise InputError(f"This figure is for the result of combine(), not a {type(net).__name__}. Use plot().")
     return choose_section(apply_model(net, X), features, at, bounds)
 
 
-def _guide(net: Combination, position: int, note: str, section: Section) -> Guide:
-    modelled = apply_model(net.units[position], None)
-    return Guide(
-        f"u{position + 1}{note}", unit_colour(position), divide_flat(modelled, same_section(section, modelled))
-    )
-
-
-def _panel(
-    net: Combination, X: Rows | None, y: Any, section: Section, title: str, options: Options, guides: list[Guide]
-) -> Panel:
-    (modelled,) = named_for([apply_model(net, X)], y)
-    result = divide_flat(modelled, same_section(section, modelled))
-    return Panel(compose(result, read_truth(modelled, y)), title, options, guides)
+def _scene(
+    net: Combination, X: Rows | None, y: Any, section: Section, layers: Layers, names: list[str]
+) -> tuple[Scene, Regions]:
+    """The combination's regions, with each unit's boundary under one of `names`."""
+    (modelled,) = named_alike([apply_model(net, X)], y=y)
+    regions = divide_flat(modelled, same_section(section, modelled))
+    scene = regions_scene(regions, place_rows(regions, read_truth(modelled, y)), layers)
+    for position, (unit, name) in enumerate(zip(net.units, names, strict=True)):
+        alone, pen = apply_model(unit, None), unit_pen(position)
+        boundary = line_runs(divide_flat(alone, same_section(section, alone)).boundaries.values())
+        scene = scene.adding(lines=[Lines("guide", boundary, pen)], legend=[Key(name, pen=pen)])
+    return scene, regions

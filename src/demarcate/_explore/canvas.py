@@ -1,6 +1,6 @@
 """A scene on a Bokeh figure."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,89 +8,56 @@ import numpy as np
 from bokeh import models
 from bokeh.plotting import figure
 
-from demarcate._draw.outlines import area_runs, line_runs, line_weight
-from demarcate._draw.palette import ACCENT, FAINT, INK, MUTED, NO_CLASS, marker_size
-from demarcate._draw.scene import Scene
-from demarcate._draw.ticks import time_labels, time_ticks
-from demarcate._draw.truth import UNLABELLED
-from demarcate._explore import look
+from demarcate._explore import widgets
+from demarcate._scene.palette import ACCENT, FAINT, INK, MUTED, Marker
+from demarcate._scene.scene import Axis, Cues, Key, Scene, shared_legend
+from demarcate._scene.ticks import time_labels, time_ticks
 from demarcate._types import Array
 
-_MARKERS = {
-    "o": ("circle", "●"),
-    "^": ("triangle", "▲"),
-    "s": ("square", "■"),
-    "D": ("diamond", "◆"),
-    "v": ("inverted_triangle", "▼"),
-    "P": ("plus", "✚"),
-    "X": ("star", "★"),
-    "<": ("triangle_pin", "▲"),
-    ">": ("square_pin", "■"),
-    "p": ("hex_dot", "⬢"),
-    "h": ("hex", "⬢"),
-    ".": ("circle", "●"),
+_SHAPES = {
+    "o": ("circle", "●", "◯"),
+    "^": ("triangle", "▲", "△"),
+    "s": ("square", "■", "□"),
+    "D": ("diamond", "◆", "◇"),
+    "v": ("inverted_triangle", "▼", "▽"),
+    "P": ("plus", "✚", "✚"),
+    "X": ("star", "★", "☆"),
+    "*": ("star", "★", "☆"),
+    "<": ("triangle_pin", "▲", "△"),
+    ">": ("square_pin", "■", "□"),
+    "p": ("hex_dot", "⬢", "⬡"),
+    "h": ("hex", "⬢", "⬡"),
+    ".": ("circle", "●", "◯"),
 }
-_PIXELS_PER_POINT = 1.55
+"""For each of a scene's marker shapes: Bokeh's own, and a solid and a hollow character for the legend."""
+
+_MARKER_PIXELS_PER_POINT, _LINE_PIXELS_PER_POINT = 1.55, 4 / 3
 _NOTHING = np.empty((0, 2))
+Columns = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Stroke:
-    """Lines over the regions, as one array with NaN between them."""
+class Painting:
+    """A scene as the data of a canvas's sources. It takes time to make, so that is done off the page's thread."""
 
-    xy: Array
-    colour: str = INK
-    width: float = 1.5
-    dashed: bool = False
+    axes: Sequence[Axis]
+    sources: dict[str, Columns]
+    legend: str
+    caption: str
 
-
-def stroke(xy: Array, starts: Array, *style: Any) -> Stroke:
-    return Stroke(np.insert(xy, starts[1:], np.nan, axis=0), *style)
-
-
-def painted(scene: Scene, strokes: Sequence[Stroke] = (), under: Sequence[Stroke] = ()) -> dict[str, Any]:
-    """The data of each of a canvas's sources that follows the held values, and its caption."""
-    result, marks = scene.result, scene.marks
-    fills = [(_one_ring(area), scene.style(label).pale) for label, area in result.polygons.items()]
-    lines = [*under, stroke(*line_runs(result.boundaries.values()), INK, 1.4 * line_weight(result)), *strokes]
-    if scene.comparison is not None:
-        fills.append((_one_ring(scene.comparison.disagreement), "#f3bcd3"))
-        lines.append(stroke(*line_runs(scene.comparison.b.boundaries.values()), INK, 1.4, True))
-    # Fills and lines share a source, so that they reach the browser, and change, together.
-    shapes: list[Any] = [(xy, colour, _NOTHING, Stroke(_NOTHING)) for xy, colour in fills] + [
-        (_NOTHING, INK, s.xy, s) for s in lines
-    ]
-    return {
-        "shapes": {
-            **{
-                name: [each[at][:, axis].copy() for each in shapes]
-                for name, at, axis in (("xs", 0, 0), ("ys", 0, 1), ("us", 2, 0), ("vs", 2, 1))
-            },
-            "fill": [each[1] for each in shapes],
-            "colour": [each[3].colour for each in shapes],
-            "width": [each[3].width for each in shapes],
-            "dash": ["dashed" if each[3].dashed else "solid" for each in shapes],
-        },
-        "hollow": _marked(scene, marks.off_slice),
-        "caption": look.paragraph(" ".join(scene.caption), "quiet"),
-    }
-
-
-def _one_ring(area: Any) -> Array:
-    """All rings as one, joined by bridges of no width. One flat array is many times quicker to send."""
-    xy, starts = area_runs(area)
-    return np.insert(xy, starts[1:], xy[:1], axis=0) if len(xy) else xy
-
-
-def _marked(scene: Scene, chosen: Array) -> dict[str, Any]:
-    styles, classes = [*scene.styles.values(), NO_CLASS], scene.marks.classes[chosen]
-    places = scene.marks.places[chosen]
-    return {
-        "x": places[:, 0].copy(),
-        "y": places[:, 1].copy() if places.shape[1] > 1 else np.full(len(places), 0.5),
-        "colour": [styles[code].colour for code in classes],
-        "marker": [_MARKERS[styles[code].marker][0] for code in classes],
-    }
+    @classmethod
+    def of(cls, scene: Scene, tips: dict[int, str]) -> "Painting":
+        """`tips` holds the words for each row that is drawn, by its position in X."""
+        positions = [row for group in scene.rows for row in group.rows.tolist()]
+        rows = _markers([(group.places, group.marker) for group in scene.rows])
+        sources = {
+            "shapes": _shapes(scene),
+            "rows": rows | {"row": np.array(positions, dtype=np.int32), "text": [tips[row] for row in positions]},
+            "hollow": _markers([(group.places[group.hollow], group.hollow_marker) for group in scene.rows]),
+            "cues": _markers([(cue.places, cue.marker) for cue in scene.cues]),
+        }
+        legend = "".join(map(_key, shared_legend([scene])))
+        return cls(scene.axes, sources, legend, widgets.paragraph(" ".join(scene.caption), "quiet"))
 
 
 class Canvas:
@@ -98,26 +65,22 @@ class Canvas:
         self.figure: Any = figure(
             x_range=(0, 1), y_range=(0, 1), tools="", margin=0, css_classes=["picture"], **options
         )
-        self.legend, self.caption = look.text(name="legend"), look.text(name="caption")
-        marked = ("x", "y", "colour", "marker")
-        self.shapes = _source("shapes", "xs", "ys", "us", "vs", "fill", "colour", "width", "dash")
-        self.rows, self.hollow = _source("rows", *marked, "row", "text"), _source("hollow", *marked)
-        self.rings, self.handles = _source("rings", *marked), _source("handles", "x", "y", "fill", "size")
-        self.arrows = _source("arrows", "x_start", "y_start", "x_end", "y_end")
-        plot = self.figure
-        plot.patches("xs", "ys", fill_color="fill", line_color=None, source=self.shapes)
-        self.dots = plot.scatter("x", "y", marker="marker", color="colour", line_color=None, source=self.rows)
+        self.legend, self.caption = widgets.text(name="legend"), widgets.text(name="caption")
+        empty = Painting.of(Scene([]), {}).sources | {"handles": _markers([]), "arrows": _arrows([])}
+        self.sources = {name: models.ColumnDataSource(data, name=name) for name, data in empty.items()}
+        self._view: object = None
+        plot, shapes = self.figure, self.sources["shapes"]
+        hatching = {"hatch_pattern": "hatch", "hatch_color": "colour", "hatch_scale": 7, "hatch_weight": 0.7}
+        plot.patches("xs", "ys", fill_color="fill", line_color=None, source=shapes, **hatching)
+        self.dots = self._scatter("rows")
         self.dots.nonselection_glyph = self.dots.selection_glyph = None
-        self._cues = [
-            plot.scatter("x", "y", marker="marker", fill_color="white", line_color="colour", source=self.hollow),
-            plot.scatter("x", "y", fill_color=None, line_color=INK, line_alpha=0.7, source=self.rings),
-        ]
-        plot.multi_line(
-            "us", "vs", line_color="colour", line_width="width", line_dash="dash", line_join="round", source=self.shapes
-        )
+        self._scatter("hollow")
+        self._scatter("cues")
+        pen = {"line_color": "colour", "line_width": "width", "line_dash": "dash", "line_join": "round"}
+        plot.multi_line("us", "vs", source=shapes, **pen)
         head = models.NormalHead(size=9, fill_color=ACCENT, line_color=ACCENT)
-        plot.add_layout(models.Arrow(end=head, line_color=ACCENT, line_width=2, source=self.arrows))
-        plot.scatter("x", "y", size="size", fill_color="fill", line_color=ACCENT, line_width=2, source=self.handles)
+        plot.add_layout(models.Arrow(end=head, line_color=ACCENT, line_width=2, source=self.sources["arrows"]))
+        self._scatter("handles")
         tip = '<div style="white-space: pre-line">@text</div>'
         plot.add_tools(models.HoverTool(renderers=[self.dots], tooltips=tip, limit=1, visible=False))
         plot.min_border_left = 62
@@ -125,8 +88,6 @@ class Canvas:
         for axis in plot.axis:
             axis.update(axis_line_color=None, minor_tick_line_color=None, major_tick_line_color=FAINT)
             axis.update(major_label_text_color=MUTED, axis_label_text_font_style="normal", axis_label_text_color=INK)
-        self._axes: object = None
-        self._rows: tuple[Any, ...] = (None,) * 4
 
     def allow_zoom(self) -> Any:
         """Add the tools for zooming, and return the one that pans."""
@@ -137,39 +98,20 @@ class Canvas:
         self.figure.toolbar.update(active_drag=pan, active_scroll=wheel)
         return pan
 
-    def frame(self, scene: Scene, identity: object) -> None:
-        """Set the ranges and name the axes, unless they already show the view with this identity."""
-        plot, fresh, self._axes = self.figure, identity != self._axes, identity
-        bounds, names = [*scene.result.bounds, (0, 1)], [*scene.axis_names, ""]
-        for n, (axis, span) in enumerate(((plot.xaxis, plot.x_range), (plot.yaxis, plot.y_range))):
-            if fresh:
-                span.update(start=bounds[n][0], end=bounds[n][1], reset_start=bounds[n][0], reset_end=bounds[n][1])
-                axis.axis_label, axis.visible = look.plain(names[n]), bool(names[n])
-            if fresh or n in scene.times:  # the ticks of times follow a zoom
-                labels = _tick_labels(scene, n)
-                axis.ticker = models.FixedTicker(ticks=list(labels)) if labels else models.BasicTicker()
-                axis.major_label_overrides = labels
-
-    def show(self, scene: Scene, paint: dict[str, Any], tips: list[str], keys: Iterable[tuple[str, str]] = ()) -> None:
-        """Send only what has changed. `keys` are further (symbol, meaning) entries for the legend."""
-        marks = scene.marks
-        self.shapes.data = paint["shapes"]
-        if len(self.hollow.data["x"]) or len(paint["hollow"]["x"]):
-            self.hollow.data = paint["hollow"]
-        rows = (marks.places, marks.classes, marks.wrong, tips)
-        same = [np.array_equal(now, before) for now, before in zip(rows[:3], self._rows, strict=False)]
-        if not (same[0] and same[1] and tips == self._rows[3]):
-            self.rows.data = _marked(scene, np.ones(len(tips), dtype=bool)) | {
-                "row": marks.rows.astype(np.int32),
-                "text": tips,
-            }
-            size = _PIXELS_PER_POINT * marker_size(len(tips))
-            self.dots.glyph.size, self._cues[0].glyph.size, self._cues[1].glyph.size = size, size, 1.9 * size
-        if not (same[0] and same[2]):
-            self.rings.data = _marked(scene, marks.wrong)
-        self._rows = rows
-        self.legend.text, self.caption.text = _legend(scene, keys), paint["caption"]
+    def show(self, painting: Painting, view: object) -> None:
+        """Send only what has changed. The user's zoom stays as long as `view` does."""
+        self._set_axes(painting.axes, view != self._view)
+        self._view = view
+        self.sources["shapes"].data = painting.sources["shapes"]
+        for name in ("rows", "hollow", "cues"):
+            self._update(name, painting.sources[name])
+        self.legend.text, self.caption.text = painting.legend, painting.caption
         self.waiting(False)
+
+    def point(self, handles: Sequence[Cues], arrows: Sequence[Array]) -> None:
+        """Show what follows the pointer, over the scene."""
+        self._update("handles", _markers([(handle.places, handle.marker) for handle in handles]))
+        self._update("arrows", _arrows(arrows))
 
     def waiting(self, stale: bool = True) -> None:
         """Fade a picture that no longer matches the controls."""
@@ -177,46 +119,92 @@ class Canvas:
 
     def fail(self, message: str) -> None:
         self.waiting()
-        self.caption.text = look.paragraph(message, "bad")
+        self.caption.text = widgets.paragraph(message, "bad")
 
-    def point(self, handles: Sequence[tuple[Array, str, int]] = (), arrow: Array | None = None) -> None:
-        """Show handles, each a place, a fill and a size, and an arrow from one place to another."""
-        x, y = np.reshape([place for place, _, _ in handles], (-1, 2)).T.tolist()
-        self.handles.data = {
-            "x": x,
-            "y": y,
-            "fill": [each[1] for each in handles],
-            "size": [each[2] for each in handles],
-        }
-        self.arrows.data = dict(
-            zip(self.arrows.data, np.reshape([] if arrow is None else arrow, (-1, 4)).T.tolist(), strict=True)
-        )
+    def _scatter(self, name: str) -> Any:
+        look = {"fill_color": "fill", "line_color": "edge", "line_width": "edge_width", "alpha": "alpha"}
+        return self.figure.scatter("x", "y", marker="shape", size="size", source=self.sources[name], **look)
+
+    def _update(self, name: str, columns: Columns) -> None:
+        if not all(_same(column, self.sources[name].data[key]) for key, column in columns.items()):
+            self.sources[name].data = columns
+
+    def _set_axes(self, axes: Sequence[Axis], new_view: bool) -> None:
+        plot = self.figure
+        for axis, drawn, span in zip(axes, (plot.xaxis, plot.yaxis), (plot.x_range, plot.y_range), strict=True):
+            if new_view:
+                low, high = axis.bounds
+                span.update(start=low, end=high, reset_start=low, reset_end=high)
+                drawn.axis_label, drawn.visible = widgets.plain(axis.name), axis.shown
+            if new_view or axis.times:  # the ticks of times follow a zoom
+                labels = _tick_labels(axis)
+                drawn.ticker = models.FixedTicker(ticks=list(labels)) if labels else models.BasicTicker()
+                drawn.major_label_overrides = labels
 
 
-def _tick_labels(scene: Scene, axis: int) -> dict[float, str]:
+def _same(new: Any, old: Any) -> bool:
+    return np.array_equal(new, old) if isinstance(new, np.ndarray) else bool(new == old)
+
+
+def _shapes(scene: Scene) -> Columns:
+    """Areas and lines share a source, so that they reach the browser, and change, together."""
+    columns: Columns = {name: [] for name in ("xs", "ys", "us", "vs", "fill", "hatch", "colour", "width", "dash")}
+
+    def add(ring: Array, line: Array, *look: object) -> None:
+        for column, value in zip(columns.values(), (*ring.T.copy(), *line.T.copy(), *look), strict=True):
+            column.append(value)
+
+    for area in scene.areas:
+        xy, starts = area.rings
+        bridged = np.insert(xy, starts[1:], xy[:1], axis=0) if len(xy) else xy  # one flat array is quicker to send
+        add(bridged, _NOTHING, area.fill.colour, "/" if area.fill.hatch else " ", area.fill.hatch, 0, "solid")
+    for lines in scene.lines:
+        (xy, starts), pen = lines.runs, lines.pen
+        width, dash = round(_LINE_PIXELS_PER_POINT * pen.width, 2), "dashed" if pen.dashed else "solid"
+        add(_NOTHING, np.insert(xy, starts[1:], np.nan, axis=0), None, " ", pen.colour, width, dash)
+    return columns
+
+
+def _markers(groups: Sequence[tuple[Array, Marker]]) -> Columns:
+    x, y = np.vstack([_NOTHING, *(places for places, _ in groups)]).T.copy()
+    counts, markers = np.array([len(places) for places, _ in groups], dtype=int), [marker for _, marker in groups]
+
+    def numbers(values: list[float]) -> Array:
+        return np.repeat(np.array(values, dtype=np.float32), counts)
+
+    def words(values: list[str | None]) -> list[str | None]:
+        return np.repeat(np.array(values, dtype=object), counts).tolist()
+
+    return {
+        "x": x,
+        "y": y,
+        "shape": words([_SHAPES[marker.shape][0] for marker in markers]),
+        "fill": words([marker.fill for marker in markers]),
+        "edge": words([marker.edge for marker in markers]),
+        "size": numbers([_MARKER_PIXELS_PER_POINT * marker.size for marker in markers]),
+        "edge_width": numbers([_LINE_PIXELS_PER_POINT * marker.edge_width for marker in markers]),
+        "alpha": numbers([marker.alpha for marker in markers]),
+    }
+
+
+def _arrows(arrows: Sequence[Array]) -> Columns:
+    return dict(zip(("x_start", "y_start", "x_end", "y_end"), np.reshape(arrows, (-1, 4)).T.tolist(), strict=True))
+
+
+def _tick_labels(axis: Axis) -> dict[float, str]:
     """By place, and none for an axis of numbers."""
-    if column := scene.times.get(axis):
-        ticks = time_ticks(column, *scene.result.bounds[axis])
-        return dict(zip(ticks, time_labels(column, ticks), strict=True))
-    return dict(enumerate(map(look.plain, scene.band_names.get(axis, ()))))
+    if axis.times:
+        ticks = time_ticks(axis.times, *axis.bounds)
+        return dict(zip(ticks, time_labels(axis.times, ticks), strict=True))
+    return dict(enumerate(map(widgets.plain, axis.bands)))
 
 
-def _source(name: str, *columns: str) -> Any:
-    return models.ColumnDataSource({column: [] for column in columns}, name=name)
-
-
-def _legend(scene: Scene, keys: Iterable[tuple[str, str]]) -> str:
-    marks, entries = scene.marks, []
-    for style in scene.styles.values():
-        swatch = (
-            '<span class="swatch" '
-            f'style="background:{style.pale};color:{style.colour}">{_MARKERS[style.marker][1]}</span>'
-        )
-        entries.append(swatch + look.escape(style.name))
-    cues = [("●", "no label", (marks.classes == UNLABELLED).any()), ("◯", "misclassified", marks.wrong.any())]
-    cues.append(("△", scene.hollow_meaning, not scene.result.section.view.is_whole and scene.comparison is None))
-    entries += [f"{symbol} {meaning}" for symbol, meaning, shown in cues if shown]
-    if scene.comparison is not None:
-        entries += ["┄ the other model", '<span class="swatch" style="background:#f3bcd3"></span>they disagree']
-    entries += [f"{symbol} {look.escape(meaning)}" for symbol, meaning in keys]
-    return "".join(f'<span class="key">{entry}</span>' for entry in entries)
+def _key(key: Key) -> str:
+    symbol, colour = "", None
+    if key.pen:
+        symbol, colour = "╍" if key.pen.dashed else "━", key.pen.colour
+    if marker := key.marker:
+        _, solid, hollow = _SHAPES[marker.shape]
+        symbol, colour = (hollow, marker.edge) if marker.is_hollow else (solid, marker.fill)
+    background = f' class="swatch" style="background:{key.fill.colour};' if key.fill else ' style="'
+    return f'<span class="key"><span{background}color:{colour or INK}">{symbol}</span>{widgets.escape(key.name)}</span>'

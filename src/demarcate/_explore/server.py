@@ -10,8 +10,14 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
+from bokeh.application import Application
+from bokeh.application.handlers import FunctionHandler
 from bokeh.server.auth_provider import AuthProvider
-from bokeh.server.server import Server
+from bokeh.server.server import BaseServer
+from bokeh.server.tornado import BokehTornado
+from tornado.httpserver import HTTPServer
+from tornado.ioloop import IOLoop
+from tornado.netutil import bind_sockets
 from tornado.web import HTTPError
 from tornado.websocket import WebSocketHandler
 
@@ -51,9 +57,14 @@ class Page:
 
     def __init__(self, build: Callable[[Any], Any], port: int = 0) -> None:
         token, started = secrets.token_urlsafe(24), Future[int]()
-        self._thread = threading.Thread(
-            target=lambda: asyncio.run(self._serve(build, token, port, started)), daemon=True
-        )
+
+        def serve() -> None:
+            try:
+                asyncio.run(self._serve(build, token, port, started))
+            except Exception as error:
+                started.set_exception(error)
+
+        self._thread = threading.Thread(target=serve, daemon=True)
         self._thread.start()
         self.url = f"http://{HOST}:{started.result()}/?token={token}"
         atexit.register(self.stop)  # so that no tab starts a job while Python exits
@@ -90,21 +101,22 @@ class Page:
     async def _serve(self, build: Callable[[Any], Any], token: str, port: int, started: Future[int]) -> None:
         self._loop, self._stopping = asyncio.get_running_loop(), asyncio.Event()
         try:
-            server = Server(
-                {"/": build},
-                address=HOST,
-                port=port,
-                auth_provider=_TokenAuth(token),
-                sign_sessions=True,
-                secret_key=secrets.token_bytes(32),
-                websocket_max_message_size=MOST_MESSAGE_BYTES,
-            )
-            server._tornado._websocket_origins = {f"{name}:{server.port}" for name in (HOST, "localhost")}
-            server.start()
-        except BaseException as error:  # Bokeh exits when a port is taken
-            started.set_exception(OSError(f"Cannot serve on port {port}: {error}. Choose another, or leave it out."))
-            return
-        started.set_result(server.port or port)
+            (listener,) = bind_sockets(port, HOST)
+        except (OSError, OverflowError) as error:
+            raise OSError(f"Cannot serve on port {port}: {error}. Choose another, or leave it out.") from None
+        port = listener.getsockname()[1]  # the allowed origins need it, so it is bound first
+        application = BokehTornado(
+            {"/": Application(FunctionHandler(build))},
+            extra_websocket_origins=[f"{name}:{port}" for name in (HOST, "localhost")],
+            auth_provider=_TokenAuth(token),
+            sign_sessions=True,
+            secret_key=secrets.token_bytes(32),
+            websocket_max_message_size_bytes=MOST_MESSAGE_BYTES,
+        )
+        http = HTTPServer(application)
+        http.add_sockets([listener])
+        BaseServer(IOLoop.current(), application, http).start()
+        started.set_result(port)
         await self._stopping.wait()
-        server.unlisten()
-        await server._http.close_all_connections()
+        http.stop()
+        await http.close_all_connections()

@@ -2,13 +2,15 @@
 
 import os
 import sys
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from demarcate._errors import require_library
 from demarcate._importers.functions import Output
-from demarcate._types import Label, Rows
+from demarcate._types import ClassNames, Rows
+
+if TYPE_CHECKING:
+    from demarcate._explore.server import Page
 
 
 def explore(
@@ -22,11 +24,11 @@ def explore(
     browser: bool = True,
     port: int = 0,
     output: Output | None = None,
-    classes: Sequence[Label] | None = None,
-) -> Any:
+    classes: ClassNames | None = None,
+) -> "Page | None":
     """Explore a model, or a list or dict of models, in the browser or inline in a notebook.
 
-    Returns the page, which has a `url` and can `stop()`.
+    Returns the page, which has a `url` and can `stop()`, or None with `save`.
 
     Parameters
     ----------
@@ -37,23 +39,23 @@ def explore(
     port : by default a free one
     """
     require_library("bokeh", "explore")
+    from demarcate._explore.exploration import Exploration
     from demarcate._explore.explorer import Explorer
     from demarcate._explore.offline import offline_page
     from demarcate._explore.server import Page
-    from demarcate._explore.study import Study
 
-    study = Study(model, X, y, features, output=output, classes=classes)
+    exploration = Exploration(model, X, y, features, output=output, classes=classes)
     if save is not None:
-        Path(save).write_text(offline_page(study), encoding="utf-8")
+        Path(save).write_text(offline_page(exploration), encoding="utf-8")
         return None
-    study.sight(study.start)  # so that bad input fails here, and kernels compile before the page opens
-    page = Page(lambda document: Explorer(study, document), port)
+    exploration.content(exploration.start)  # so that bad input fails here, and kernels compile before the page opens
+    page = Page(lambda document: Explorer(exploration, document), port)
     if "ipykernel" not in sys.modules if block is None else block:
         page.wait(browser)
     return page
 
 
-def learn_page(port: int = 0) -> Any:
+def learn_page(port: int = 0) -> "Page":
     require_library("bokeh", "explore")
     from demarcate._explore.learn.playground import Playground
     from demarcate._explore.server import Page

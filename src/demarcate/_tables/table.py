@@ -23,6 +23,11 @@ class Table:
     def __len__(self) -> int:
         return len(self.values)
 
+    def row_names(self, rows: Any) -> list[str]:
+        """What the user calls the rows at these positions: a frame's own index, or else the positions."""
+        rows = np.asarray(rows, dtype=int)
+        return [*map(str, rows.tolist() if self.index is None else self.index[rows].to_flat_index().astype(str))]
+
     def typical(self, positions: Sequence[int]) -> Array:
         """The median of each number column among `positions`, and the mode of each categorical one."""
         row = np.full(len(positions), np.nan)

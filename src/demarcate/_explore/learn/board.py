@@ -8,18 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import shapely
 
 from demarcate._api.framing import choose_section
 from demarcate._api.modelled import apply_model
 from demarcate._api.regions import divide_flat
-from demarcate._draw.arithmetic import explain_update, number
-from demarcate._draw.palette import ACCENT, MUTED, colour, unit_colour
-from demarcate._draw.scene import Scene, compose
-from demarcate._draw.truth import Truth
 from demarcate._errors import InputError
-from demarcate._explore import look
-from demarcate._explore.canvas import Stroke, painted
+from demarcate._explore import widgets
+from demarcate._explore.canvas import Painting
 from demarcate._explore.learn.samples import REACH, Sample
 from demarcate._explore.learn.state import LINE, MOST_STEPS, NETWORK, WEIGHT, State, hyperplane_of, unit_of
 from demarcate._geometry.hyperplane import Hyperplane
@@ -28,21 +23,29 @@ from demarcate._learn.combination import Combination, combine
 from demarcate._learn.perceptron import Perceptron
 from demarcate._learn.perceptron_run import Step
 from demarcate._learn.separability import Separability, separability
+from demarcate._scene import evidence
+from demarcate._scene.arithmetic import explain_update, number
+from demarcate._scene.outlines import one_run
+from demarcate._scene.palette import ACCENT, END_HANDLE, MAIN_HANDLE, MUTED, Marker, Pen, styles_for, unit_pen
+from demarcate._scene.placement import place_rows
+from demarcate._scene.regions import Layers, regions_scene
+from demarcate._scene.scene import Cues, Key, Lines, Scene
+from demarcate._scene.truth import Truth
 from demarcate._types import Array
 
 ARM = 1.0
 """The length of the normal's arrow."""
 _EPOCHS = 300
+_FORMER_LINE, _UPDATED_ON = Pen(MUTED, 1.2, dashed=True), Marker("o", 14, None, ACCENT, 1.5)
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
-    scene: Scene
-    paint: dict[str, Any]
-    tips: list[str]
-    keys: list[tuple[str, str]]
+class BoardContent:
+    """What the playground shows for a state. `arrow` is the normal of the line that is being moved."""
+
+    painting: Painting
     arrow: Array | None
-    handles: list[tuple[Array, str, int]]
+    handles: list[Cues]
     words: str
     verdict: str
     updates: int
@@ -80,54 +83,32 @@ class Board:
         found = separability(self.X, self.codes)
         return [found] if isinstance(found, Separability) else list(found.pairwise.values())
 
-    def look(self, state: State) -> Look:
+    def content(self, state: State) -> BoardContent:
+        model: Any
         if state.mode == NETWORK:
-            model: Any = network_of(state)
-            focus, strokes = (
-                model.units[state.unit],
-                [self._line(unit, unit_colour(n)) for n, unit in enumerate(model.units)],
-            )
-            words, chosen = model.equation() + "\nThe class is +1 where that sum is positive.", None
+            model = network_of(state)
+            focus, scene = model.units[state.unit], self._scene(model)
+            words = model.equation() + "\nThe class is +1 where that sum is positive."
+            for n, unit in enumerate(model.units):
+                scene = scene.adding(lines=[self._line(unit, unit_pen(n))], legend=[Key(f"u{n + 1}", pen=unit_pen(n))])
         elif state.mode == LINE:
             model = focus = hyperplane_of(state.line)
-            words, strokes, chosen = (
-                f"{model.equation(rows=self.X, bounds=self.window)}\nHover over a point to read its score.",
-                [],
-                None,
-            )
+            scene = self._scene(model)
+            words = f"{model.equation(rows=self.X, bounds=self.window)}\nHover over a point to read its score."
         else:
-            model, words, strokes, chosen = self._update(min(state.step, len(self.steps)))
-            focus = model
-        scene, scores = self._scene(model), model.score(self.X)
+            focus, scene, words = self._update(min(state.step, len(self.steps)))
+            model = focus
         words += f"\n{(model.predict(self.X) != self.signs).sum()} of {len(self.X)} points are on the wrong side."
-        tips = [
-            (
-                f"Point {self.names[row]}: {self.labels[self.codes[row]]}, y = {self.signs[row]:+d}\n"
-                f"({self.X[row, 0]:.2f}, {self.X[row, 1]:.2f})\nscore = {number(scores[row])}"
-            )
-            for row in scene.marks.rows
-        ]
         arrow = focus.offset * focus.normal + np.outer([0, ARM], focus.normal) if focus.w.any() else None
-        handles = [] if chosen is None else [(self.X[chosen], "#ffffff00", 22)]
-        if arrow is not None and state.mode in (LINE, NETWORK):
-            handles += [(arrow[0], ACCENT, 13), (arrow[1] + 0.12 * focus.normal, "white", 13)]
-        evidence, marks = self._evidence() if state.evidence else ([], [])
-        keys = [
-            (f'<b style="color:{unit_colour(n)}">╍</b>', f"u{n + 1}")
-            for n in range(len(state.units) * (state.mode == NETWORK))
-        ]
-        updates = 0 if state.mode in (LINE, NETWORK) else len(self.steps)
-        return Look(
-            scene,
-            painted(scene, strokes + evidence),
-            tips,
-            keys,
-            arrow,
-            handles + marks,
-            look.paragraph(words, "sum"),
-            self._verdict(),
-            updates,
-        )
+        handles, by_hand = [], state.mode in (LINE, NETWORK)
+        if arrow is not None and by_hand:
+            handles = [
+                Cues("handle", arrow[:1], MAIN_HANDLE),
+                Cues("handle", arrow[1:] + 0.12 * focus.normal, END_HANDLE),
+            ]
+        painting = Painting.of(self._with_evidence(scene) if state.evidence else scene, self._tips(model))
+        updates = 0 if by_hand else len(self.steps)
+        return BoardContent(painting, arrow, handles, widgets.paragraph(words, "sum"), self._verdict(), updates)
 
     def trained(self, state: State) -> State:
         if state.activation == "step":
@@ -144,21 +125,30 @@ class Board:
         modelled = apply_model(model, rows, classes=names)
         section = choose_section(modelled, None, None, self.window)
         result = divide_flat(modelled, replace(section, view=replace(section.view, names=self.sample.names)))
-        scene = compose(result, Truth(names, (self.signs > 0) * 1), list(dict.fromkeys([*self.labels, self.negative])))
-        return replace(scene, marks=replace(scene.marks, classes=self.codes[scene.marks.rows]))
+        classes = list(dict.fromkeys([*self.labels, self.negative]))
+        placement = place_rows(result, Truth(names, (self.signs > 0).astype(int)), classes)
+        # Points are judged as +1 or not, but each keeps the colour of its own class.
+        placement = replace(placement, classes=self.codes[placement.rows])
+        return regions_scene(result, placement, Layers(normal=False, notes=False))
 
-    def _line(self, plane: Hyperplane, shade: str, shift: float = 0.0) -> Stroke:
-        return Stroke(half_plane(self.window, np.r_[plane.w, plane.b + shift])[1], shade, 1.6, True)
+    def _tips(self, model: Any) -> dict[int, str]:
+        return {
+            row: f"Point {self.names[row]}: {self.labels[self.codes[row]]}, y = {self.signs[row]:+d}\n"
+            f"({self.X[row, 0]:.2f}, {self.X[row, 1]:.2f})\nscore = {number(score)}"
+            for row, score in enumerate(model.score(self.X))
+        }
 
-    def _update(self, count: int) -> tuple[Hyperplane, str, list[Stroke], int | None]:
+    def _line(self, plane: Hyperplane, pen: Pen) -> Lines:
+        return Lines("guide", one_run(half_plane(self.window, np.r_[plane.w, plane.b])[1]), pen)
+
+    def _update(self, count: int) -> tuple[Hyperplane, Scene, str]:
+        """The perceptron after this many updates."""
         if not count:
-            words = "w = (0, 0), b = 0\nEvery score is 0, so any point counts as a mistake."
-            return (
+            model, words = (
                 Hyperplane([0, 0], 0, -1),
-                words if self.steps else "The perceptron needs points of two classes.",
-                [],
-                None,
+                "w = (0, 0), b = 0\nEvery score is 0, so any point counts as a mistake.",
             )
+            return model, self._scene(model), words if self.steps else "The perceptron needs points of two classes."
         step = self.steps[count - 1]
         before, after = np.r_[step.w_before, step.b_before], np.r_[step.w_after, step.b_after]
         lines = [
@@ -172,31 +162,29 @@ class Board:
                 if (self.signs * model.score(self.X) > 0).all()
                 else "It would go on: see the verdict."
             )
-        return model, "\n".join(lines), [self._line(Hyperplane(step.w_before, step.b_before), MUTED)], step.row
+        former = self._line(Hyperplane(step.w_before, step.b_before), _FORMER_LINE)
+        scene = self._scene(model).adding(lines=[former], cues=[Cues("highlight", self.X[[step.row]], _UPDATED_ON)])
+        return model, scene, "\n".join(lines)
 
     def _verdict(self) -> str:
         lines = []
         for answer in self.answers:
             pair = " and ".join(self.labels[int(code)] for code in answer.classes)
-            why = f"The widest margin is {number(answer.margin)}." if answer.margin is not None else f"{answer.reason}."
-            if answer.witness is not None:
-                why = f"Averages of {len(answer.witness.rows)} points put one point in both hulls."
             verdict = f'<span class="{"good" if answer.separable else "bad"}">{answer.verdict}</span>'
-            lines.append(f"<p>{look.escape(pair)}: {verdict}. {look.escape(why)}</p>")
-        return "".join(lines) or look.paragraph("Add points of two classes to get a verdict.", "quiet")
+            lines.append(f"<p>{widgets.escape(pair)}: {verdict}. {widgets.escape(evidence.grounds(answer))}</p>")
+        return "".join(lines) or widgets.paragraph("Add points of two classes to get a verdict.", "quiet")
 
-    def _evidence(self) -> tuple[list[Stroke], list[tuple[Array, str, int]]]:
-        hulls = {code: shapely.MultiPoint(self.X[self.codes == code]).convex_hull for code in set(self.codes.tolist())}
-        strokes, marks = [Stroke(shapely.get_coordinates(hull), colour(code), 1.5) for code, hull in hulls.items()], []
+    def _with_evidence(self, scene: Scene) -> Scene:
+        """The margins of several pairs would hide each other, so only a single pair gets one."""
+        styles = list(styles_for(self.labels).values())
+        for code in np.unique(self.codes):
+            scene = evidence.with_hull(scene, self.X[self.codes == code], styles[code])
         for answer in self.answers:
-            if answer.witness is not None:
-                strokes += [
-                    Stroke(np.array([self.X[row], answer.witness.point]), ACCENT, 1.5) for row in answer.witness.rows
-                ]
-                marks.append((answer.witness.point, "#ffd54f", 12))
-            elif answer.hyperplane is not None and len(self.answers) == 1:
-                strokes += [self._line(answer.hyperplane, "#116329", shift) for shift in (-1, 1)]
-        return strokes, marks
+            flattened = evidence.flatten(answer)
+            scene = evidence.with_witness(scene, answer, flattened, [styles[int(code)] for code in answer.classes])
+            if len(self.answers) == 1:
+                scene = evidence.with_margin(scene, answer, flattened)
+        return scene
 
 
 def network_of(state: State) -> Combination:

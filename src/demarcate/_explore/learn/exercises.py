@@ -8,11 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from demarcate._api.crossings import crossings
-from demarcate._draw.arithmetic import explain_update, number, vector
 from demarcate._errors import InputError
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._learn.combination import combine
 from demarcate._learn.perceptron import Perceptron
+from demarcate._scene.arithmetic import explain_update, number, vector
 from demarcate._types import Array
 
 

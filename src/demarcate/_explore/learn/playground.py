@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from bokeh import events, models
 
-from demarcate._explore import look
+from demarcate._explore import widgets
 from demarcate._explore.canvas import Canvas
 from demarcate._explore.latest import Latest
 from demarcate._explore.learn import samples
 from demarcate._explore.learn import state as s
-from demarcate._explore.learn.board import Board, Look
+from demarcate._explore.learn.board import Board, BoardContent
 from demarcate._explore.learn.classroom import Classroom
 
 _PLAY_MILLISECONDS = 700
@@ -32,8 +32,9 @@ class Playground:
         self.document, self.state = document, s.State.from_query(document.session_context.request.arguments)
         self._upload: samples.Sample | None = None
         self._board: tuple[object, Board] | None = None
-        self._shown: Look | None = None
+        self._shown: BoardContent | None = None
         self._playing: Any = None
+        self._pivot: Any = None
         self._syncing = self._turning = False
         self.canvas = canvas = Canvas(frame_width=440, frame_height=440, toolbar_location=None, align="center")
         canvas.figure.on_event(events.PanStart, self._grab)
@@ -41,23 +42,25 @@ class Playground:
         canvas.figure.on_event(events.Tap, self._draw_point)
         canvas.figure.js_on_change("tags", models.CustomJS(code=_KEEP_ADDRESS))
         self._words, self._verdict, self._notice = (
-            look.text(name="words"),
-            look.text(name="verdict"),
-            look.text(name="notice"),
+            widgets.text(name="words"),
+            widgets.text(name="verdict"),
+            widgets.text(name="notice"),
         )
         self._drawing = Latest(document, canvas.waiting, canvas.fail)
         self._slow = Latest(document, partial(self._tell, "Working…", "quiet"), self._tell)
         self.classroom = Classroom(self.state, self.change)
         self._evidence = models.Checkbox(label="Show the evidence", margin=0)
         self._evidence.on_change("active", lambda attribute, old, new: self.change(evidence=int(new)))
-        picture = look.card(None, canvas.legend, canvas.figure, self._words, canvas.caption)
-        root = look.frame(
+        picture = widgets.card(None, canvas.legend, canvas.figure, self._words, canvas.caption)
+        root = widgets.page(
             "learn by moving the boundary",
-            look.lane("1 1 245px", self._model_card(), self._data_card()),
-            look.lane("1 1 530px", picture, look.card("Can a line separate them?", self._verdict, self._evidence)),
-            look.lane("100 1 340px", *self.classroom.cards),
+            widgets.lane("1 1 245px", self._model_card(), self._data_card()),
+            widgets.lane(
+                "1 1 530px", picture, widgets.card("Can a line separate them?", self._verdict, self._evidence)
+            ),
+            widgets.lane("100 1 340px", *self.classroom.cards),
         )
-        look.mount(document, "demarcate learn", root)
+        widgets.mount(document, "demarcate learn", root)
         self.change()
 
     def change(self, **changes: Any) -> None:
@@ -80,29 +83,28 @@ class Playground:
             self._board = known = about, Board(upload or samples.generated(state.data, state.seed), state)
         return known[1]
 
-    def _compute(self, state: s.State, upload: samples.Sample | None) -> Look:
-        return self._board_for(state, upload).look(state)
+    def _compute(self, state: s.State, upload: samples.Sample | None) -> BoardContent:
+        return self._board_for(state, upload).content(state)
 
-    def _show(self, shown: Look) -> None:
+    def _show(self, shown: BoardContent) -> None:
         self._shown = shown
-        self.canvas.frame(shown.scene, (shown.scene.result.bounds, shown.scene.result.features))
-        self.canvas.show(shown.scene, shown.paint, shown.tips, shown.keys)
-        self.canvas.point(shown.handles, shown.arrow)
+        self.canvas.show(shown.painting, [(axis.name, axis.bounds) for axis in shown.painting.axes])
+        self.canvas.point(shown.handles, [] if shown.arrow is None else [shown.arrow])
         self._words.text, self._verdict.text = shown.words, shown.verdict
         self.canvas.figure.tags = [self.state.to_query()]
 
     def _tell(self, message: str, kind: str = "bad") -> None:
-        self._notice.update(text=look.paragraph(message, kind), visible=bool(message))
+        self._notice.update(text=widgets.paragraph(message, kind), visible=bool(message))
 
     def _data_card(self) -> Any:
-        self._data = look.menu("Data set", samples.TITLES.values(), 0, self._choose_data)
+        self._data = widgets.menu("Data set", samples.TITLES.values(), 0, self._choose_data)
         self._seed = models.Spinner(
             title="Seed", low=0, high=10**6 - 1, step=1, mode="int", sizing_mode="stretch_width", margin=0
         )
         self._seed.on_change("value", lambda attribute, old, new: self.change(seed=int(new or 0)))
-        self._positive = look.menu("Class +1", samples.CLASSES, 1, lambda code: self.change(positive=code))
-        self._pen = look.menu("A click adds", ["nothing", *samples.CLASSES], 0, lambda code: None)
-        undo = look.button("Undo point", lambda: self.change(points=self.state.points[:-1]))
+        self._positive = widgets.menu("Class +1", samples.CLASSES, 1, lambda code: self.change(positive=code))
+        self._pen = widgets.menu("A click adds", ["nothing", *samples.CLASSES], 0, lambda code: None)
+        undo = widgets.button("Undo point", lambda: self.change(points=self.state.points[:-1]))
         undo.align = "end"
         title = "Upload a CSV, up to 2 MB"
         picker = models.FileInput(
@@ -114,11 +116,11 @@ class Playground:
             "value", models.CustomJS(args={"picker": picker, "parcel": parcel, "limit": limit}, code=_SEND_UPLOAD)
         )
         parcel.on_change("data", lambda attribute, old, new: self._receive(new["name"][0], new["content"][0]))
-        return look.card(
+        return widgets.card(
             "Data",
             self._data,
-            look.side_by_side(self._seed, self._positive),
-            look.side_by_side(self._pen, undo),
+            widgets.side_by_side(self._seed, self._positive),
+            widgets.side_by_side(self._pen, undo),
             picker,
             self._notice,
         )
@@ -154,32 +156,37 @@ class Playground:
             ("Weight", -5, 5, 0.1, 1),
         )
         self._shape = [
-            look.slider(t, low, high, low, partial(self._reshape, n), *rest)
+            widgets.slider(t, low, high, low, partial(self._reshape, n), *rest)
             for n, (t, low, high, *rest) in enumerate(scales)
         ]
-        self._bias = look.slider("Bias", -5, 5, 0, lambda bias: self.change(bias=round(bias, 6)), 0.1, 1)
-        self._unit = look.menu("Unit", [], 0, lambda unit: self.change(unit=unit))
-        self._activation = look.menu("Activation", s.ACTIVATIONS, 0, lambda n: self.change(activation=s.ACTIVATIONS[n]))
-        self._add, self._remove = look.button("Add unit", self._add_unit), look.button("Remove", self._remove_unit)
-        self._play = look.button("Play", self._toggle_play, primary=True)
-        hint = look.text(
-            look.paragraph("Drag the filled handle to shift the line, and the open one to turn it.", "quiet")
+        self._bias = widgets.slider("Bias", -5, 5, 0, lambda bias: self.change(bias=round(bias, 6)), 0.1, 1)
+        self._unit = widgets.menu("Unit", [], 0, lambda unit: self.change(unit=unit))
+        self._activation = widgets.menu(
+            "Activation", s.ACTIVATIONS, 0, lambda n: self.change(activation=s.ACTIVATIONS[n])
         )
-        walk = look.side_by_side(
-            look.button("Back", partial(self._walk, -1)), look.button("Step", partial(self._walk, 1))
+        self._add, self._remove = (
+            widgets.button("Add unit", self._add_unit),
+            widgets.button("Remove", self._remove_unit),
+        )
+        self._play = widgets.button("Play", self._toggle_play, primary=True)
+        hint = widgets.text(
+            widgets.paragraph("Drag the filled handle to shift the line, and the open one to turn it.", "quiet")
+        )
+        walk = widgets.side_by_side(
+            widgets.button("Back", partial(self._walk, -1)), widgets.button("Step", partial(self._walk, 1))
         )
         self._panels = {
-            (s.NETWORK,): look.stack(
-                look.side_by_side(self._unit, self._activation), look.side_by_side(self._add, self._remove)
+            (s.NETWORK,): widgets.stack(
+                widgets.side_by_side(self._unit, self._activation), widgets.side_by_side(self._add, self._remove)
             ),
-            (s.LINE, s.NETWORK): look.stack(*self._shape),
+            (s.LINE, s.NETWORK): widgets.stack(*self._shape),
             (s.LINE,): hint,
-            (s.PERCEPTRON,): look.stack(
-                walk, look.side_by_side(look.button("Rewind", partial(self._walk, -s.MOST_STEPS)), self._play)
+            (s.PERCEPTRON,): widgets.stack(
+                walk, widgets.side_by_side(widgets.button("Rewind", partial(self._walk, -s.MOST_STEPS)), self._play)
             ),
         }
-        self._training = look.stack(self._bias, look.button("Train", self._train, primary=True))
-        return look.card("Boundary", self._mode, *self._panels.values(), self._training)
+        self._training = widgets.stack(self._bias, widgets.button("Train", self._train, primary=True))
+        return widgets.card("Boundary", self._mode, *self._panels.values(), self._training)
 
     def _current(self) -> s.Unit:
         return self.state.units[self.state.unit] if self.state.mode == s.NETWORK else self.state.line
@@ -202,7 +209,7 @@ class Playground:
             self._pivot = self._shown.arrow[0]
 
     def _drag(self, event: Any) -> None:
-        if self.state.mode == s.PERCEPTRON or event.x is None or event.y is None or not hasattr(self, "_pivot"):
+        if self.state.mode == s.PERCEPTRON or event.x is None or event.y is None or self._pivot is None:
             return
         place, angle = np.array([event.x, event.y]), np.radians(self._current()[s.ANGLE])
         if self._turning:
@@ -251,10 +258,10 @@ class Playground:
         state, self._syncing = self.state, True
         labels = (self._upload or samples.generated(state.data, state.seed)).labels
         titles = [*samples.TITLES.values(), *["Your upload"] * (self._upload is not None)]
-        look.refill(self._data, titles, len(titles) - 1 if self._upload else list(samples.TITLES).index(state.data))
-        look.refill(self._positive, labels, min(state.positive, len(labels) - 1))
-        look.refill(self._pen, ["nothing", *labels[:4]], int(self._pen.value))
-        look.refill(self._unit, [f"u{n + 1}" for n in range(len(state.units))], state.unit)
+        widgets.refill(self._data, titles, len(titles) - 1 if self._upload else list(samples.TITLES).index(state.data))
+        widgets.refill(self._positive, labels, min(state.positive, len(labels) - 1))
+        widgets.refill(self._pen, ["nothing", *labels[:4]], int(self._pen.value))
+        widgets.refill(self._unit, [f"u{n + 1}" for n in range(len(state.units))], state.unit)
         self._seed.value, self._mode.active, self._evidence.active = state.seed, state.mode, bool(state.evidence)
         self._activation.value = str(s.ACTIVATIONS.index(state.activation))
         for control, value in zip([*self._shape, self._bias], [*self._current(), state.bias], strict=True):

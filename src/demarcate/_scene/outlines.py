@@ -1,4 +1,4 @@
-"""Shapely geometry as runs of points, for any renderer: all the points, and where each run starts."""
+"""Shapely geometry as runs of points: all the points, and where each run starts."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,10 +8,15 @@ import shapely
 
 from demarcate._types import Array
 
+Runs = tuple[Array, Array]
 _NO_RUNS = np.empty((0, 2)), np.empty(0, dtype=int)
 
 
-def area_runs(area: Any) -> tuple[Array, Array]:
+def one_run(xy: Array) -> Runs:
+    return (xy, np.zeros(1, dtype=int)) if len(xy) else _NO_RUNS
+
+
+def area_runs(area: Any) -> Runs:
     """The rings of a MultiPolygon, or of intervals, which become strips of height one. Holes run clockwise."""
     if isinstance(area, list):
         low, high = np.reshape(area, (-1, 2)).T
@@ -22,7 +27,7 @@ def area_runs(area: Any) -> tuple[Array, Array]:
     return xy, starts[:-1]
 
 
-def line_runs(boundaries: Iterable[Any]) -> tuple[Array, Array]:
+def line_runs(boundaries: Iterable[Any]) -> Runs:
     """From MultiLineStrings, or from lists of positions, which become upright lines."""
     lines = [
         shapely.multilinestrings([[(x, 0), (x, 1)] for x in own]) if isinstance(own, list) else own

@@ -1,4 +1,4 @@
-"""What shading and level curves show, and the words for it, for any renderer."""
+"""What shading and level curves show, and the words for it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._draw.scene import Scene
+from demarcate._api.results import Regions
 from demarcate._errors import InputError, require_choice
 from demarcate._forms.classifier import ScoreKind
+from demarcate._scene.captions import exact_text
+from demarcate._scene.truth import Truth
 from demarcate._tables.wording import format_value
 from demarcate._types import Array
 
@@ -29,9 +31,9 @@ class Grid:
 class Shading:
     """`depth` runs from 0, where the model is least sure of the class that it gives, to 1."""
 
-    def __init__(self, scene: Scene, kind: ScoreKind) -> None:
+    def __init__(self, result: Regions, truth: Truth, kind: ScoreKind) -> None:
         require_choice("shading", kind, ("probability", "score"))
-        self._result, self._kind = scene.result, kind
+        self._result, self._kind = result, kind
         scorers = self._result.modelled.classifier.scorers
         if kind not in scorers:
             other = "".join(f' Try shading="{known}".' for known in scorers)
@@ -47,8 +49,8 @@ class Shading:
             if kind == "score":
                 reach = float(np.abs(level - self._cut).max())
                 self._low, self._high = self._cut - reach, self._cut + reach
-            what = _predictor(scene, kind)
-            steps = f"from {_number(self._cut)} (palest) down to {_end(self._low)} and up to {_end(self._high)}"
+            what = _what_is_shown(result, truth, kind)
+            steps = f"from {exact_text(self._cut)} (palest) down to {_end(self._low)} and up to {_end(self._high)}"
             steps += f", in {SHADES} steps each way"
         self.depth = Grid(x, y, self._depth(level, second))
         self.note = f"Shades show {what}, {steps}."
@@ -71,26 +73,31 @@ class Shading:
 class Levels:
     """Level curves are of the kind that is `preferred`, except that a probability lies between 0 and 1."""
 
-    def __init__(self, scene: Scene, levels: Sequence[float] | float, preferred: ScoreKind | None) -> None:
-        self._result, self.levels = scene.result, _read_levels(levels)
+    def __init__(
+        self, result: Regions, truth: Truth, levels: Sequence[float] | float, preferred: ScoreKind | None
+    ) -> None:
+        self._result, self.levels = result, _read_levels(levels)
         classifier = self._result.modelled.classifier
-        possible = set(classifier.scorers) - ({"probability"} if self.levels[0] <= 0 or self.levels[-1] >= 1 else set())
+        possible = set(classifier.scorers)
+        if self.levels[0] <= 0 or self.levels[-1] >= 1:
+            possible.discard("probability")
         if not possible:
             has = "only probabilities, which lie between 0 and 1" if classifier.scorers else "no score"
             raise InputError(f"There are no level curves at {_listed(self.levels)}: {classifier.name} gives {has}.")
         self._kind = preferred if preferred is not None and preferred in possible else min(possible)
         self.level = self.level_at(*even_steps(self._result))
         met = (self.level.values.min() < self.levels) & (self.levels < self.level.values.max())
-        what = _predictor(scene, self._kind)
-        notes = [f"Dashed lines: {what} at {_listed(self.levels[met])}."] * bool(met.any())
-        notes += [f"No line found in view for {what} at {_listed(self.levels[~met])}."] * (not met.all())
+        what = _what_is_shown(result, truth, self._kind)
+        notes = [f"Dashed lines: {what} at {_listed(self.levels[met])}."] if met.any() else []
+        if not met.all():
+            notes.append(f"No line found in view for {what} at {_listed(self.levels[~met])}.")
         self.note = " ".join(notes)
 
     def level_at(self, x: Array, y: Array) -> Grid:
         return Grid(x, y, _level(self._result, self._kind, x, y))
 
 
-def even_steps(result: Any) -> list[Array]:
+def even_steps(result: Regions) -> list[Array]:
     return [np.linspace(low, high, SAMPLES) for low, high in [*result.bounds, (0, 1)][:2]]
 
 
@@ -98,12 +105,16 @@ def cut_between(first: Array, second: Array, likely: Sequence[float | None]) -> 
     """The level at which a model changes class, from levels on each side. A model may hold a threshold of its own."""
     low, high = first.max(initial=-np.inf), second.min(initial=np.inf)
     known = [cut for cut in likely if cut is not None]
-    rounded = [round(float(low + high) / 2, digits) for digits in range(17)] if np.isfinite([low, high]).all() else []
-    ends = [float(f"{end:.3g}") for end in (low, high) if np.isfinite(end)] if not rounded else []
-    return next((cut for cut in known + rounded if low <= cut <= high), [*ends, *known][0])
+    middles = [round(float(low + high) / 2, digits) for digits in range(17)] if np.isfinite([low, high]).all() else []
+    for cut in known + middles:
+        if low <= cut <= high:
+            return cut
+    if middles:  # the classes overlap, so the model does not decide by this level
+        return known[0]
+    return float(f"{low if np.isfinite(low) else high:.3g}")
 
 
-def _level(result: Any, kind: ScoreKind, x: Array, y: Array) -> Array:
+def _level(result: Regions, kind: ScoreKind, x: Array, y: Array) -> Array:
     """The second class's probability or lead if there are two classes, else the highest."""
     section, classifier, points = result.section, result.modelled.classifier, _points(result, x, y)
     result.modelled.require_unchanged()
@@ -115,7 +126,7 @@ def _level(result: Any, kind: ScoreKind, x: Array, y: Array) -> Array:
     return _on_grid(scores[:, -1] - (scores[:, :-1].sum(axis=1) if kind == "score" else 0), x, y)
 
 
-def _points(result: Any, x: Array, y: Array) -> Array:
+def _points(result: Regions, x: Array, y: Array) -> Array:
     return x[:, None] if len(result.bounds) == 1 else np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
 
 
@@ -123,9 +134,9 @@ def _on_grid(values: Array, x: Array, y: Array) -> Array:
     return np.broadcast_to(values.reshape(-1, len(x)), (len(y), len(x)))
 
 
-def _predictor(scene: Scene, kind: ScoreKind) -> str:
-    labels = scene.result.modelled.classifier.labels
-    return f"the {kind} of class {scene.style(labels[1]).name}" if len(labels) == 2 else f"the highest {kind}"
+def _what_is_shown(result: Regions, truth: Truth, kind: ScoreKind) -> str:
+    labels = result.modelled.classifier.labels
+    return f"the {kind} of class {truth.shown_as(labels[1])}" if len(labels) == 2 else f"the highest {kind}"
 
 
 def _read_levels(levels: Any) -> Array:
@@ -138,13 +149,9 @@ def _read_levels(levels: Any) -> Array:
     return values
 
 
-def _number(value: float) -> str:
-    return f"{value + 0.0:.12g}".replace("-", "−")
-
-
 def _end(value: float) -> str:
     return format_value(float(f"{value:.3g}"))
 
 
 def _listed(levels: Array) -> str:
-    return ", ".join(map(_number, levels))
+    return ", ".join(map(exact_text, levels))

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from demarcate._api.compare import named_alike
 from demarcate._api.modelled import MOST_JUDGED, ModelledTable
-from demarcate._api.pairing import pair_off
+from demarcate._api.naming import pair_off, read_y
 from demarcate._errors import InputError, listing
-from demarcate._tables.labels import factorize, ordered, read_labels
+from demarcate._tables.labels import ordered
 from demarcate._types import Array, Label
 
 UNLABELLED = -1
@@ -30,18 +29,10 @@ class Truth:
         return self.aliases.get(label, label)
 
 
-def named_for(modelled_tables: list[ModelledTable], y: Any) -> list[ModelledTable]:
-    """Name the classes of models that only number them: after `y`, or else after a model that has names."""
-    if y is None:
-        return named_alike(modelled_tables)
-    labels = _read(modelled_tables[0], y)[0]
-    return [modelled.named_after(labels) for modelled in modelled_tables]
-
-
 def read_truth(modelled: ModelledTable, y: Any) -> Truth:
     if y is None:
         return Truth()
-    (labels, codes), classifier = _read(modelled, y), modelled.classifier
+    (labels, codes), classifier = read_y(modelled, y), modelled.classifier
     if not classifier.supervised:
         return _matched(modelled, labels, codes)
     if classifier.named_after(labels).labels != classifier.labels:
@@ -56,12 +47,6 @@ def read_truth(modelled: ModelledTable, y: Any) -> Truth:
     return Truth(labels, codes)
 
 
-def _read(modelled: ModelledTable, y: Any) -> tuple[list[Label], Array]:
-    if not len(modelled.table):
-        raise InputError("y was given without X. Pass the rows too.")
-    return factorize(read_labels(y, len(modelled.table)))
-
-
 def _matched(modelled: ModelledTable, labels: list[Label], codes: Array) -> Truth:
     """Rows are judged by a model that never saw `y` only if each of its groups can stand for a label."""
     predicted, groups = modelled.sample_codes, modelled.classifier.labels
@@ -70,5 +55,5 @@ def _matched(modelled: ModelledTable, labels: list[Label], codes: Array) -> Trut
         return Truth(note=f"The model never saw y, and its {counts}, so rows have their group's colour.")
     aliases = pair_off(groups, predicted, labels, codes[modelled.table.sample(MOST_JUDGED)])
     pairs = ", ".join(f"{group} as {aliases[group]}" for group in ordered(groups)[:_MOST_LISTED])
-    rest = ", and so on" * (len(groups) > _MOST_LISTED)
+    rest = ", and so on" if len(groups) > _MOST_LISTED else ""
     return Truth(labels, codes, aliases, f"The model never saw y. Its groups are shown by best match: {pairs}{rest}.")

@@ -93,7 +93,7 @@ def lane(flex: str, *cards: Any) -> Any:
     return Column(children=list(cards), spacing=12, styles={"flex": flex, "min-width": "0"})
 
 
-def frame(subtitle: str, *lanes: Any) -> Any:
+def page(subtitle: str, *lanes: Any) -> Any:
     body = Row(children=list(lanes), spacing=12, styles={"flex-wrap": "wrap", "align-items": "flex-start"}, **_WIDE)
     root = stack(text(f"<h1>demarcate<small>{escape(subtitle)}</small></h1>"), body, styles={"padding": "12px 16px"})
     return styled(root)

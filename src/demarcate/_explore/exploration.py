@@ -1,0 +1,172 @@
+"""What the explorer computes, apart from any widget. An Exploration is shared by all tabs and never changes."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from demarcate._api.compare import compare_on, same_section
+from demarcate._api.framing import along, choose_section, held_row
+from demarcate._api.modelled import apply_model
+from demarcate._api.naming import Lineup
+from demarcate._api.nearest import nearest
+from demarcate._api.nearest_result import Nearest
+from demarcate._api.pairs import rank_pairs, showable
+from demarcate._api.plane import Plane, fitted_plane, principal_plane
+from demarcate._api.regions import divide_flat
+from demarcate._api.results import Regions
+from demarcate._api.threshold import threshold_kind, with_threshold
+from demarcate._errors import InputError
+from demarcate._explore.hover import named_scores
+from demarcate._forms.network import Network
+from demarcate._forms.view import Section
+from demarcate._importers.functions import Output
+from demarcate._scene.placement import Placement, place_compared_rows, place_rows
+from demarcate._scene.regions import Layers, comparison_scene, regions_scene
+from demarcate._scene.scene import Scene
+from demarcate._scene.ticks import round_step
+from demarcate._scene.truth import read_truth
+from demarcate._types import ClassNames, Rows
+
+VIEWS = ("Two features", "Fitted plane", "Principal components")
+FEATURES, FITTED, PRINCIPAL = range(3)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What one tab looks at. `held` has a value for every column, and `bounds` is set once it has zoomed."""
+
+    axes: tuple[int, ...]
+    held: tuple[float, ...]
+    view: int = FEATURES
+    model: int = 0
+    rival: int | None = None
+    threshold: float | None = None
+    cells: bool = False
+    bounds: tuple[tuple[float, float], ...] | None = None
+
+    def holding(self, position: int, value: float) -> "Settings":
+        return replace(self, held=(*self.held[:position], float(value), *self.held[position + 1 :]))
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    """What a tab shows for its settings. In a comparison, `regions` are the first model's."""
+
+    settings: Settings
+    regions: Regions
+    placement: Placement
+    scene: Scene
+    has_cells: bool
+
+
+class Exploration:
+    """`columns` are those that can be axes, and `ranges` holds the (low, high) of every column."""
+
+    def __init__(
+        self,
+        models: Any,
+        X: Rows,
+        y: Any,
+        features: Any,
+        output: Output | None = None,
+        classes: ClassNames | None = None,
+    ) -> None:
+        if X is None:
+            raise InputError("explore needs a model and the rows X.")
+        self.lineup = Lineup.of(models, lambda model: apply_model(model, X, output=output, classes=classes), y)
+        self.output, self.y = output, copy.deepcopy(y)
+        self._truths = [read_truth(modelled, y) for modelled in self.lineup.models]
+        first = self.lineup.models[0]
+        self.schema, self.table = first.schema, first.table
+        held, everything = held_row(first, {}, []), list(range(len(self.schema)))
+        if features is None:
+            axes = tuple(rank_pairs(first, held, everything)[0][0])
+        else:
+            axes = choose_section(first, features, None, None).view.axes or ()
+        if len(axes) > 2:
+            raise InputError("The explorer shows one or two features, not three.")
+        self.columns = sorted({*showable(first, everything), *axes})
+        self.start = Settings(axes, tuple(held.tolist()))
+        finite = np.where(np.isfinite(first.sample), first.sample, np.nan)
+        self.ranges = np.column_stack([np.fmin.reduce(finite), np.fmax.reduce(finite)])
+        self.has_planes = bool((~self.schema.categorical[self.columns]).sum() > 2)
+        self._fitted: dict[int, Plane] = {}
+
+    def threshold_range(self, model: int) -> tuple[str, float, float, float] | None:
+        """The kind of score that a two-class model can be cut on, its usual cut, and a range for that."""
+        modelled = self.lineup.models[model]
+        if (kind := threshold_kind(modelled.classifier)) != "score":
+            return None if kind is None else (kind, 0.5, 0.01, 0.99)
+        scores = named_scores(modelled.predictor, modelled.sample[modelled.sample_codes >= 0][:500])[1]
+        reach = float(np.ceil(np.abs(scores[:, -1] - scores[:, :-1].sum(axis=1)).max())) or 1.0
+        return "score", 0.0, -reach, reach
+
+    def slider_steps(self, position: int) -> tuple[float, int]:
+        """A round step that crosses a column's range in 100 or more, or 1 for whole numbers; and its decimals."""
+        if (column := self.schema.columns[position]).step:
+            return max(column.step, round_step(np.ptp(self.ranges[position]))), 0
+        exponent = int(np.floor(np.log10(np.ptp(self.ranges[position]) or 1))) - 2
+        if not (np.nan_to_num(self.lineup.models[0].sample[:, position], posinf=0, neginf=0) % 1).any():
+            exponent = max(exponent, 0)
+        return 10.0**exponent, max(-exponent, 0)
+
+    def find_row(self, name: str) -> int:
+        """The position of the first row with this name."""
+        if name not in self._row_names:
+            ends = f"{self._row_names[0]} to {self._row_names[-1]}"
+            raise InputError(f"There is no row {name}. Rows go by the table's own index, from {ends}.")
+        return self._row_names.index(name)
+
+    def is_network(self, model: int) -> bool:
+        return isinstance(self.lineup.models[model].classifier.form, Network)
+
+    def content(self, settings: Settings, notes: bool = False) -> Content:
+        modelled = with_threshold(self.lineup.models[settings.model], settings.threshold)
+        section, truth = same_section(self._section(settings), modelled), self._truths[settings.model]
+        layers = Layers(normal=False, cells=settings.cells and not section.view.bands, notes=notes)
+        if settings.rival is None:
+            regions = divide_flat(modelled, section)
+            placement = place_rows(regions, truth)
+            return Content(settings, regions, placement, regions_scene(regions, placement, layers), layers.cells)
+        both = compare_on(section, modelled, self.lineup.models[settings.rival])
+        if not modelled.classifier.supervised:  # its groups may have taken the rival's names
+            truth = read_truth(both.modelled, self.y)
+        placement = place_compared_rows(both, truth)
+        return Content(settings, both.a, placement, comparison_scene(both, placement, layers), layers.cells)
+
+    def nearest(self, settings: Settings, row: int, locked: Sequence[int]) -> Nearest:
+        modelled = with_threshold(self.lineup.models[settings.model], settings.threshold)
+        rows, data = (modelled.schema.rows(values.copy()) for values in (modelled.table.values[[row]], modelled.sample))
+        fixed = [modelled.schema.keys[modelled.schema.order_for(self.schema)[position]] for position in locked]
+        found = nearest(modelled.classifier, rows, data=data, norm=1, scale="std", fixed=fixed, time_limit=2)
+        found.rounded_values()  # rounding asks the model, which must not happen on the page's thread
+        return found
+
+    @cached_property
+    def _row_names(self) -> list[str]:
+        return self.table.row_names(np.arange(len(self.table)))
+
+    @cached_property
+    def _principal(self) -> Plane:
+        return principal_plane(self.table)
+
+    def _section(self, settings: Settings) -> Section:
+        first, held = self.lineup.models[0], np.array(settings.held)
+        if settings.view == FEATURES:
+            bounds = None if settings.bounds is None else np.array(settings.bounds)[: len(settings.axes)]
+            for axis, position in enumerate(settings.axes if bounds is not None else ()):
+                if self.schema.categorical[position] and bounds is not None:
+                    bounds[axis] = np.nan  # there is nothing beyond the bands
+            return along(first, settings.axes, held, bounds)
+        if settings.view == FITTED and settings.model not in self._fitted:
+            own = self.lineup.models[settings.model]
+            self._fitted[settings.model] = fitted_plane(own, held_row(own, {}, []), range(len(held)))[0]
+        plane = self._fitted[settings.model] if settings.view == FITTED else self._principal
+        section = choose_section(first, None, None, settings.bounds, plane)
+        still = ~section.view.flat.directions.any(axis=0)
+        section.view.flat.origin[still] = held[still]
+        return section
