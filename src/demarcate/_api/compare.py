@@ -1,6 +1,5 @@
 """The verb `compare`."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -19,7 +18,7 @@ from demarcate._errors import InputError, listing
 from demarcate._forms.classifier import Classifier
 from demarcate._forms.view import Section, View
 from demarcate._importers.functions import Output
-from demarcate._types import Label, Rows
+from demarcate._types import ClassNames, Label, Rows
 
 _PAIRING_POINTS = 2000
 
@@ -62,7 +61,7 @@ def compare(
     bounds: Bounds = None,
     plane: Plane | None = None,
     output: Output | None = None,
-    classes: Sequence[Label] | None = None,
+    classes: ClassNames | None = None,
     threshold: float | None = None,
     tolerance: float = TOLERANCE,
 ) -> Comparison:

@@ -16,7 +16,7 @@ from demarcate._forms.view import Section, View
 from demarcate._importers.functions import Output
 from demarcate._tables.reading import read_row
 from demarcate._tables.times import in_days
-from demarcate._types import Array, ColumnKey, Label, Rows
+from demarcate._types import Array, ClassNames, ColumnKey, Rows
 
 Features: TypeAlias = Sequence[ColumnKey] | ColumnKey | None
 Bounds: TypeAlias = Sequence[Any] | Array | None
@@ -33,7 +33,7 @@ def apply_for_view(
     bounds: Bounds,
     plane: Plane | None,
     output: Output | None = None,
-    classes: Sequence[Label] | None = None,
+    classes: ClassNames | None = None,
 ) -> ModelledTable:
     """Without `X`, the plane or the bounds tell which rows the model takes."""
     example = plane.origin_row if isinstance(plane, Plane) else None

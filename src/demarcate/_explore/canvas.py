@@ -70,7 +70,7 @@ class Canvas:
         self.sources = {name: models.ColumnDataSource(data, name=name) for name, data in empty.items()}
         self._view: object = None
         plot, shapes = self.figure, self.sources["shapes"]
-        hatching = {"hatch_pattern": "hatch", "hatch_color": "colour", "hatch_scale": 7, "hatch_weight": 0.7}
+        hatching = {"hatch_pattern": "hatch", "hatch_color": "colour", "hatch_scale": 14, "hatch_weight": 0.5}
         plot.patches("xs", "ys", fill_color="fill", line_color=None, source=shapes, **hatching)
         self.dots = self._scatter("rows")
         self.dots.nonselection_glyph = self.dots.selection_glyph = None

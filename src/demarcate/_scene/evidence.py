@@ -10,7 +10,7 @@ from demarcate._geometry.window import from_shares, half_plane
 from demarcate._learn.separability import Separability, SeparabilityTable
 from demarcate._scene.captions import shortened
 from demarcate._scene.outlines import one_run
-from demarcate._scene.palette import ACCENT, INK, MUTED, WHITE, Fill, Marker, Pen, Style, marker_size, styles_for
+from demarcate._scene.palette import ACCENT, GREEN, MUTED, WHITE, Fill, Marker, Pen, Style, marker_size, styles_for
 from demarcate._scene.placement import MOST_SHOWN
 from demarcate._scene.rows import class_key, class_rows
 from demarcate._scene.scene import Area, Axis, Cues, Key, Lines, Scene
@@ -20,8 +20,8 @@ from demarcate._types import Array
 _MOST_PANELS = 6
 _MOST_IN_EQUATION = 4
 _REST = Style("the rest", MUTED, "o")
-_SEPARATOR, _MARGIN = Pen(INK, 1.2), Pen(INK, 0.7, dashed=True)
-_SUPPORT, _WITNESS = Marker("o", 10, None, INK, 1.2), Marker("o", 10, None, ACCENT, 1.2)
+_SEPARATOR, _MARGIN = Pen(GREEN, 1.2), Pen(GREEN, 0.7, dashed=True)
+_SUPPORT, _WITNESS = Marker("o", 10, None, GREEN, 1.2), Marker("o", 10, None, ACCENT, 1.2)
 _SHARED_POINT = Marker("*", 14, ACCENT, WHITE, 0.6)
 
 

@@ -10,6 +10,7 @@ INK = "#1f2328"
 MUTED = "#59636e"
 FAINT = "#b6bec7"
 ACCENT = "#c2185b"
+GREEN = "#116329"
 GREY = "#8c959f"
 WHITE = "#ffffff"
 
