@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import islice
 from typing import Any
 
@@ -98,8 +98,12 @@ class Trees:
         if len(self.left_codes):
             named = np.isnan(thresholds) & (inputs >= 0) & (inputs < _CODES_PER_NODE)
             asked = np.broadcast_to(nodes, named.shape)[named] * _CODES_PER_NODE + inputs[named].astype(int)
-            left[named] = np.isin(asked, self.left_codes @ [_CODES_PER_NODE, 1])
+            left[named] = self._left_keys.take(np.searchsorted(self._left_keys, asked), mode="clip") == asked
         return np.where(gaps, self.gap_goes_left[nodes], left)
+
+    @cached_property
+    def _left_keys(self) -> Array:
+        return np.sort(self.left_codes[:, 0] * _CODES_PER_NODE + self.left_codes[:, 1], kind="stable")
 
     def score_size(self) -> float:
         """A bound on the size of any score, which sets the scale of rounding errors."""
