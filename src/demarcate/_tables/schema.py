@@ -52,6 +52,10 @@ class Schema:
         dtype, *others = {column.dtype for column in self.columns}
         return dtype if isinstance(dtype, np.dtype) and dtype.kind in "biuf" and not others else None
 
+    @cached_property
+    def _typed_numbers(self) -> set[int]:
+        return {p for p, column in enumerate(self.columns) if column.kind == "number" and column.dtype is not None}
+
     def position(self, key: ColumnKey) -> int:
         """Find a column by name, or failing that by position."""
         if key in self.keys:
@@ -83,9 +87,11 @@ class Schema:
             raise InputError(f"The columns differ: {listing(self.keys)} against {listing(other.keys)}.")
         return [self.keys.index(key) for key in other.keys]
 
-    def widened(self, positions: Iterable[int]) -> "Schema":
+    def widened(self, positions: Sequence[int] | Array) -> "Schema":
         """The same schema with these number columns as float64, so that they can take any value."""
-        chosen = {int(position) for position in positions if self.columns[position].kind == "number"}
+        chosen = self._typed_numbers.intersection(np.ravel(positions).tolist())
+        if not chosen:
+            return self
         columns = (replace(c, dtype=None) if i in chosen else c for i, c in enumerate(self.columns))
         return replace(self, columns=tuple(columns))
 

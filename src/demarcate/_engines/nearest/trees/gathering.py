@@ -65,7 +65,7 @@ def _first_box(prices: Prices, radius: float, low: Array, high: Array) -> float:
 
 @inlined
 def _scores_class(trees: Ensemble, tree: int, code: int) -> bool:
-    return 0 <= code - trees.first_class[tree] < trees.values.shape[1]  # type: ignore[no-any-return]
+    return 0 <= code - trees.first_class[tree] < trees.values.shape[1]
 
 
 @inlined

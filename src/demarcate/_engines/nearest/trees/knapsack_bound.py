@@ -166,7 +166,7 @@ def _cut_towards(offer: int, column: int, at: Array, ledger: Ledger) -> int:
     upward, part = int(ledger.offers[offer].cell > at[column]), 0.4 * ledger.offers[offer].gain
     while offer > ledger.sides[2 * column + upward].first_offer and ledger.offers[offer - 1].gain >= part:
         offer -= 1
-    return ledger.offers[offer].cell - upward  # type: ignore[no-any-return]
+    return ledger.offers[offer].cell - upward
 
 
 @helper

@@ -38,7 +38,7 @@ class Lattice:
         shapes = predictor.lineage.sized(predictor.inputs(example[None]).shape[1]).shapes
         self.held_splits, *self.splits_on = self._splits_by_position(shapes)
 
-        self._nodes = np.full((len(trees.feature), len(NODE)), -1, dtype=np.int32).view(NODE).ravel()
+        self._nodes = np.full(len(trees.feature), -1, dtype=NODE)
         splits = np.flatnonzero(trees.feature >= 0)
         self._nodes["below"][splits], self._nodes["above"][splits] = trees.children[splits].T
         self._route = np.full(len(trees.feature), -1, dtype=np.int8)
