@@ -29,6 +29,16 @@ import demarcate as dm
 XGB = partial(xgboost.XGBClassifier, n_estimators=8, max_depth=3, n_jobs=1)
 LGB = partial(lightgbm.LGBMClassifier, n_estimators=8, min_child_samples=4, learning_rate=0.4, verbose=-1, n_jobs=1)
 CAT = partial(catboost.CatBoostClassifier, iterations=8, depth=3, verbose=0, allow_writing_files=False, thread_count=1)
+
+
+def vote(*members, **options):
+    return ensemble.VotingClassifier([(f"m{n}", member) for n, member in enumerate(members)], **options)
+
+
+def stack(*members, **options):
+    return ensemble.StackingClassifier([(f"m{n}", member) for n, member in enumerate(members)], cv=2, **options)
+
+
 SLANTED = {
     "logistic": linear_model.LogisticRegression(),
     "ridge": linear_model.RidgeClassifier(fit_intercept=False),

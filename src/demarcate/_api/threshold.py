@@ -9,7 +9,7 @@ import numpy as np
 
 from demarcate._api.modelled import ModelledTable
 from demarcate._errors import InputError
-from demarcate._forms.classifier import BlackBox, Classifier, Form, ScoreKind
+from demarcate._forms.classifier import BlackBox, Classifier, Form, ScoreKind, Threshold
 from demarcate._tables.containers import count_rows
 from demarcate._types import Array, Rows
 
@@ -46,6 +46,8 @@ def with_threshold(modelled: ModelledTable, threshold: float | None) -> Modelled
 
 def _cut_form(classifier: Classifier, kind: ScoreKind, threshold: float) -> Form:
     """A form follows a threshold if it has `cut_at`. For a score it also needs `cut`, where its own lies."""
+    if classifier.form_at is not None:
+        return classifier.form_at(Threshold(kind, threshold))
     form: Any = classifier.form
     if hasattr(form, "cut_at") and kind == "probability" and classifier.lead_at is not None:
         return cast(Form, form.cut_at(classifier.lead_at(threshold)))

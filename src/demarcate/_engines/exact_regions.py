@@ -12,6 +12,7 @@ from demarcate._forms.view import PROBE_OFFSET, Section
 from demarcate._geometry.intervals import Intervals
 from demarcate._geometry.seams import Seams
 from demarcate._geometry.stitch import Mosaic, stitch
+from demarcate._types import Array
 
 if TYPE_CHECKING:
     from demarcate._geometry.tiling import Tiling
@@ -27,16 +28,22 @@ def divide_by_units(form: Linear | Duels | Network, section: Section, refuter: W
 
 def divide_by_trees(trees: Trees, section: Section, refuter: WindowRefuter) -> Mosaic | Intervals:
     # Each method is imported when it is needed, since loading its kernels takes time.
-    axes_moved = np.count_nonzero(section.shapes, axis=1)
-    split_on = np.bincount(trees.feature + 1, minlength=len(axes_moved) + 1)[1:] > 0
-    used = np.flatnonzero(split_on & (axes_moved > 0))
-    if section.view.axes is not None and (axes_moved[used] == 1).all():
+    used, upright = moving_inputs(trees, section)
+    if upright:
         from demarcate._engines.upright_trees import divide_upright
 
         return joined(divide_upright(trees, section, used, refuter), section)
     from demarcate._engines.oblique_trees import tile_oblique
 
     return _from_tiling(tile_oblique(trees, section, used), section, refuter)
+
+
+def moving_inputs(trees: Trees, section: Section) -> tuple[Array, bool]:
+    """The inputs that the trees split on and that move, and whether each moves with one axis of a feature slice."""
+    axes_moved = np.count_nonzero(section.shapes, axis=1)
+    split_on = np.bincount(trees.feature + 1, minlength=len(axes_moved) + 1)[1:] > 0
+    used = np.flatnonzero(split_on & (axes_moved > 0))
+    return used, section.view.axes is not None and bool((axes_moved[used] == 1).all())
 
 
 def joined(found: Seams | Intervals, section: Section) -> Mosaic | Intervals:

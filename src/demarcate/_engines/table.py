@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import Any, Literal
 
 from demarcate._errors import NotExact
+from demarcate._forms.blend import Blend
 from demarcate._forms.classifier import BlackBox, Classifier
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.network import Network
@@ -40,6 +41,7 @@ ENGINES: dict[type, dict[Job, str]] = {
         "regions": "exact_regions:divide_by_trees",
         "nearest": "nearest.trees.search:TreeProver",
     },
+    Blend: {"regions": "blend_regions:divide_blend"},
 }
 
 _WITHOUT: dict[Job, str] = {

@@ -24,6 +24,29 @@ _BITS = 58  # leaves room for differences between scores
 
 def divide_upright(trees: Trees, section: Section, used: Array, refuter: WindowRefuter) -> Seams | Intervals:
     """`used` are the inputs that move, each with one axis only."""
+    trees, pruned, nodes, (xs, ys) = ranked_splits(trees, section, used)
+    seams, questions, last_column = _sweep(trees, pruned, nodes, len(xs) - 1, len(ys) - 1)
+
+    # The model labels the cells that tie. The probes are cells on both sides of some seams.
+    upright = seams[seams[:, 0] == seams[:, 2]]
+    sample = upright[:: len(upright) // _PROBES + 1]
+    edge = np.arange(0, len(last_column), len(last_column) // _PROBES + 1)
+    cells = np.vstack(
+        [questions, sample[:, :2] - [1, 0], sample[:, :2], np.column_stack([0 * edge + len(xs) - 2, edge])]
+    )
+    points = np.column_stack([middles(xs, cells[:, 0]), middles(ys, cells[:, 1])])
+    # A label past the classes stands for a tie, and claims nothing.
+    claimed = np.r_[sample[:, 4], sample[:, 5], last_column[edge]]
+    claimed = np.where(claimed < len(trees.base), claimed, -1)
+    labels = np.r_[: len(trees.base), refuter.settle(points[: len(questions)], points[len(questions) :], claimed)]
+    if section.view.dim == 1:
+        return Intervals.merged(xs[np.r_[0, seams[:, 0], -1]], labels[np.r_[seams[:, 4], last_column]])
+    segments = np.stack([xs[seams[:, 0:4:2]], ys[seams[:, 1:4:2]]], axis=-1)
+    return Seams(segments, labels[seams[:, 4]], labels[seams[:, 5]], noded=True, ranks=seams[:, :4])
+
+
+def ranked_splits(trees: Trees, section: Section, used: Array) -> tuple[Trees, Pruned, Array, list[Array]]:
+    """The trees, their part within the window, its nodes in the kernels' layout, and the cuts on each axis."""
     section.require_shape(MONOTONE, used)
     if np.isnan(section.corner_inputs[:, used]).any():
         raise NotExact("a transformer gives NaN at the edge of the window")
@@ -35,28 +58,10 @@ def divide_upright(trees: Trees, section: Section, used: Array, refuter: WindowR
         ]:
             trees = trees.with_gap_split(feature)
     pruned = prune(trees, low, high)
-    nodes, (xs, ys) = _ranked(trees, pruned, section)
-    seams, questions, last_column = _sweep(trees, pruned, nodes, len(xs) - 1, len(ys) - 1)
-
-    # The model labels the cells that tie. The probes are cells on both sides of some seams.
-    upright = seams[seams[:, 0] == seams[:, 2]]
-    sample = upright[:: len(upright) // _PROBES + 1]
-    edge = np.arange(0, len(last_column), len(last_column) // _PROBES + 1)
-    cells = np.vstack(
-        [questions, sample[:, :2] - [1, 0], sample[:, :2], np.column_stack([0 * edge + len(xs) - 2, edge])]
-    )
-    points = np.column_stack([_middles(xs, cells[:, 0]), _middles(ys, cells[:, 1])])
-    # A label past the classes stands for a tie, and claims nothing.
-    claimed = np.r_[sample[:, 4], sample[:, 5], last_column[edge]]
-    claimed = np.where(claimed < len(trees.base), claimed, -1)
-    labels = np.r_[: len(trees.base), refuter.settle(points[: len(questions)], points[len(questions) :], claimed)]
-    if section.view.dim == 1:
-        return Intervals.merged(xs[np.r_[0, seams[:, 0], -1]], labels[np.r_[seams[:, 4], last_column]])
-    segments = np.stack([xs[seams[:, 0:4:2]], ys[seams[:, 1:4:2]]], axis=-1)
-    return Seams(segments, labels[seams[:, 4]], labels[seams[:, 5]], noded=True, ranks=seams[:, :4])
+    return trees, pruned, *_ranked(trees, pruned, section)
 
 
-def _middles(cuts: Array, cells: Array) -> Array:
+def middles(cuts: Array, cells: Array) -> Array:
     """A cell excludes its lower edge, so a very thin one, such as the band for a zero, is asked at its upper."""
     low, high = cuts[cells], cuts[cells + 1]
     return np.where(high - low < 4 * np.spacing(np.abs(high)) + 1e-90, high, low + (high - low) / 2)

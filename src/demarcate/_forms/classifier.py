@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from demarcate._errors import InputError, LimitError, listing
+from demarcate._forms.blend import Blend
 from demarcate._forms.features import FeatureMap
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.network import Network
@@ -34,8 +35,17 @@ class BlackBox:
     shortcut: Callable[[Array], Array] | None = None
 
 
-Form: TypeAlias = Linear | Duels | Trees | Network | BlackBox
+Form: TypeAlias = Linear | Duels | Trees | Network | Blend | BlackBox
 ScoreKind: TypeAlias = Literal["probability", "score"]
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The second of two classes wins once its probability or score reaches `level`, or with `first` the first does."""
+
+    kind: ScoreKind
+    level: float
+    first: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +58,8 @@ class Classifier:
     `keys` and `width` describe the columns it was fitted on, and `takes` whether it needs an array.
     `usual_window` serves when there are no rows, and `one_class` says that no boundary exists anywhere.
     `as_input` turns an array into the model's own kind of tensor. With two classes, `lead_at` gives the
-    form's lead for the second at which that class has a given probability. `epsilon` is the
+    form's lead for the second at which that class has a given probability, and `form_at` the form for a
+    threshold that does more than shift that lead. `epsilon` is the
     precision that the model computes in, and `threshold` the one that the user has moved its boundary to.
 
     A model whose outputs have yet to be seen has `settle`, which takes it and some rows, and gives the model
@@ -73,6 +84,7 @@ class Classifier:
     names: list[Label] | None = None
     as_input: Callable[[Rows], Rows] | None = None
     lead_at: Callable[[float], float] | None = None
+    form_at: Callable[[Threshold], Form] | None = None
     threshold: float | None = None
     settle: Callable[["Classifier", Rows], "Classifier"] | None = None
     live: bool = False

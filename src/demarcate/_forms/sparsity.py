@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from demarcate._forms.blend import Blend
 from demarcate._forms.categories import blank_rows
 from demarcate._forms.classifier import BlackBox, Form
 from demarcate._forms.features import FeatureMap, Transform
@@ -15,6 +16,7 @@ from demarcate._types import Array
 
 _ABSENT = (-1e-100, 0.0)
 """A band of gaps needs some width, so that the line on which a value is absent can be drawn."""
+_TWO_BANDS = BlackBox("both absent cells and the value of missing= count as gaps")
 
 
 def with_absent_cells(predictor: Predictor, values: Array) -> Predictor:
@@ -23,13 +25,21 @@ def with_absent_cells(predictor: Predictor, values: Array) -> Predictor:
     form: Form = classifier.form
     if any(_may_be_sparse(predictor, route, values) for route in predictor.lineage.dense_only):
         form = BlackBox("QuantileTransformer does not keep the order of a sparse column")
-    elif (
-        isinstance(form, Trees) and form.absent_is_gap and _may_be_sparse(predictor, classifier.features.steps, values)
-    ):
-        low, high = band = form.gap_band or _ABSENT
-        two_bands = BlackBox("both absent cells and the value of missing= count as gaps")
-        form = replace(form, gap_band=band) if low < 0 <= high else two_bands
+    elif isinstance(form, Trees):
+        form = _with_band(form, predictor, classifier.features.steps, values) or _TWO_BANDS
+    elif isinstance(form, Blend):
+        routes = zip(form.trees, form.routes(classifier.features.steps), strict=True)
+        parts = [own for trees, route in routes if (own := _with_band(trees, predictor, route, values))]
+        form = replace(form, trees=tuple(parts)) if len(parts) == len(form.trees) else _TWO_BANDS
     return predictor if form is classifier.form else replace(predictor, classifier=replace(classifier, form=form))
+
+
+def _with_band(trees: Trees, predictor: Predictor, route: tuple[Transform, ...], values: Array) -> Trees | None:
+    """The trees with absent cells in their band of gaps, or None if that lies elsewhere."""
+    if not (trees.absent_is_gap and _may_be_sparse(predictor, route, values)):
+        return trees
+    low, high = band = trees.gap_band or _ABSENT
+    return replace(trees, gap_band=band) if low < 0 <= high else None
 
 
 def _may_be_sparse(predictor: Predictor, route: tuple[Transform, ...], values: Array) -> bool:

@@ -50,6 +50,7 @@ def _as_classifier(model: Any, conversion: Conversion) -> Classifier:
         numbered_classes=conversion.numbered_classes,
         epsilon=conversion.epsilon,
         lead_at=conversion.lead_at,
+        form_at=conversion.form_at,
         supervised=conversion.supervised,
     )
 

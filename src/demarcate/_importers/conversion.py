@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from demarcate._errors import NotExact
-from demarcate._forms.classifier import BlackBox, Classifier, Form, ScoreKind
+from demarcate._forms.classifier import BlackBox, Classifier, Form, ScoreKind, Threshold
 from demarcate._forms.features import FeatureMap, Transform
 from demarcate._importers.trust import library_class
 from demarcate._tables.containers import is_sparse
@@ -82,6 +82,8 @@ class Conversion:
     epsilon : the precision that the model computes in
     numbered_classes : whether its classes are mere positions, which may be named after `y`
     supervised : whether it was fitted on `y`
+    form_at : with two classes, the form for a threshold, where `lead_at` cannot express that
+    core, threshold : of a wrapper, the estimator within and its own conversion, and the threshold that is put on it
     """
 
     form: Form
@@ -97,6 +99,9 @@ class Conversion:
     epsilon: float = Classifier.epsilon
     numbered_classes: bool = False
     supervised: bool = True
+    form_at: Callable[[Threshold], Form] | None = None
+    core: "tuple[Any, Conversion] | None" = None
+    threshold: Threshold | None = None
 
 
 def attempt(model: Any, library: str, convert: Callable[[str], Conversion]) -> Conversion:

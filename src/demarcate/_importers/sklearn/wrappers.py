@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from demarcate._errors import NotExact
-from demarcate._forms.classifier import BlackBox, Form
+from demarcate._forms.classifier import BlackBox, Form, Threshold
 from demarcate._importers.conversion import Columns, Conversion, Request
 from demarcate._importers.registry import convert_part
 from demarcate._importers.sklearn.transformers import Transformer
@@ -20,6 +20,7 @@ def convert_within(inner: Any, request: Request, transformers: Iterable[Any] = (
     if conversion.predict is not None:
         reason = f"the exact form of {conversion.name} is not that of its predict method"
         conversion = Conversion(BlackBox(reason), name=conversion.name, columns=conversion.columns)
+    conversion = replace(conversion, core=conversion.core or (inner, conversion))
     classes = getattr(inner, "classes_", None) if conversion.classes is None else conversion.classes
     conversion = replace(conversion, classes=classes, scorers=None if conversion.scorers else conversion.scorers)
     if not steps:
@@ -56,16 +57,19 @@ def _search(model: Any, request: Request) -> Conversion:
 def _thresholder(model: Any, request: Request) -> Conversion:
     estimator = getattr(model, "estimator_", model.estimator)
     inner = convert_within(estimator, request)
-    if isinstance(inner.form, BlackBox):
-        form: Form = BlackBox(inner.form.reason)
-    elif (lead := _lead_at_threshold(model, estimator, inner)) is None or not hasattr(inner.form, "cut_at"):
+    threshold = _threshold_of(model, estimator)
+    if inner.form_at is not None:
+        form: Form = inner.form_at(threshold)
+    elif isinstance(inner.form, BlackBox):
+        form = BlackBox(inner.form.reason)
+    elif (lead := _lead_at(threshold, inner)) is None or not hasattr(inner.form, "cut_at"):
         form = BlackBox(f"this threshold on {inner.name} has no exact form")
     else:
         form = inner.form.cut_at(lead)
-    return replace(inner, form=form, lead_at=None, scores_lead=False)
+    return replace(inner, form=form, lead_at=None, scores_lead=False, threshold=threshold)
 
 
-def _lead_at_threshold(model: Any, estimator: Any, inner: Conversion) -> float | None:
+def _threshold_of(model: Any, estimator: Any) -> Threshold:
     methods = ("predict_proba", "decision_function") if model.response_method == "auto" else (model.response_method,)
     on_probability = next(method for method in methods if hasattr(estimator, method)) == "predict_proba"
     if hasattr(model, "best_threshold_"):
@@ -73,10 +77,14 @@ def _lead_at_threshold(model: Any, estimator: Any, inner: Conversion) -> float |
     else:
         threshold, positive = 0.5 * on_probability if model.threshold == "auto" else model.threshold, model.pos_label
     first = positive is not None and positive == estimator.classes_[0]
-    if on_probability and inner.lead_at is not None and 0 < threshold < 1:
-        return float(inner.lead_at(1 - threshold if first else threshold))
-    if not on_probability and inner.scores_lead:
-        return float(-threshold if first else threshold)
+    return Threshold("probability" if on_probability else "score", float(threshold), bool(first))
+
+
+def _lead_at(threshold: Threshold, inner: Conversion) -> float | None:
+    if threshold.kind == "probability" and inner.lead_at is not None and 0 < threshold.level < 1:
+        return float(inner.lead_at(1 - threshold.level if threshold.first else threshold.level))
+    if threshold.kind == "score" and inner.scores_lead:
+        return -threshold.level if threshold.first else threshold.level
     return None
 
 
