@@ -1,6 +1,7 @@
 """Calibrated, voting and stacking classifiers, against their own `predict`."""
 
 import pickle
+from itertools import product
 
 import numpy as np
 import pytest
@@ -18,12 +19,12 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, QuantileTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
+from truth import assert_agrees, assert_exact, beside_cuts, blobs, mixed_pipeline, penguins
+from zoo import BLENDS, CAT, ESTIMATORS, LGB, XGB, stack, vote
 
 import demarcate as dm
 from demarcate._forms.blend import Blend
 from demarcate._importers import import_model
-from truth import assert_agrees, assert_exact, beside_cuts, blobs, mixed_pipeline, penguins
-from zoo import CAT, ESTIMATORS, LGB, XGB, stack, vote
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -68,6 +69,16 @@ def from_threshold(model, threshold):
     return lambda rows: model.classes_[(model.predict_proba(rows)[:, 1] >= threshold).astype(int)]
 
 
+@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize("name", BLENDS)
+def test_slices_and_held_gaps(name, classes):
+    X, y = blobs(classes, columns=3, spread=4)
+    X[(y == 1) & (X[:, 0] > 0), 2] = np.nan
+    model = clone(BLENDS[name]).fit(X, y)
+    for features, at in (([0, 1], {2: np.nan}), ([2, 0], None), ([1], None)):
+        assert_exact_to_the_float(model, X, features=features, at=at)
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("name", MEMBERS)
 def test_every_kind_of_trees_is_exact_in_every_blend(name, classes):
@@ -82,18 +93,18 @@ def test_every_kind_of_trees_is_exact_in_every_blend(name, classes):
         assert_exact_to_the_float(clone(model).fit(X, y), X)
 
 
-@pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize(
-    "member",
+    ("member", "classes"),
     [
-        *MEMBERS.values(),
-        LGB(objective="multiclassova", num_class=4, sigmoid=0.5),
-        CAT(loss_function="MultiClassOneVsAll"),
+        *product(MEMBERS.values(), [2, 4]),
+        (LGB(objective="multiclassova", sigmoid=0.5), 4),
+        (CAT(loss_function="MultiClassOneVsAll"), 4),
+        (ensemble.GradientBoostingClassifier(loss="exponential", n_estimators=5), 2),
     ],
 )
 def test_the_scores_of_a_soft_vote_are_its_probabilities(member, classes):
-    X, y = blobs(classes if member in MEMBERS.values() else 4)
-    model = vote(member, BOOSTED, calibrated(member, "isotonic", folds=2), voting="soft").fit(X, y)
+    X, y = blobs(classes)
+    model = vote(member, BOOSTED, calibrated(member, folds=2), voting="soft").fit(X, y)
     classifier, expected = import_model(model), model.predict_proba(X)
     assert isinstance(classifier.form, Blend)
     scores = classifier.form.scores_of(classifier.features.inputs(X))
@@ -176,14 +187,18 @@ def test_a_threshold_on_a_plateau_gives_it_the_class_that_reaches_it(member):
         assert_exact(dm.regions(fixed, X), fixed.predict)
 
 
-@pytest.mark.parametrize("inner", [calibrated(XGB(), "isotonic"), stack(FOREST, XGB(), final_estimator=svm.LinearSVC())])
+@pytest.mark.parametrize(
+    "inner", [calibrated(XGB(), "isotonic"), stack(FOREST, XGB(), final_estimator=svm.LinearSVC())]
+)
 def test_blends_take_thresholds_and_go_into_wrappers(inner):
     X, y = blobs(2)
     tuned = make_pipeline(StandardScaler(), TunedThresholdClassifierCV(inner, cv=2))
     for model in (tuned, GridSearchCV(inner, {"cv": [2]}, cv=2), vote(tuned, TREE, FixedThresholdClassifier(SHALLOW))):
         assert_exact_to_the_float(clone(model).fit(X, y), X)
     model = clone(tuned).fit(X, y)
-    score = (lambda rows: model.predict_proba(rows)[:, 1]) if hasattr(model, "predict_proba") else model.decision_function
+    score = (
+        (lambda rows: model.predict_proba(rows)[:, 1]) if hasattr(model, "predict_proba") else model.decision_function
+    )
     result = assert_exact_to_the_float(model, X, lambda rows: (score(rows) >= 0.2).astype(int), threshold=0.2)
     assert pickle.loads(pickle.dumps(result)).polygons == result.polygons
 
@@ -200,6 +215,16 @@ def test_members_may_be_pipelines_on_a_mixed_table(features):
     ):
         model = clone(model).fit(X, y)
         assert_exact(dm.regions(model, X, features=features), model.predict)
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize("member", [ESTIMATORS["adaboost"], LGB(min_child_samples=2), SHALLOW])
+def test_bagged_ensembles_see_their_own_columns_and_may_lack_a_class(member, classes):
+    X, y = blobs(classes, columns=3)
+    y[:2] = classes if classes > 2 else 0
+    for own in (member, make_pipeline(member)):
+        model = ensemble.BaggingClassifier(own, 3, max_samples=40, max_features=2, random_state=0).fit(X, y)
+        assert_exact_to_the_float(model, X, features=[0, 1])
 
 
 def test_a_fold_may_lack_a_class():

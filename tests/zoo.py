@@ -16,6 +16,7 @@ import torch
 import xgboost
 from sklearn import ensemble, linear_model, svm, tree
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
@@ -27,6 +28,7 @@ from torch import nn
 import demarcate as dm
 
 XGB = partial(xgboost.XGBClassifier, n_estimators=8, max_depth=3, n_jobs=1)
+FOREST = partial(ensemble.RandomForestClassifier, 5, max_depth=4, random_state=0)
 LGB = partial(lightgbm.LGBMClassifier, n_estimators=8, min_child_samples=4, learning_rate=0.4, verbose=-1, n_jobs=1)
 CAT = partial(catboost.CatBoostClassifier, iterations=8, depth=3, verbose=0, allow_writing_files=False, thread_count=1)
 
@@ -52,6 +54,8 @@ SLANTED = {
     "one against one": OneVsOneClassifier(linear_model.Perceptron()),
     "mlp": MLPClassifier((12, 9, 7), max_iter=60, learning_rate_init=0.02, random_state=0),
     "linear mlp": MLPClassifier((5,), activation="identity", max_iter=40, learning_rate_init=0.02, random_state=0),
+    "lines voting": vote(linear_model.LogisticRegression(), linear_model.RidgeClassifier(), svm.LinearSVC()),
+    "lines stacked": stack(linear_model.RidgeClassifier(), svm.LinearSVC()),
     "xgboost linear": xgboost.XGBClassifier(booster="gblinear", n_estimators=10, n_jobs=1),
 }
 TAKE_GAPS = {
@@ -74,8 +78,19 @@ ESTIMATORS = {
     **SLANTED,
     **TAKE_GAPS,
     "gradient boosting": ensemble.GradientBoostingClassifier(n_estimators=12, random_state=0),
+    "calibrated forest": CalibratedClassifierCV(FOREST(), cv=2, ensemble=False),
+    "forests averaged": vote(FOREST(), make_pipeline(StandardScaler(), FOREST(max_depth=2)), voting="soft"),
+    "forests stacked": stack(FOREST(), FOREST(max_depth=2)),
     "adaboost": ensemble.AdaBoostClassifier(tree.DecisionTreeClassifier(max_depth=2), n_estimators=9, random_state=0),
 }
+BLENDS = {
+    "calibrated folds": CalibratedClassifierCV(FOREST(), cv=2),
+    "isotonic folds": CalibratedClassifierCV(XGB(), method="isotonic", cv=2),
+    "soft vote": vote(FOREST(), XGB(), LGB(), voting="soft"),
+    "hard vote": vote(FOREST(), XGB(), LGB(), CAT()),
+    "boosters stacked": stack(XGB(), LGB()),
+}
+"""These are exact on feature slices only."""
 
 
 @dataclass

@@ -19,7 +19,7 @@ from demarcate._engines.upright_tree_kernels import ABOVE, AXIS, BELOW, FIRST_CL
 from demarcate._engines.upright_trees import middles, ranked_splits
 from demarcate._errors import NotExact
 from demarcate._forms.blend import Blend
-from demarcate._forms.features import FeatureMap
+from demarcate._forms.features import MONOTONE, FeatureMap
 from demarcate._forms.signals import Bounds, Member, Signal, Unknown, bound, in_order, sure_to_win
 from demarcate._forms.trees import Trees
 from demarcate._forms.view import Predictor, Section
@@ -88,6 +88,7 @@ def _gathered(blend: Blend, section: Section) -> _Forest:
     for member, trees, route in zip(blend.members, blend.trees, routes, strict=True):
         own = _alone(section, trees, FeatureMap(route))
         used, upright = moving_inputs(trees, own)
+        own.require_shape(MONOTONE, used)
         if not upright:
             raise NotExact(f"the splits of {member.name} are slanted in this view, where a blend has no exact form")
         parts.append((member, *ranked_splits(trees, own, used)))

@@ -58,7 +58,9 @@ class Blend:
 
     def scores_of(self, inputs: Array) -> Array:
         of_members = {}
-        for member, trees, kept, span in zip(self.members, self.trees, self.inputs.kept, self.inputs.spans, strict=True):
+        for member, trees, kept, span in zip(
+            self.members, self.trees, self.inputs.kept, self.inputs.spans, strict=True
+        ):
             own = renumbered(trees, kept).scores_of(inputs[:, span]) @ member_scores(len(trees.base), member.width).T
             of_members[member] = own.T, own.T
         scores = np.mean(bound(in_order(self.scores), of_members, _at_middles), axis=0).T

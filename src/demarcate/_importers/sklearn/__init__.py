@@ -10,7 +10,7 @@ from sklearn.utils import get_tags
 from demarcate._errors import NotExact
 from demarcate._forms.classifier import log_odds_of
 from demarcate._importers.conversion import Conversion, Request, attempt
-from demarcate._importers.sklearn.blends import BLENDS, convert_blend
+from demarcate._importers.sklearn.blends import convert_blend, is_blend
 from demarcate._importers.sklearn.fitness import require_fitted_classifier
 from demarcate._importers.sklearn.linear import LINEAR_CONVERTERS, convert_linear_kind
 from demarcate._importers.sklearn.networks import convert_mlp
@@ -35,12 +35,12 @@ def _convert_kind(model: Any, request: Request, kind: str) -> Conversion:
     if kind in WRAPPER_CONVERTERS:
         return WRAPPER_CONVERTERS[kind](model, request)
     require_fitted_classifier(model)
+    if is_blend(model):
+        return convert_blend(model, request)
     if kind in LINEAR_CONVERTERS:
         return convert_linear_kind(model, kind)
     if kind in TREE_CONVERTERS:
         return TREE_CONVERTERS[kind](model)
-    if kind in BLENDS:
-        return convert_blend(model, request)
     if kind == "MLPClassifier":
         return Conversion(convert_mlp(model), lead_at=log_odds_of)
     raise NotExact(f"{kind} has no exact form")

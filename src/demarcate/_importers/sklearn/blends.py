@@ -7,13 +7,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_array
 
 from demarcate._errors import NotExact
 from demarcate._forms.assembly import assemble, steps_for
 from demarcate._forms.classifier import BlackBox, Form, ScoreKind, Threshold
 from demarcate._forms.curves import Isotonic, Log, LogOdds, Rectifier, Sigmoid
 from demarcate._forms.decisions import most_probable, past_threshold
-from demarcate._forms.features import AFFINE, UNCHANGED, FeatureMap, Transform
+from demarcate._forms.features import AFFINE, UNCHANGED, FeatureMap, Lineage, Transform
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.network import Affine, Network
 from demarcate._forms.signals import (
@@ -27,6 +28,7 @@ from demarcate._forms.signals import (
     Unknown,
     Vote,
     in_order,
+    members_of,
     mix,
     stacked,
 )
@@ -35,11 +37,18 @@ from demarcate._importers.conversion import Conversion, Request
 from demarcate._importers.sklearn.links import FLOAT32_ROUNDING, decision_scores, probabilities, softmax
 from demarcate._importers.sklearn.wrappers import convert_within
 from demarcate._importers.trust import library_class
-from demarcate._types import Array
+from demarcate._types import Array, Rows
 
-BLENDS = ("CalibratedClassifierCV", "VotingClassifier", "StackingClassifier")
+_BLENDS = ("CalibratedClassifierCV", "VotingClassifier", "StackingClassifier")
 _SCORERS: dict[ScoreKind, str] = {"probability": "predict_proba", "score": "decision_function"}
 _FINEST_WEIGHT = 2.0**-10
+
+
+def is_blend(model: Any) -> bool:
+    """Bagged single trees are a forest, and no blend."""
+    if (kind := _kind(model)) == "BaggingClassifier":
+        return not hasattr(model.estimators_[0], "tree_")
+    return kind in _BLENDS
 
 
 def convert_blend(model: Any, request: Request) -> Conversion:
@@ -51,12 +60,14 @@ def convert_blend(model: Any, request: Request) -> Conversion:
             with suppress(NotExact):
                 outputs[kind] = reader.read(model, method)
     parts = list(reader.conversions.values())
+    # A member that gets the rows as they are knows best how they must be given.
+    shares_rows = not any(isinstance(step, _Chosen) for step in members_of(scores)[0].steps)
     return Conversion(
         assemble(scores, steps),
         steps,
         form_at=partial(_form_at, type(model).__name__, outputs, steps),
-        columns=parts[0].columns,
-        prepare=parts[0].prepare,
+        columns=parts[0].columns if shares_rows else None,
+        prepare=parts[0].prepare if shares_rows else None,
         epsilon=max(part.epsilon for part in parts),
     )
 
@@ -72,6 +83,20 @@ def _past(signal: Signal, at: Threshold) -> Mix:
     return past_threshold(signal, at.level, at.first, at.kind == "probability")
 
 
+@dataclass(frozen=True, eq=False)
+class _Chosen:
+    """The columns that one member of a bagging gets, out of `width`."""
+
+    positions: Array
+    width: int
+
+    def transform(self, rows: Rows) -> Rows:
+        return check_array(rows, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False)[:, self.positions]
+
+    def trace(self, lineage: Lineage) -> Lineage:
+        return lineage.sized(self.width).select(self.positions)
+
+
 @dataclass(frozen=True)
 class _Reader:
     """Reads estimators that get the rows through `steps`. A stacker's final estimator gets `features` instead."""
@@ -83,15 +108,19 @@ class _Reader:
 
     def read(self, model: Any, method: str) -> Signal:
         """What the method gives: of two classes only the second's number, and for "predict" the scores that decide."""
-        if (name := _kind(model)) not in BLENDS:
+        if not is_blend(model):
             return self._part(model, method)
+        name = _kind(model)
         if np.ndim(model.classes_[0]):
             raise NotExact(f"{name} has several targets")
         if name == "StackingClassifier":
             return self._stacking(model, method)
         if name == "VotingClassifier" and model.voting == "hard":
             return self._hard_vote(model)
-        shares = self._soft_vote(model) if name == "VotingClassifier" else self._calibrated(model)
+        if name == "CalibratedClassifierCV":
+            shares = self._calibrated(model)
+        else:
+            shares = self._soft_vote(model) if name == "VotingClassifier" else self._bagged(model)
         return most_probable(shares) if method == "predict" else shares
 
     def _part(self, model: Any, method: str) -> Signal:
@@ -103,7 +132,7 @@ class _Reader:
         assert whole.core is not None
         core, own = whole.core
         steps = (*self.steps, *whole.steps)
-        if _kind(core) in BLENDS:
+        if is_blend(core):
             inner = replace(self, steps=steps[: len(steps) - len(own.steps)])
             if method == "predict" and whole.threshold is not None:
                 return _past(inner.read(core, _SCORERS[whole.threshold.kind]), whole.threshold)
@@ -160,6 +189,21 @@ class _Reader:
         shares = [self.read(member, "predict_proba") for member in model.estimators_]
         return mix(list(zip(shares, weights / weights.sum(), strict=True)))
 
+    def _bagged(self, model: Any) -> Signal:
+        """Each member sees its own choice of columns, and may have missed some classes."""
+        classes, shares = len(model.classes_), []
+        for member, columns in zip(model.estimators_, model.estimators_features_, strict=True):
+            if not hasattr(member, "predict_proba"):
+                raise NotExact(f"bagging is exact around models with probabilities, unlike {type(member).__name__}")
+            own = replace(self, steps=(*self.steps, _Chosen(columns, model.n_features_in_))).read(
+                member, "predict_proba"
+            )
+            places = np.eye(classes)[:, np.asarray(member.classes_, dtype=int)]
+            if own.width == 1 and classes > 2:
+                own = mix([(own, np.diff(places))], places[:, 0])
+            shares.append(own if own.width in (1, classes) else mix([(own, places)]))
+        return mix([(own, 1 / len(shares)) for own in shares])
+
     def _hard_vote(self, model: Any) -> Signal:
         classes, weights = len(model.classes_), _weights(model)
         if not all(np.array_equal(member.classes_, np.arange(classes)) for member in model.estimators_):
@@ -174,11 +218,9 @@ class _Reader:
     def _vote(self, model: Any) -> Signal:
         """1 for the class that it predicts. A lone tree's vote is again a tree."""
         scores = self.read(model, "predict")
-        if isinstance(scores, Member) and isinstance(tree := scores.form, Trees):
-            if len(tree.roots) == 1 and not tree.base.any() and tree.precision <= Trees.precision:
-                wins = tree.values > 0 if scores.width == 1 else np.eye(scores.width)[tree.values.argmax(axis=1)]
-                if tree.values.shape[1] == scores.width:
-                    return replace(scores, form=replace(tree, values=wins.astype(float), precision=0.0))
+        if isinstance(scores, Member) and isinstance(tree := scores.form, Trees) and _is_lone(tree, scores.width):
+            wins = tree.values > 0 if scores.width == 1 else np.eye(scores.width)[tree.values.argmax(axis=1)]
+            return replace(scores, form=replace(tree, values=wins.astype(float), precision=0.0))
         return Vote(scores)
 
     def _stacking(self, model: Any, method: str) -> Signal:
@@ -208,6 +250,12 @@ def _kind(model: Any) -> str | None:
     with suppress(NotExact):
         return library_class(model, "sklearn")
     return None
+
+
+def _is_lone(trees: Trees, width: int) -> bool:
+    """Whether a single leaf holds all the scores, so that nothing is rounded."""
+    whole = len(trees.roots) == 1 and trees.values.shape[1] == width and not trees.base.any()
+    return whole and trees.precision <= Trees.precision
 
 
 def _width(classes: int) -> int:

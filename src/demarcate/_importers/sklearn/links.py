@@ -20,9 +20,9 @@ def decision_scores(model: Any, conversion: Conversion, scores: Signal) -> Signa
     if hasattr(model, "estimator_weights_"):  # AdaBoost: a vote for one class counts against the others
         total, others = model.estimator_weights_.sum(), len(model.classes_) - 1
         return mix([(scores, (1 + 1 / others) / total)], 0.0 if others == 1 else -1 / others)
-    if (conversion.scores_lead or library_of(model, "lightgbm")) and not isinstance(conversion.form, Duels):
-        if conversion.scores_lead or scores.width > 1:
-            return scores
+    raw = conversion.scores_lead or (library_of(model, "lightgbm") and scores.width > 1)
+    if raw and not isinstance(conversion.form, Duels):
+        return scores
     raise NotExact(f"the decision scores of {type(model).__name__} have no exact form")
 
 
@@ -32,8 +32,7 @@ def probabilities(model: Any, conversion: Conversion, scores: Signal) -> Signal:
     if hasattr(model, "estimator_weights_"):
         return softmax(mix([(decision_scores(model, conversion, scores), 1 / (len(model.classes_) - 1))]), error)
     if conversion.lead_at is not None and (found := _from_inverse(conversion.lead_at, scores, error)) is not None:
-        one_against_rest = scores.width > 1 and (hasattr(model, "t_") and hasattr(model, "coef_"))
-        if not one_against_rest:
+        if scores.width == 1 or not _is_one_against_rest(model):
             return found
     elif getattr(model, "loss", None) == "exponential":
         return softmax(mix([(scores, 2.0)]), error)
@@ -44,6 +43,12 @@ def probabilities(model: Any, conversion: Conversion, scores: Signal) -> Signal:
 
 def softmax(scores: Signal, error: float) -> Signal:
     return Bent(scores, Sigmoid(), error) if scores.width == 1 else Softmax(scores, error)
+
+
+def _is_one_against_rest(model: Any) -> bool:
+    """Linear models whose probabilities for many classes are shares of sigmoids, and no softmax."""
+    by_descent = hasattr(model, "coef_") and getattr(model, "loss", None) == "log_loss"
+    return by_descent or getattr(model, "solver", None) == "liblinear" or getattr(model, "multi_class", None) == "ovr"
 
 
 def _from_inverse(lead_at: Callable[[float], float], scores: Signal, error: float) -> Signal | None:
