@@ -219,6 +219,7 @@ def test_members_may_be_pipelines_on_a_mixed_table(features):
 
 @pytest.mark.parametrize("classes", [2, 5])
 @pytest.mark.parametrize("member", [ESTIMATORS["adaboost"], LGB(min_child_samples=2), SHALLOW])
+@pytest.mark.filterwarnings("ignore:divide by zero:RuntimeWarning:sklearn")  # AdaBoost, on rows without weight
 def test_bagged_ensembles_see_their_own_columns_and_may_lack_a_class(member, classes):
     X, y = blobs(classes, columns=3)
     y[:2] = classes if classes > 2 else 0

@@ -87,7 +87,7 @@ BLENDS = {
     "calibrated folds": CalibratedClassifierCV(FOREST(), cv=2),
     "isotonic folds": CalibratedClassifierCV(XGB(), method="isotonic", cv=2),
     "soft vote": vote(FOREST(), XGB(), LGB(), voting="soft"),
-    "hard vote": vote(FOREST(), XGB(), LGB(), CAT()),
+    "hard vote": vote(FOREST(), XGB(), LGB(), FOREST(max_depth=2)),
     "boosters stacked": stack(XGB(), LGB()),
 }
 """These are exact on feature slices only."""
