@@ -15,7 +15,7 @@ from numba.extending import register_jitable
 
 from demarcate._jit.stopwatch import stopwatch
 
-# Kernels never allocate, so they need no reference counts, which dominate tight loops over slices.
+# Kernels never allocate, so they need no reference counts, which slow down tight loops over slices.
 # `_nrt=False` is how the documentation of `register_jitable` turns those off.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 

@@ -66,7 +66,7 @@ def next_mistake(
 
 
 @summing_helper
-def add_row(rows: TrainingRows, sparse: Any, row: int, step: float, weights: Array) -> None:
+def add_row(rows: TrainingRows, sparse: Any, row: Any, step: float, weights: Array) -> None:
     """w += step·x and b += step, for the standardised row."""
     X, centre, gain, shift = rows.X, rows.centre, rows.gain, 0.0
     if sparse is None:
@@ -100,7 +100,7 @@ def sum_columns(X: Array, sums: Array, squares: Array) -> None:
 
 
 @summing_helper
-def _scores(X: Array, sparse: Any, row: int, one: Array, other: Array) -> tuple[float, float]:
+def _scores(X: Array, sparse: Any, row: Any, one: Array, other: Array) -> tuple[float, float]:
     """A row's score under two sets of weights. The second is nearly free, since memory is the bottleneck."""
     first = second = 0.0
     if sparse is None:
@@ -119,7 +119,7 @@ def _scores(X: Array, sparse: Any, row: int, one: Array, other: Array) -> tuple[
 
 
 @summing_helper
-def _four_scores(X: Array, rows: Array, one: Array, other: Array) -> tuple[float, ...]:
+def _four_scores(X: Array, rows: Array, one: Array, other: Array) -> Any:
     """The next four rows' scores, good until the next update. Memory delivers four streams faster than one."""
     p, q, r, s = X[rows[0]], X[rows[1]], X[rows[2]], X[rows[3]]
     a = b = c = d = e = f = g = h = 0.0
