@@ -4,6 +4,7 @@ import os
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("KERAS_BACKEND", "torch")
 os.environ["MPLBACKEND"] = "agg"
 
 import matplotlib.pyplot as plt
@@ -20,3 +21,8 @@ settings.load_profile("quick")
 def _close_figures():
     yield
     plt.close("all")
+
+
+def pytest_configure(config):
+    # Keras raises it when it turns torch's tensors into arrays.
+    config.addinivalue_line("filterwarnings", "ignore:__array__ implementation:DeprecationWarning")

@@ -24,6 +24,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from torch import nn
+from zoo_others import OTHER_MAKERS
 
 import demarcate as dm
 
@@ -196,7 +197,12 @@ def from_onnx(name, X, y):
     return Fitted(proto, onnx_predict(proto), name not in SLANTED, True, 1e-5)
 
 
+def from_other(name, X, y):
+    return Fitted(*OTHER_MAKERS[name](X, y))
+
+
 MAKERS = {
+    **{name: partial(from_other, name) for name in OTHER_MAKERS},
     **{name: partial(from_estimator, name) for name in ESTIMATORS},
     "xgboost booster": from_xgboost,
     "lightgbm booster": from_lightgbm,

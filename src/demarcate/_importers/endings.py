@@ -1,17 +1,19 @@
-"""The last step of a torch or ONNX network: from its outputs to a class."""
+"""The last step of a torch, Keras or ONNX network: from its outputs to a class."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from demarcate._errors import NotExact
+from demarcate._forms.classifier import Classifier, Form
 from demarcate._forms.linear import Linear
 from demarcate._forms.network import Network
 from demarcate._importers.conversion import Output
+from demarcate._importers.functions import from_outputs
 from demarcate._importers.tensors import PADDING, Tensor, joined
-from demarcate._types import Array
+from demarcate._types import Array, Rows
 
 Squash = Literal["sigmoid", "softmax", "log_softmax"]
 
@@ -41,10 +43,6 @@ class Squashed:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.positions.shape
-
-    @property
-    def output(self) -> Output:
-        return "logit" if self.operator == "log_softmax" else "probability"
 
     def refusal(self) -> NotExact:
         return NotExact(f"the operator {self.operator} is not piecewise linear")
@@ -83,6 +81,19 @@ class Squashed:
         if len(own) == 1 or (len(own) == 2 and not total.varying.any() and not total.values.bias.any()):
             return scores
         raise NotExact("the class is the largest of several sigmoids, which tie where they round to 0 or 1")
+
+
+def ending_of(outputs: Tensor | Squashed) -> Output:
+    return "probability" if isinstance(outputs, Squashed) and outputs.operator != "log_softmax" else "logit"
+
+
+def from_network(
+    name: str, run: Callable[[Rows], Array], output: Output | None, ending: Output | None, form: Form, count: int | None
+) -> Classifier:
+    """`output` is what the user says that the outputs are, and `ending` what the last operator makes them."""
+    classifier = from_outputs(name, run, output or ending, form, None if output == "label" else count)
+    # The form's lead is the log-odds of a probability only if a sigmoid or softmax made that.
+    return classifier if ending == "probability" else replace(classifier, lead_at=None)
 
 
 def form_of(outputs: Tensor | Squashed, output: Output | None, batch: int = 1) -> Linear | Network:

@@ -78,8 +78,10 @@ def _torch(file: Path, trust: bool) -> Any:
 
 def _onnx(file: Path, trust: bool) -> Any:
     onnx = require_library("onnx", "onnx")
-    from demarcate._importers.onnx import external, new_session
-    from demarcate._importers.onnx.classifiers import settings_of, tree_ensemble
+    from demarcate._importers.onnx import external
+    from demarcate._importers.onnx.runner import new_session
+    from demarcate._importers.onnx.settings import settings_of
+    from demarcate._importers.onnx.trees import TREE_READERS
 
     model = onnx.load(file, format="protobuf", load_external_data=False)
     if not trust:
@@ -89,9 +91,9 @@ def _onnx(file: Path, trust: bool) -> Any:
             raise distrust(file, f"reads the other files {listing(sorted(others))}")
     external.take_in(model, file.parent)
     for node in model.graph.node:
-        if node.op_type == "TreeEnsembleClassifier":
+        if node.op_type in TREE_READERS:
             with suppress(NotExact):
-                tree_ensemble(settings_of(node), None)
+                TREE_READERS[node.op_type](settings_of(node), None)
     new_session(model.SerializeToString())
     return model
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from demarcate._importers.trust import library_of
 
-_COPIED_LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost", "onnx", "statsmodels", "demarcate")
+_COPIED_LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost", "onnx", "demarcate")
 _STATELESS_LIBRARIES = {"builtins", "copyreg", "demarcate", "numpy", "scipy", "sklearn", "torch", "imblearn"}
 _STATELESS_LIBRARIES |= {"pandas", "xgboost", "lightgbm", "catboost", "statsmodels", "category_encoders"}
 _SETTLED = {

@@ -1,7 +1,8 @@
 """Tensors whose entries are affine in a network's inputs and units. Running a model on them builds its form."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -120,9 +121,11 @@ class Tensor:
         last = np.moveaxis(self.positions, list(axes), range(-len(axes), 0))
         return last.reshape(*self.positions.sum(tuple(axes), keepdims=keep).shape, -1)
 
-    def normalised(self, mean: Array, variance: Array, gain: Any, shift: Any, epsilon: float) -> "Tensor":
-        """Batch normalisation with stored statistics."""
-        per_channel = (-1,) + (1,) * (len(self.shape) - 2)
+    def normalised(
+        self, mean: Array, variance: Array, gain: Any, shift: Any, epsilon: float, axis: int = 1
+    ) -> "Tensor":
+        """Batch normalisation with stored statistics, for channels along `axis`."""
+        per_channel = (-1,) + (1,) * (len(self.shape) - 1 - axis % len(self.shape))
         factor = gain / np.sqrt(variance.astype(float) + epsilon)
         return self * factor.reshape(per_channel) + (shift - mean * factor).reshape(per_channel)
 
@@ -194,6 +197,11 @@ def _placed(places: Array, size: int) -> Any:
     """The matrix that puts its inputs at these ascending places among `size` zeros."""
     starts = np.searchsorted(places, np.arange(size + 1))
     return sparse.csr_array((np.ones(len(places)), np.arange(len(places)), starts), (size, len(places)))
+
+
+def in_any_order(operator: Callable[[Tensor, Any], Tensor], *parts: Any) -> Tensor:
+    """Combine tensors and fixed arrays by an operator for which their order does not matter."""
+    return reduce(operator, sorted(parts, key=lambda part: not isinstance(part, Tensor)))
 
 
 def joined(parts: Sequence[Any], axis: int) -> Tensor:

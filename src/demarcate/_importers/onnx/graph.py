@@ -10,35 +10,33 @@ from onnx import TensorProto, numpy_helper
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import BlackBox, Form
 from demarcate._forms.features import Transform
+from demarcate._forms.trees import Trees
 from demarcate._importers.conversion import Output
-from demarcate._importers.endings import Squashed, form_of
-from demarcate._importers.onnx.classifiers import (
-    CLASSIFIERS,
-    Imputer,
-    Scaler,
-    Settings,
-    Truncation,
-    class_labels,
-    settings_of,
-    tree_ensemble,
-)
+from demarcate._importers.endings import Squashed, ending_of, form_of
+from demarcate._importers.onnx.classifiers import CLASSIFIERS
 from demarcate._importers.onnx.operators import OPERATORS
+from demarcate._importers.onnx.preprocessing import Imputer, Prelude, Truncation, fills_only_gaps
+from demarcate._importers.onnx.settings import Settings, class_labels, settings_of
+from demarcate._importers.onnx.trees import TREE_READERS, followed_by
 from demarcate._importers.tensors import Tensor
 from demarcate._types import Array, Label
 
 _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
-_MOVES = {"Reshape", "Flatten", "Transpose", "Squeeze", "Unsqueeze", "Section", "Gather", "Expand"}
+_MOVES = {"Reshape", "Flatten", "Transpose", "Squeeze", "Unsqueeze", "Slice", "Gather", "Expand"}
 _SHAPE_ARITHMETIC = _MOVES | {"Concat", "Cast", "CastLike", "Add", "Sub", "Mul", "Div", "Sqrt", "Neg"}
 _ENDINGS: dict[str, Output] = {"Sigmoid": "probability", "Softmax": "probability", "Gemm": "logit"}
 _FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE)
+_NO_TRANSFORM, _SOFTMAX, _LOGISTIC = range(3)
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
+    """A graph, or a part of one, that gives a class. `ending` says what its scores are, if it gives those."""
+
     form: Form
     classes: list[Label] = field(default_factory=list)
     steps: tuple[Transform, ...] = ()
-    output: Output | None = None
+    ending: Output | None = None
 
 
 def read_graph(
@@ -51,51 +49,55 @@ def read_graph(
     value, classes = graph.value_of(answer), graph.classes
     ending = next((_ENDINGS.get(node.op_type) for node in proto.graph.node if answer in node.output), None)
     if isinstance(value, Tensor | Squashed):
-        ending = value.output if isinstance(value, Squashed) else "logit"
+        lone_sum = graph.sums is not None and isinstance(value, Tensor) and len(value.values) == batch
+        ending = None if lone_sum else ending_of(value)  # a forest's vote, or a booster's margin
         classes = [] if output == "label" else list(range(max(np.prod(value.shape, dtype=int) // batch, 2)))
         try:
-            value = Reading(form_of(value, output, batch), classes, output=ending)
+            value = Reading(graph.form_of(value, output), classes, ending=ending)
         except NotExact as reason:
             value = reason
     if isinstance(value, Reading):
         return value if isinstance(value.form, BlackBox) else replace(value, steps=tuple(graph.steps))
     reason_text = str(value) if isinstance(value, NotExact) else "its output does not depend on its input"
-    return Reading(BlackBox(reason_text), classes, output=ending)
+    return Reading(BlackBox(reason_text), classes, ending=ending)
 
 
 class _Graph:
     """`values` are arrays, symbolic tensors, Readings for labels, or the reason why they are unknown.
 
-    `roundings` holds the types that each tensor's entries have been rounded to, and `integers` the integer ones.
+    Symbolic tensors are affine in what `steps` make of the row, or once a TreeEnsemble has run, in its `sums`.
+    `integers` names those of an integer type.
     """
 
     def __init__(self, proto: Any, feeds: Mapping[str, Any], shape: tuple[int, ...], batch: int) -> None:
-        self.row, self.batch = Tensor.of_inputs(shape, batch), batch
+        self.proto, self.feeds, self.row, self.batch = proto, feeds, Tensor.of_inputs(shape, batch), batch
         self.values: dict[str, Any] = {each.name: numpy_helper.to_array(each) for each in proto.graph.initializer}
         for place, (name, dtype) in enumerate(feeds.items()):
             own = self.row if len(feeds) == 1 else self.row.take(self.row.positions[:, [place]])
             usable = dtype in (np.float32, np.float64, np.int64, np.int32)
             self.values[name] = own if usable else NotExact(f"the input {name} is of type {dtype}")
-        self.roundings: dict[str, set[type]] = {
-            name: {np.float32 if dtype == np.float32 else np.float64} for name, dtype in feeds.items()
-        }
         whole = np.array([dtype.kind == "i" for dtype in feeds.values()])
         self.steps: list[Transform] = [Truncation(np.broadcast_to(whole, int(np.prod(shape))))] if whole.any() else []
         self.integers = {name for name, dtype in feeds.items() if dtype.kind == "i"}
         self.opsets = {each.domain: each.version for each in proto.opset_import}
-        self.has_trees = any(node.op_type == "TreeEnsembleClassifier" for node in proto.graph.node)
+        self.has_trees = any(node.op_type in TREE_READERS for node in proto.graph.node)
+        self.sums: Trees | None = None
+        self.done: list[Any] = []
         self.classes: list[Label] = []
 
     def value_of(self, name: str) -> Any:
         return self.values.get(name, NotExact(f"the tensor {name} is sparse, or could not be read")) if name else None
 
+    def form_of(self, outputs: Tensor | Squashed, output: Output | None) -> Form:
+        form = form_of(outputs, output, self.batch)
+        return form if self.sums is None else followed_by(self.sums, form)
+
     def run(self, node: Any) -> None:
         name, settings = node.op_type, settings_of(node)
         if name == "ZipMap":  # it names the whole model's classes, where a classifier may be only a member
             self.classes = class_labels(settings)
-        roundings: set[type] = set().union(*(self.roundings.get(each, ()) for each in node.input))
         try:
-            value = self._result(node, settings, roundings)
+            value = self._result(node, settings)
         except NotExact as reason:
             value = reason
         except InputError:
@@ -106,13 +108,11 @@ class _Graph:
         if isinstance(value, NotExact) and name != "ZipMap" and (labels := class_labels(settings)):
             value = Reading(BlackBox(str(value)), labels)
         self.values |= {each: rest if place else value for place, each in enumerate(node.output)}
-        if isinstance(value, Tensor):
-            rounds = name == "Scaler" or (name == "Cast" and settings["to"] == TensorProto.FLOAT)
-            self.roundings[node.output[0]] = {np.float32} if rounds else roundings
-            if name not in ("Cast", "Scaler") and self.integers.intersection(node.input):
-                self.integers.add(node.output[0])
+        if isinstance(value, Tensor) and name not in ("Cast", "Scaler") and self.integers.intersection(node.input):
+            self.integers.add(node.output[0])
+        self.done.append(node)
 
-    def _result(self, node: Any, settings: Settings, roundings: set[type]) -> Any:
+    def _result(self, node: Any, settings: Settings) -> Any:
         name, arguments = node.op_type, [self.value_of(each) for each in node.input]
         for argument in arguments:
             if isinstance(argument, NotExact):
@@ -121,8 +121,6 @@ class _Graph:
             raise NotExact(f"the operator {name} of {node.domain} has no exact form")
         if name in ("Div", "ReduceMean") and self.integers.intersection(node.input):
             raise NotExact(f"the operator {name} rounds to integers here")
-        if name == "TreeEnsembleClassifier" or name == "Imputer" or (name == "Scaler" and self.has_trees):
-            return self._on_row(name, settings, arguments[0], roundings)
         if name == "Constant":
             return _constant(settings)
         if name == "Identity" or (name == "Dropout" and not np.any(arguments[2:])):
@@ -137,22 +135,38 @@ class _Graph:
             return _on_arrays(node, arguments, self.opsets)
         raise _unknown(name)
 
-    def _on_row(self, name: str, settings: Settings, x: Any, roundings: set[type]) -> Any:
-        """Gaps need the real imputer, and a tree's exact cuts need the scaler's own rounding. So these are steps."""
-        if not isinstance(x, Tensor) or not _is_row(x, self.row) or len(roundings) != 1:
-            raise NotExact(f"the inputs of {name} go through operators other than a scaler and an imputer")
-        (dtype,) = roundings
+    def _trees(self, node: Any, settings: Settings, x: Tensor) -> Reading | Tensor | Squashed:
+        name, source, own = node.op_type, node.input[0], x.take(x.positions[0])
+        if self.sums is not None:
+            raise NotExact("trees that follow other trees have no exact form")
+        direct = len(self.feeds) == 1 and source in self.feeds
+        trees = TREE_READERS[name](settings, len(own.values), self.feeds[source] if direct else np.float64)
+        self._start_from(name, [] if direct else [Prelude.of(self.proto, self.done, source, own)])
         if name == "TreeEnsembleClassifier":
-            return Reading(tree_ensemble(settings, x.take(x.positions[0]), dtype), class_labels(settings))
-        if name == "Imputer" and "imputed_value_floats" not in settings:
-            raise _unknown(name)
-        self.steps.append(Imputer(settings) if name == "Imputer" else Scaler(settings, dtype))
-        # From here on the row means this step's output.
+            return Reading(trees, class_labels(settings))
+        self.sums, scores = trees, Tensor.of_inputs([len(trees.base)], self.batch)
+        transform = settings.get("post_transform", _NO_TRANSFORM)
+        if transform == _NO_TRANSFORM:
+            return scores
+        if transform not in (_SOFTMAX, _LOGISTIC) or len(trees.base) == 1:  # the runtime skips them on one target
+            raise NotExact("this TreeEnsemble's post_transform has no exact form")
+        return Squashed.of(scores, "softmax" if transform == _SOFTMAX else "sigmoid")
+
+    def _imputed(self, settings: Settings, x: Tensor) -> Tensor:
+        if self.has_trees and fills_only_gaps(settings):
+            return x  # their prelude fills the gaps
+        if self.has_trees or "imputed_value_floats" not in settings or not _is_row(x, self.row):
+            raise NotExact("this Imputer does more than fill the gaps of a whole row")
+        self._start_from("Imputer", [Imputer(settings)])
+        return x
+
+    def _start_from(self, name: str, steps: list[Transform]) -> None:
+        """From here on symbolic tensors depend on this operator, so the earlier ones no longer hold."""
+        self.steps += steps
         stale = NotExact(f"only some of the model's inputs go through its {name}")
         self.values |= {
             key: stale for key, each in self.values.items() if isinstance(each, Tensor | Squashed | Reading)
         }
-        return x
 
     def _on_tensors(self, node: Any, settings: Settings, arguments: list[Any]) -> Any:
         name, first = node.op_type, arguments[0]
@@ -165,7 +179,7 @@ class _Graph:
             count = first.shape[settings.get("axis", 0)]
             if count == 1 or count * self.batch != np.prod(first.shape) or settings.get("select_last_index"):
                 raise NotExact("this ArgMax does not pick the first of a row's highest scores")
-            return Reading(form_of(first, None, self.batch), list(range(count)))
+            return Reading(self.form_of(first, None), list(range(count)))
         if squashed := [each for each in arguments if isinstance(each, Squashed)]:
             if name == "Sub" and isinstance(first, np.ndarray):
                 return squashed[0].subtracted_from(first)
@@ -176,7 +190,11 @@ class _Graph:
             return Squashed.of(first, "sigmoid")
         if name in ("Softmax", "LogSoftmax"):
             return _softmax(name, settings, first, self.opsets.get(node.domain, 1))
-        if name in CLASSIFIERS:
+        if name in TREE_READERS:
+            return self._trees(node, settings, first)
+        if name == "Imputer":
+            return self._imputed(settings, first)
+        if name in CLASSIFIERS and self.sums is None:
             return Reading(CLASSIFIERS[name](settings, first.take(first.positions[:1])), class_labels(settings))
         if name in OPERATORS and not settings.get("training_mode"):
             return OPERATORS[name](settings, *arguments)

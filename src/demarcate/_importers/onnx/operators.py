@@ -1,13 +1,12 @@
 """ONNX's piecewise-linear operators, repeated on symbolic tensors. Each takes its node's settings first."""
 
 from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from demarcate._errors import NotExact
-from demarcate._importers.tensors import Tensor, joined
+from demarcate._importers.tensors import Tensor, in_any_order, joined
 from demarcate._types import Array
 
 
@@ -37,8 +36,7 @@ def _gemm(settings: dict[str, Any], x: Tensor, weights: Array, bias: Any = None)
 
 
 def _folded(operator: Callable[[Tensor, Any], Tensor]) -> Callable[..., Tensor]:
-    """For an operator whose arguments may come in any order."""
-    return lambda settings, *parts: reduce(operator, sorted(parts, key=lambda part: not isinstance(part, Tensor)))
+    return lambda settings, *parts: in_any_order(operator, *parts)
 
 
 def _reduction(method: Callable[..., Tensor]) -> Callable[..., Tensor]:

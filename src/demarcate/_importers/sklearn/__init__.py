@@ -11,6 +11,7 @@ from demarcate._errors import NotExact
 from demarcate._forms.classifier import log_odds_of
 from demarcate._importers.conversion import Conversion, Request, attempt
 from demarcate._importers.sklearn.blends import convert_blend, is_blend
+from demarcate._importers.sklearn.centroids import CENTROID_CONVERTERS
 from demarcate._importers.sklearn.fitness import require_fitted_classifier
 from demarcate._importers.sklearn.linear import LINEAR_CONVERTERS, convert_linear_kind
 from demarcate._importers.sklearn.networks import convert_mlp
@@ -41,6 +42,8 @@ def _convert_kind(model: Any, request: Request, kind: str) -> Conversion:
         return convert_linear_kind(model, kind)
     if kind in TREE_CONVERTERS:
         return TREE_CONVERTERS[kind](model)
+    if kind in CENTROID_CONVERTERS:
+        return CENTROID_CONVERTERS[kind](model)
     if kind == "MLPClassifier":
         return Conversion(convert_mlp(model), lead_at=log_odds_of)
     raise NotExact(f"{kind} has no exact form")
@@ -48,7 +51,7 @@ def _convert_kind(model: Any, request: Request, kind: str) -> Conversion:
 
 def _is_float32(model: Any) -> bool:
     """A model fitted on float32 rows computes in float32 when it is given such rows again."""
-    weights = (vars(model).get("coef_"), *vars(model).get("coefs_", []))
+    weights = (vars(model).get("coef_"), vars(model).get("cluster_centers_"), *vars(model).get("coefs_", []))
     return np.float32 in [getattr(each, "dtype", None) for each in weights]
 
 

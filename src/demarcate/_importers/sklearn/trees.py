@@ -31,9 +31,19 @@ def convert_bagging(model: Any) -> Conversion:
     members, every_class = _tree_members(model), np.eye(len(model.classes_))
     shares = [member.tree_.value[:, 0] @ every_class[member.classes_.astype(int)] for member in members]
     trees = _summed(members, np.concatenate(shares), len(model.classes_))
-    chosen = zip(members, model.estimators_features_, strict=True)
-    columns = np.concatenate([own[np.maximum(member.tree_.feature, 0)] for member, own in chosen])
-    return _voted(replace(trees, feature=np.where(trees.feature < 0, -1, columns)))
+    return _voted(_on_chosen_columns(trees, model))
+
+
+def convert_isolation_forest(model: Any) -> Conversion:
+    """A row is an inlier if 2 ** -(its summed depth / the usual one) is at most -offset_, so if it lies deep enough."""
+    from sklearn.ensemble._iforest import _average_path_length
+
+    members = model.estimators_
+    depths = np.concatenate(model._decision_path_lengths) + np.concatenate(model._average_path_length_per_tree) - 1
+    needed = -np.log2(-model.offset_) * len(members) * _average_path_length([model.max_samples_])
+    trees = _assemble(members, depths[:, None], **boosted_scores(-needed, np.zeros(len(members))))
+    takes_all_columns = len(model.estimators_features_[0]) == model.n_features_in_
+    return Conversion(trees if takes_all_columns else _on_chosen_columns(trees, model), classes=[-1, 1])
 
 
 def convert_adaboost(model: Any) -> Conversion:
@@ -81,6 +91,12 @@ def convert_histogram_boosting(model: Any) -> Conversion:
     )
     steps = () if model._preprocessor is None else (Transformer(model._preprocessor),)
     return Conversion(trees, steps, lead_at=log_odds_of, scores_lead=True)
+
+
+def _on_chosen_columns(trees: Trees, bagging: Any) -> Trees:
+    chosen = zip(bagging.estimators_, bagging.estimators_features_, strict=True)
+    columns = np.concatenate([own[np.maximum(member.tree_.feature, 0)] for member, own in chosen])
+    return replace(trees, feature=np.where(trees.feature < 0, -1, columns))
 
 
 def _voted(trees: Trees) -> Conversion:
@@ -133,6 +149,7 @@ TREE_CONVERTERS: dict[str, Callable[[Any], Conversion]] = {
     "RandomForestClassifier": convert_forest,
     "ExtraTreesClassifier": convert_forest,
     "BaggingClassifier": convert_bagging,
+    "IsolationForest": convert_isolation_forest,
     "AdaBoostClassifier": convert_adaboost,
     "HistGradientBoostingClassifier": convert_histogram_boosting,
     "GradientBoostingClassifier": convert_gradient_boosting,

@@ -9,8 +9,7 @@ import torch
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.classifier import BlackBox, Classifier, Form
 from demarcate._importers.conversion import Output, Request
-from demarcate._importers.endings import Squashed, form_of
-from demarcate._importers.functions import from_outputs
+from demarcate._importers.endings import ending_of, form_of, from_network
 from demarcate._importers.torch.runner import Runner, evaluating
 from demarcate._importers.torch.watcher import Exits, Watcher
 
@@ -19,7 +18,7 @@ def import_module(module: Any, request: Request) -> Classifier:
     runner, output = Runner.of(module, request.row_shape()), request.output
     form, ending, count, epsilon = _read(runner, output)
     return replace(
-        from_outputs(type(module).__name__, runner, output or ending, form, count),
+        from_network(type(module).__name__, runner, output, ending, form, count),
         as_input=runner.as_input,
         width=int(np.prod(runner.shape)),
         epsilon=max(epsilon, torch.finfo(runner.dtype).eps),
@@ -43,9 +42,8 @@ def _read(runner: Runner, output: Output | None) -> tuple[Form, Output | None, i
         if not watcher.follows(result):
             raise NotExact("its output does not come from torch's operators")
         outputs = watcher.read(result)
-        ending = outputs.output if isinstance(outputs, Squashed) else "logit"
+        ending = ending_of(outputs)
         form: Form = BlackBox(watcher.doubt) if watcher.doubt else form_of(outputs, output, batch)
     except NotExact as reason:
         form = BlackBox(watcher.doubt or str(reason))
-    scored = ending and output != "label"
-    return form, ending, max(result.numel() // batch, 2) if scored else None, watcher.epsilon
+    return form, ending, max(result.numel() // batch, 2) if ending else None, watcher.epsilon

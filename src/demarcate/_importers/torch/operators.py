@@ -1,6 +1,7 @@
 """torch's operators, repeated on symbolic tensors."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 
 from demarcate._errors import NotExact
 from demarcate._importers.endings import Squashed
-from demarcate._importers.tensors import Tensor, joined
+from demarcate._importers.tensors import Tensor, in_any_order, joined
 from demarcate._types import Array
 
 COPIES = {"clone", "_to_copy", "_unsafe_view", "lift_fresh_copy"}
@@ -70,11 +71,6 @@ def _moved(name: str, arguments: list[Any], options: dict[str, Any], real: list[
     return pool.take(getattr(torch.ops.aten, name)(*given, **options).long().numpy())
 
 
-def _either(operator: Callable[[Tensor, Any], Tensor]) -> Callable[[Any, Any], Tensor]:
-    """For an operator whose arguments may change places."""
-    return lambda a, b: operator(a, b) if isinstance(a, Tensor) else operator(b, a)
-
-
 def _add(a: Any, b: Any, alpha: float = 1) -> Tensor:
     return a + b * alpha if isinstance(a, Tensor) else b * alpha + a
 
@@ -134,7 +130,7 @@ _OPERATORS: dict[str, Callable[..., Tensor | Squashed]] = {
     "add": _add,
     "sub": lambda a, b, alpha=1: _add(a, b, -alpha),
     "rsub": lambda a, b, alpha=1: _add(b, a, -alpha),
-    "mul": _either(Tensor.__mul__),
+    "mul": partial(in_any_order, Tensor.__mul__),
     "div": lambda a, b: a * (b if isinstance(b, Tensor) else 1 / b),
     "neg": lambda x: x * -1.0,
     "sum": lambda x, axes=(), keep=False, dtype=None: x.sum(axes, keep),
@@ -142,8 +138,8 @@ _OPERATORS: dict[str, Callable[..., Tensor | Squashed]] = {
     "amin": lambda x, axes=(), keep=False: (x * -1.0).highest(axes, keep) * -1.0,
     "max": lambda x, axis, keep=False: x.highest([axis], keep),
     "min": lambda x, axis, keep=False: (x * -1.0).highest([axis], keep) * -1.0,
-    "maximum": _either(Tensor.maximum),
-    "minimum": _either(Tensor.minimum),
+    "maximum": partial(in_any_order, Tensor.maximum),
+    "minimum": partial(in_any_order, Tensor.minimum),
     "masked_fill": lambda x, mask, value: x * (1 - mask) + np.where(mask, value, 0),
     "sigmoid": lambda x: Squashed.of(x, "sigmoid"),
     "_softmax": lambda x, axis, _: Squashed.of(x, "softmax", axis),
