@@ -21,8 +21,3 @@ settings.load_profile("quick")
 def _close_figures():
     yield
     plt.close("all")
-
-
-def pytest_configure(config):
-    # Keras raises it when it turns torch's tensors into arrays.
-    config.addinivalue_line("filterwarnings", "ignore:__array__ implementation:DeprecationWarning")

@@ -12,11 +12,11 @@ from harness import Line
 from imblearn import ensemble as balanced
 from imblearn import pipeline as sampling
 from imblearn.over_sampling import SMOTE
+from other_libraries import TARGET, other_libraries
 from samples import MODELS, data
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-TARGET = 25
 ON_NUMBERS: dict[str, Callable[[], Any]] = {
     "SMOTE and a forest": lambda: sampling.make_pipeline(StandardScaler(), SMOTE(random_state=0), MODELS["forest"]()),
     "balanced forest": lambda: balanced.BalancedRandomForestClassifier(random_state=0),
@@ -42,3 +42,4 @@ def newly_exact() -> Iterator[Line]:
     for models, (X, y) in ((ON_NUMBERS, data("moons")), (WITH_CATEGORIES, with_categories())):
         for name, make in models.items():
             yield against_grid(f"`regions`, {name}", make().fit(X, y), X, TARGET, features=[0, 1])
+    yield from other_libraries()

@@ -116,9 +116,7 @@ def followed_by(sums: Trees, form: Any) -> Trees:
     return replace(sums, values=sums.values @ weights.T, first_class=sums.first_class + lone, base=bias)
 
 
-def _splits(
-    modes: Array, features: Any, limits: Any, children: Array, gap_is_true: Any, dtype: Any
-) -> dict[str, Any]:
+def _splits(modes: Array, features: Any, limits: Any, children: Array, gap_is_true: Any, dtype: Any) -> dict[str, Any]:
     """The fields of a Trees form that route a row. `children` are those for a true and for a false comparison."""
     limits, strict = np.array(limits, float), np.isin(modes, (_BELOW, _AT_LEAST))
     if dtype == np.float32:
