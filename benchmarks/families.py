@@ -21,6 +21,7 @@ ON_NUMBERS: dict[str, Callable[[], Any]] = {
     "SMOTE and a forest": lambda: sampling.make_pipeline(StandardScaler(), SMOTE(random_state=0), MODELS["forest"]()),
     "balanced forest": lambda: balanced.BalancedRandomForestClassifier(random_state=0),
     "balanced bagging": lambda: balanced.BalancedBaggingClassifier(random_state=0),
+    "EasyEnsemble": lambda: balanced.EasyEnsembleClassifier(random_state=0),
     "RUSBoost": lambda: balanced.RUSBoostClassifier(random_state=0),
 }
 WITH_CATEGORIES: dict[str, Callable[[], Any]] = {

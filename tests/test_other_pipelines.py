@@ -7,6 +7,7 @@ import pytest
 from imblearn import ensemble, pipeline
 from imblearn.over_sampling import SMOTE, RandomOverSampler
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -100,6 +101,13 @@ def test_balanced_ensembles_are_proved(model, classes):
     assert_exact(dm.regions(model, X, features=[0, 2]), model.predict, 0)
     found = dm.nearest(model, X[:5])
     assert set(found.status) == {"optimal"} and (model.predict(found.points) != model.predict(X[:5])).all()
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_easy_ensemble_is_exact_on_a_feature_slice(classes):
+    X, y = blobs(classes, columns=3, spread=4)
+    model = ensemble.EasyEnsembleClassifier(3, AdaBoostClassifier(n_estimators=6), random_state=0).fit(X, y)
+    assert_exact(dm.regions(model, X, features=[0, 2]), model.predict, 0)
 
 
 def test_a_changed_pipeline_is_traced():
