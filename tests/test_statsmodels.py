@@ -77,3 +77,10 @@ def test_results_pickle(engine):
     results = smf.logit("male ~ bill + mass + np.log(flipper_length_mm) + island", FRAME).fit(disp=0)
     found = pickle.loads(pickle.dumps(dm.regions(results, FRAME, features=["bill", "mass"])))
     assert found.label_at([[0, 0], [99, 9999]]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("labels", [["female", "male"], [False, True]])
+def test_a_glm_of_a_category_predicts_its_first_level(labels):
+    frame = FRAME.assign(sex=np.array(labels)[FRAME.male])
+    results = smf.glm("sex ~ mass", frame, family=sm.families.Binomial()).fit()
+    assert dm.regions(results, frame).label_at([2000, 7000]).tolist() == labels
