@@ -14,6 +14,9 @@ import onnxruntime
 import pytest
 import torch
 import xgboost
+from imblearn import ensemble as balanced
+from imblearn import pipeline as sampling
+from imblearn.under_sampling import RandomUnderSampler
 from sklearn import ensemble, linear_model, svm, tree
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -82,6 +85,10 @@ ESTIMATORS = {
     "calibrated forest": CalibratedClassifierCV(FOREST(), cv=2, ensemble=False),
     "forests averaged": vote(FOREST(), make_pipeline(StandardScaler(), FOREST(max_depth=2)), voting="soft"),
     "forests stacked": stack(FOREST(), FOREST(max_depth=2)),
+    "sampled forest": sampling.make_pipeline(RandomUnderSampler(random_state=0), StandardScaler(), FOREST()),
+    "balanced forest": balanced.BalancedRandomForestClassifier(5, random_state=0),
+    "balanced bagging": balanced.BalancedBaggingClassifier(n_estimators=5, random_state=0),
+    "rusboost": balanced.RUSBoostClassifier(tree.DecisionTreeClassifier(max_depth=3), n_estimators=5, random_state=0),
     "adaboost": ensemble.AdaBoostClassifier(tree.DecisionTreeClassifier(max_depth=2), n_estimators=9, random_state=0),
 }
 BLENDS = {
