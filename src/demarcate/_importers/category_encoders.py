@@ -37,7 +37,7 @@ def trace_encoder(step: Any, lineage: Lineage) -> Lineage:
 def _vocabulary(step: Any, kind: str, column: Any) -> Vocabulary:
     """Most encoders first number a column's values with an ordinal encoder of their own."""
     step = getattr(step, "encoder_list", [step])[0]  # a summary is made of encoders that all know the same values
-    coder = getattr(step, "ordinal_encoder", None) or step
+    coder: Any = getattr(step, "ordinal_encoder", None) or step
     tables = (
         coder.mapping if isinstance(coder.mapping, dict) else {each["col"]: each["mapping"] for each in coder.mapping}
     )
