@@ -80,22 +80,22 @@ class ModelledTable:
         """A copy that will notice if a live model comes to judge these rows differently."""
         if not (self.classifier.live and len(values)):
             return self
-        return replace(self, first_answers=(values, self._judge_freely(values)))
+        return replace(self, first_answers=(values, self.judge_freely(values)))
 
     def require_unchanged(self) -> None:
         """Call this before asking the model again on behalf of a finished result."""
         if self.first_answers is None:
             return
         values, codes = self.first_answers
-        now = self._judge_freely(values)
+        now = self.judge_freely(values)
         # A model that decides at random differs from itself too, and has not changed.
-        if (now != codes).any() and (now == self._judge_freely(values)).all():
+        if (now != codes).any() and (now == self.judge_freely(values)).all():
             raise InputError(
                 f"{self.classifier.name} decides differently than when this result was made, and its code could not "
                 "be copied, so the result can no longer answer. Compute it again."
             )
 
-    def _judge_freely(self, values: Array) -> Array:
+    def judge_freely(self, values: Array) -> Array:
         return replace(self, predictor=self.predictor.widened(np.arange(len(self.schema)))).judge(values)
 
     def read(self, rows: Rows, name: str = "X") -> Table:
@@ -222,5 +222,5 @@ def _meet(modelled: ModelledTable, varied: Array) -> ModelledTable:
     if classifier.live:
         return modelled.remembering(varied)
     if len(varied):
-        modelled._judge_freely(varied)
+        modelled.judge_freely(varied)
     return modelled

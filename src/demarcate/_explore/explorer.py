@@ -1,31 +1,21 @@
 """The explorer page. Each tab has its own."""
 
-import base64
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 from bokeh import events, models
 
 from demarcate._explore import widgets
 from demarcate._explore.canvas import Canvas, Painting
 from demarcate._explore.exploration import FEATURES, VIEWS, Content, Exploration, Settings
-from demarcate._explore.exports import as_file, as_python
+from demarcate._explore.export_card import ExportCard
+from demarcate._explore.held_card import HeldCard
 from demarcate._explore.hover import row_tips
 from demarcate._explore.inspector import Inspector
 from demarcate._explore.latest import Latest
 from demarcate._explore.probe import Probe
-from demarcate._scene.captions import stated
 from demarcate._scene.change import change_cues
-
-_MOST_HELD_CONTROLS = 60
-_DOWNLOAD = """
-const link = document.createElement("a");
-link.href = URL.createObjectURL(new Blob([Uint8Array.from(atob(file.data.bytes[0]), (c) => c.charCodeAt(0))]));
-link.download = file.data.name[0];
-link.click();
-"""
 
 
 class Explorer:
@@ -38,17 +28,19 @@ class Explorer:
         self._regions = Latest(document, canvas.waiting, canvas.fail)
         self.inspector = Inspector(exploration, document, self._slice_through, self._annotate)
         self.probe = Probe(document, canvas.figure, canvas.allow_zoom(), self._annotate)
+        self.held = HeldCard(exploration, self._hold)
+        self.exports = ExportCard(exploration, document, lambda: self.settings)
         canvas.figure.add_tools(models.TapTool(renderers=[canvas.dots], visible=False))
         canvas.sources["rows"].selected.on_change("indices", self._tapped)
         canvas.figure.on_event(events.RangesUpdate, lambda e: self.change(bounds=((e.x0, e.x1), (e.y0, e.y1))))
         canvas.figure.on_event(events.Reset, lambda: self.change(bounds=None))
         root = widgets.page(
             f"{', '.join(exploration.lineup.names)} · {len(exploration.table):,} rows",
-            widgets.lane("1 1 235px", self._view_card(), self._model_card(), self._held_card()),
+            widgets.lane("1 1 235px", self._view_card(), self._model_card(), self.held.card),
             widgets.lane(
                 "100 1 480px", widgets.card(None, canvas.legend, canvas.figure, canvas.caption), self.probe.card
             ),
-            widgets.lane("1 1 285px", self.inspector.card, self._export_card(document)),
+            widgets.lane("1 1 285px", self.inspector.card, self.exports.card),
         )
         widgets.mount(document, "demarcate explore", root)
         self.change()
@@ -75,8 +67,7 @@ class Explorer:
         content, painting = computed
         self.content, settings = content, content.settings
         self.canvas.show(painting, (settings.view, settings.axes, settings.view != FEATURES and settings.model))
-        if self._code.visible:
-            self._code.value = as_python(self.exploration, content)
+        self.exports.follow(content)
         self.probe.follow(content)
         self._annotate()
 
@@ -105,7 +96,7 @@ class Explorer:
             widgets.menu(title, names, exploration.columns.index(position), partial(self._choose_axis, axis))
             for axis, (title, position) in enumerate(zip(("Across", "Up"), self.settings.axes, strict=False))
         ]
-        return widgets.card("View", *[kinds] * exploration.has_planes, *self._axes)
+        return widgets.card("View", *([kinds] if exploration.has_planes else []), *self._axes)
 
     def _choose_axis(self, axis: int, choice: int) -> None:
         axes, position = list(self.settings.axes), self.exploration.columns[choice]
@@ -124,7 +115,7 @@ class Explorer:
         self._restore = widgets.button("Use the model's own threshold", lambda: self.change(threshold=None))
         self._cells = models.Checkbox(label="Show network cells", margin=0)
         self._cells.on_change("active", lambda attribute, old, new: self.change(cells=new))
-        choosers = [chooser, rival] * (len(exploration.lineup.names) > 1)
+        choosers = [chooser, rival] if len(exploration.lineup.names) > 1 else []
         card = widgets.card("Model", *choosers, self._threshold, self._restore, self._cells)
         card.visible = len(exploration.lineup.names) > 1 or self._ranges[0] is not None or exploration.is_network(0)
         return card
@@ -138,41 +129,7 @@ class Explorer:
     def _choose_threshold(self, value: float) -> None:
         self.change(threshold=round(value, 6))
 
-    def _held_card(self) -> Any:
-        exploration, self._held = self.exploration, {}
-        for position in exploration.columns[:_MOST_HELD_CONTROLS]:
-            column, value, (low, high) = (
-                exploration.schema.columns[position],
-                self.settings.held[position],
-                exploration.ranges[position],
-            )
-            if column.categories is not None:
-                self._held[position] = widgets.menu(
-                    column.name, [*column.categories, "missing"], int(value), partial(self._hold, position)
-                )
-            elif low < high:
-                step, digits = exploration.slider_steps(position)
-                self._held[position] = widgets.slider(
-                    column.name, low, high, value, partial(self._hold, position), step, digits
-                )
-        more = f"The first {_MOST_HELD_CONTROLS} columns have controls." * (
-            len(exploration.columns) > _MOST_HELD_CONTROLS
-        )
-        controls = widgets.stack(
-            *self._held.values(), styles={"max-height": "420px", "overflow-y": "auto", "padding-bottom": "6px"}
-        )
-        self._held_panel = widgets.card(
-            "Held at", controls, *[widgets.text(widgets.paragraph(more, "quiet"))] * bool(more)
-        )
-        return self._held_panel
-
     def _hold(self, position: int, value: float) -> None:
-        column = self.exploration.schema.columns[position]
-        if column.categories is not None and value == len(column.categories):
-            value = np.nan
-        elif column.step:  # the slider's own rounding would leave stray microseconds
-            step = self.exploration.slider_steps(position)[0]
-            value = round(value / step) * step
         self.change(held=self.settings.holding(position, value).held)
 
     def _sync(self) -> None:
@@ -180,19 +137,7 @@ class Explorer:
         settings, exploration, self._syncing = self.settings, self.exploration, True
         for control, position in zip(self._axes, settings.axes, strict=True):
             control.update(visible=settings.view == FEATURES, value=str(exploration.columns.index(position)))
-        for position, control in self._held.items():
-            column, value = exploration.schema.columns[position], settings.held[position]
-            control.visible = (
-                position not in settings.axes if settings.view == FEATURES else column.categories is not None
-            )
-            if column.categories is not None:
-                control.value = str(len(column.categories) if np.isnan(value) else int(value))
-            else:
-                in_words = bool(np.isnan(value)) or column.kind != "number"
-                title = stated(column.name, column.decode(value)) if in_words else column.name
-                control.update(show_value=not in_words, title=widgets.plain(title))
-                control.value = control.value if np.isnan(value) else value
-        self._held_panel.visible = any(control.visible for control in self._held.values())
+        self.held.follow(settings)
         self._cells.update(visible=exploration.is_network(settings.model), active=settings.cells)
         self._threshold.visible = (scale := self._ranges[settings.model]) is not None
         self._restore.visible = moved = settings.threshold is not None
@@ -207,42 +152,3 @@ class Explorer:
                 value=scale[1] if settings.threshold is None else settings.threshold,
             )
         self._syncing = False
-
-    def _export_card(self, document: Any) -> Any:
-        note, file = widgets.text(name="export-note"), models.ColumnDataSource({"name": [], "bytes": [], "count": []})
-        file.js_on_change("data", models.CustomJS(args={"file": file}, code=_DOWNLOAD))
-        exports = Latest(
-            document,
-            lambda: note.update(text=widgets.paragraph("Drawing…", "quiet")),
-            lambda why: note.update(text=widgets.paragraph(why, "bad")),
-        )
-
-        def deliver(ending: str, content: bytes) -> None:
-            count = sum(file.data["count"]) + 1  # so that the same file can be fetched twice
-            file.data, note.text = (
-                {"name": [f"regions.{ending}"], "bytes": [base64.b64encode(content).decode()], "count": [count]},
-                "",
-            )
-
-        def export(ending: str) -> None:
-            settings = self.settings
-            exports.submit(partial(as_file, self.exploration, settings, ending), partial(deliver, ending))
-
-        def reveal() -> None:
-            if self.content is not None:
-                self._code.update(visible=True, value=as_python(self.exploration, self.content))
-                copied.tags = [*copied.tags, len(copied.tags)]
-
-        self._code = models.TextAreaInput(
-            title="Python for this view", rows=11, max_length=None, visible=False, sizing_mode="stretch_width", margin=0
-        )
-        copied = widgets.button("Copy Python", reveal)
-        copied.js_on_change(
-            "tags",
-            models.CustomJS(
-                args={"code": self._code, "file": file},
-                code="navigator.clipboard?.writeText(code.value).catch(() => {})",
-            ),
-        )
-        buttons = [widgets.button(name, partial(export, name.lower())) for name in ("PNG", "SVG", "GeoJSON")]
-        return widgets.card("Export", widgets.side_by_side(*buttons), copied, self._code, note)

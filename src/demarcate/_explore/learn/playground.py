@@ -257,7 +257,7 @@ class Playground:
         """Make the controls show the state, without their callbacks changing it again."""
         state, self._syncing = self.state, True
         labels = (self._upload or samples.generated(state.data, state.seed)).labels
-        titles = [*samples.TITLES.values(), *["Your upload"] * (self._upload is not None)]
+        titles = [*samples.TITLES.values(), *(["Your upload"] if self._upload else [])]
         widgets.refill(self._data, titles, len(titles) - 1 if self._upload else list(samples.TITLES).index(state.data))
         widgets.refill(self._positive, labels, min(state.positive, len(labels) - 1))
         widgets.refill(self._pen, ["nothing", *labels[:4]], int(self._pen.value))
