@@ -1,5 +1,7 @@
 """A row among the cells of a lattice."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from demarcate._engines.nearest.trees.costs import price_cells
@@ -8,17 +10,28 @@ from demarcate._engines.nearest.trees.layout import Prices, Standing
 from demarcate._types import Array
 
 
+def place_rows(lattice: Lattice, values: Array, inputs: Array) -> Iterator["PlacedRow"]:
+    moves, columns = lattice.moves, lattice.columns
+    gaps = ~np.isfinite(values[:, columns])
+    ranges = np.stack([values, moves.on_grid(values, np.rint), *moves.box(values)], axis=1).take(columns, axis=2)
+    ranges = np.where(gaps[:, None], 0.0, ranges)  # a gap stands still, anywhere
+    unit, categorical = 1 / moves.scale[columns], moves.categorical[columns]
+    for row, own_inputs, own_gaps, (value, nearest, low, high) in zip(values, inputs, gaps, ranges, strict=True):
+        yield PlacedRow(lattice, row, own_inputs, own_gaps, Standing(value, nearest, low, high, unit, categorical))
+
+
 class PlacedRow:
     """What each cell costs a row, and the trees as that row's held columns and gaps leave them.
 
     `cheapest` is the least cost of any change, and `dearest` a cost within which all cells lie.
     """
 
-    def __init__(self, lattice: Lattice, row: Array, inputs: Array) -> None:
+    def __init__(self, lattice: Lattice, row: Array, inputs: Array, gaps: Array, standing: Standing) -> None:
         self.lattice, self.row, self.ensemble = lattice, row, lattice.ensemble
         self.power = 2 if lattice.moves.norm == 2 else 1
-        self._gaps = ~np.isfinite(row[lattice.columns])
-        self._standing = self._stand(inputs)
+        self._gaps, self._standing = gaps, standing
+        self._place_categories(inputs)
+        np.minimum(np.maximum(standing.nearest, standing.low), standing.high, out=standing.nearest)
         place, cost = np.empty((2, len(lattice.cells.lows)))
         home, lowest, highest = np.empty((3, len(lattice.columns)), np.int32)
         self.prices = Prices(place, cost, home, lowest, highest, additive=bool(lattice.moves.norm != np.inf))
@@ -44,11 +57,10 @@ class PlacedRow:
                 point[position] = np.r_[codes, self.row[position]][int(point[position])]
         return point
 
-    def _stand(self, inputs: Array) -> Standing:
-        """A category stands at its place among the allowed ones, or just after them. A gap stands still at zero."""
+    def _place_categories(self, inputs: Array) -> None:
+        """A category stands at its place among the allowed ones, or just after them."""
         lattice, moves, columns = self.lattice, self.lattice.moves, self.lattice.columns
-        rows = np.array([self.row, moves.on_grid(self.row, np.rint), *moves.box(self.row)])
-        value, nearest, low, high = np.where(self._gaps, 0.0, rows.take(columns, axis=1))
+        value, nearest, low, high, *_ = self._standing
         for position, codes in lattice.categories.items():
             column = int(np.searchsorted(columns, position))
             if self._gaps[column]:
@@ -57,12 +69,12 @@ class PlacedRow:
             low[column], high[column] = 0, len(codes) - 1
             if value[column] == len(codes) and not moves.listed(position):
                 high[column], self.ensemble = len(codes), lattice.with_own_category(self.ensemble, column, inputs)
-        nearest = np.minimum(np.maximum(nearest, low), high)
-        return Standing(value, nearest, low, high, 1 / moves.scale[columns], moves.categorical[columns])
 
     def _settle_held_splits(self, inputs: Array) -> None:
         lattice, trees = self.lattice, self.lattice.trees
-        held = np.concatenate([lattice.held_splits, *(lattice.splits_on[p] for p in lattice.columns[self._gaps])])
+        held = lattice.held_splits
+        for position in lattice.columns[self._gaps]:
+            held = np.r_[held, lattice.splits_on[position]]
         if len(held):
             route = self.ensemble.route.copy()
             route[held] = ~trees.goes_left(held, inputs[trees.feature[held]])

@@ -9,7 +9,7 @@ from demarcate._engines.nearest.trees.descent import DOUBTFUL, FINISHED, NO_ROOM
 from demarcate._engines.nearest.trees.gathering import gather_leaves
 from demarcate._engines.nearest.trees.lattice import Lattice
 from demarcate._engines.nearest.trees.layout import Contest, Workspace
-from demarcate._engines.nearest.trees.placing import PlacedRow
+from demarcate._engines.nearest.trees.placing import PlacedRow, place_rows
 from demarcate._forms.trees import Trees
 from demarcate._types import Array
 
@@ -29,8 +29,8 @@ class TreeProver(Prover):
         contests = {code: self._contests(code) for code in set(own.tolist())}
         leads = max((len(contest.base) for each in contests.values() for contest in each), default=0)
         space = Workspace(lattice.cells, len(lattice.trees.roots), leads, len(lattice.trees.feature) + 64)
-        for row, own_inputs, code in zip(values, inputs, own.tolist(), strict=True):
-            search = BoxSearch(PlacedRow(lattice, row, own_inputs), code, contests[code], space, clock.started())
+        for row, code in zip(place_rows(lattice, values, inputs), own.tolist(), strict=True):
+            search = BoxSearch(row, code, contests[code], space, clock.started())
             outcomes.append(search.run())
             space = search.space
         return outcomes
@@ -51,7 +51,7 @@ class BoxSearch:
 
     def __init__(self, row: PlacedRow, own: int, contests: list[Contest], space: Workspace, clock: Clock) -> None:
         self.row, self.own, self.contests, self.space, self.clock = row, own, contests, space, clock
-        self.best: Array | None = None
+        self.best: Array | None = None  # the cells of the nearest win so far
         self.best_cost, self.visited = np.inf, 0
         self.everything = row.dearest * (1 + 1e-9)
 
@@ -63,11 +63,11 @@ class BoxSearch:
             radius, self.visited = min(radius, self._below_best()), 0
             if not self._round(radius, share_of_time, np.inf):
                 if share_of_time == 1:
-                    return Outcome(self.best, row.lower_bound(cleared))
+                    return Outcome(None if self.best is None else row.point_in(self.best), row.lower_bound(cleared))
                 self._dive(radius)
                 share_of_time = 1.0
             elif self.best is not None and radius >= self._below_best():
-                return Outcome(self.best, row.lower_bound(self.best_cost), True)
+                return Outcome(row.point_in(self.best), row.lower_bound(self.best_cost), True)
             elif radius >= self.everything or not self.contests:
                 return Outcome(None, np.inf, True)
             else:
@@ -115,7 +115,7 @@ class BoxSearch:
             if ending in (FINISHED, NO_ROOM):
                 return ending
             if ending == WON or (ending == DOUBTFUL and self._model_accepts(space.stack.at)):
-                self.best, self.best_cost = self.row.point_in(space.stack.at), self.row.cost_of(space.stack.at)
+                self.best, self.best_cost = space.stack.at.copy(), self.row.cost_of(space.stack.at)
                 if not (radius := self._below_best()):
                     return FINISHED
             elif ending == PAUSED and self.best is not None:  # with a point in hand there is no need for a dive
