@@ -1,71 +1,118 @@
-"""Kernels that bound the scores of trees on boxes."""
+"""Kernels that bound the scores of trees on boxes.
+
+In a window of upright splits, a tree's scores change only across its *edges*: the stretches of its splits with other
+values on their two sides. Coordinates are ranks among the splits' positions. Positions in arrays are unsigned where
+speed counts, which spares the test for a negative one.
+"""
 
 import numpy as np
 
+from demarcate._engines import upright_tree_kernels as node_fields
 from demarcate._engines.upright_tree_kernels import ABOVE, AXIS, BELOW, FIRST_CLASS, RANK
-from demarcate._jit import kernel
+from demarcate._jit import helper, inlined, kernel
 from demarcate._types import Array
 
 X0, X1, Y0, Y1, START, END, SPLIT = range(7)
-"""The fields of a block: its box in ranks, where its pending nodes are listed, and the one to halve it by, or -1."""
+"""The fields of a block: its box, where the edges that cross it are listed, and the one to halve it by, or -1."""
+SCORE = 4
+"""An edge has a box too, without width or without height, and then the one score that it changes."""
+_NODE_BOX = node_fields.X0
+_SAMPLE = 16
 
 
 @kernel
-def find_ranges(nodes: Array, least: Array, most: Array) -> None:
-    """From the leaves' values, the range under each node. A split that changes nothing becomes a leaf."""
-    for node in range(len(nodes) - 1, -1, -1):
-        below, above = nodes[node, BELOW], nodes[node, ABOVE]
-        if below >= 0:
-            varies = False
-            for k in range(least.shape[1]):
-                least[node, k] = min(least[below, k], least[above, k])
-                most[node, k] = max(most[below, k], most[above, k])
-                varies |= least[node, k] < most[node, k]
-            if not varies:
-                nodes[node, BELOW] = -1
+def find_edges(nodes: Array, values: Array, trees: int, edges: Array, steps: Array, corner: Array) -> int:
+    """List the edges, with what crossing each upwards or to the right adds to its score, and say how many there are.
+
+    The first `trees` nodes are roots. Their leaves in the lowest left cell are added to `corner`.
+    """
+    for root in range(trees):
+        leaf = _leaf(nodes, root, 0, 0, 0)
+        for k in range(values.shape[1]):
+            corner[nodes[root, FIRST_CLASS] + k] += values[leaf, k]
+    count = 0
+    for node in range(len(nodes)):
+        axis, rank = nodes[node, AXIS], nodes[node, RANK]
+        across, along = 2 * axis, 2 - 2 * axis
+        if nodes[node, BELOW] < 0 or not nodes[node, _NODE_BOX + across] < rank < nodes[node, _NODE_BOX + across + 1]:
+            continue
+        start = nodes[node, _NODE_BOX + along]
+        while start < nodes[node, _NODE_BOX + along + 1]:
+            before, after = _leaf(nodes, node, axis, rank - 1, start), _leaf(nodes, node, axis, rank, start)
+            end = min(nodes[before, _NODE_BOX + along + 1], nodes[after, _NODE_BOX + along + 1])
+            for k in range(values.shape[1]):
+                if values[after, k] != values[before, k]:
+                    edge, steps[count] = edges[count], values[after, k] - values[before, k]
+                    edge[across], edge[across + 1], edge[along], edge[along + 1] = rank, rank, start, end
+                    edge[SCORE] = nodes[node, FIRST_CLASS] + k
+                    count += 1
+            start = end
+    return count
+
+
+@helper
+def _leaf(nodes: Array, node: int, axis: int, on_axis: int, on_other: int) -> int:
+    """The leaf under `node` that holds a cell."""
+    while nodes[node, BELOW] >= 0:
+        place = on_axis if nodes[node, AXIS] == axis else on_other
+        node = nodes[node, ABOVE if place >= nodes[node, RANK] else BELOW]
+    return node
 
 
 @kernel
 def narrow(
-    nodes: Array,
-    least: Array,
-    most: Array,
+    edges: Array,
+    steps: Array,
     blocks: Array,
     inherited: Array,
-    pending: Array,
-    settled: Array,
+    crossing: Array,
+    corners: Array,
     low: Array,
     high: Array,
 ) -> None:
-    """Follow each block's `inherited` nodes down for as long as the whole block goes one way.
+    """Of the edges that each block has `inherited` from the one that it is half of, keep those `crossing` it.
 
-    A leaf is added to the block's `settled` scores. A split that crosses the block is listed in `pending`, and the
-    range under it is added to `low` and `high`. The split that is furthest from the block's sides is noted.
+    `corners` has the scores in that parent's lowest left cell, and gets those in the block's own. From there any cell
+    is reached by going up and then right, which passes no edge twice. So the falls and rises on such ways, added to
+    `low` and `high`, bound how far the scores in the block are from those in its corner.
     """
     count = 0
     for index in range(len(blocks)):
-        block, start, chosen, best = blocks[index], count, -1, 0
+        block, start = blocks[index], count
+        x0, x1, y0, y1 = block[X0], block[X1], block[Y0], block[Y1]
         for entry in range(block[START], block[END]):
-            node, room = inherited[entry], 0
-            while nodes[node, BELOW] >= 0:
-                side, rank = 2 * nodes[node, AXIS], nodes[node, RANK]
-                room = min(rank - block[X0 + side], block[X1 + side] - rank)
-                if room > 0:
-                    break
-                node = nodes[node, ABOVE if rank <= block[X0 + side] else BELOW]
-            first = nodes[node, FIRST_CLASS]
-            if room > 0:
-                pending[count] = node
-                count += 1
-                for k in range(least.shape[1]):
-                    low[index, first + k] += least[node, k]
-                    high[index, first + k] += most[node, k]
-                if room > best:
-                    chosen, best = node, room
-            else:
-                for k in range(least.shape[1]):
-                    settled[index, first + k] += least[node, k]
-        block[START], block[END], block[SPLIT] = start, count, chosen
+            edge = np.uint32(inherited[np.uint32(entry)])
+            left, right, bottom, top = edges[edge, X0], edges[edge, X1], edges[edge, Y0], edges[edge, Y1]
+            crossing[np.uint32(count)] = edge
+            count += (left < x1) & (right > x0) & (bottom < y1) & (top > y0)
+            if (left <= x0) & (bottom <= y0) & ((right > x0) | (top > y0)):  # between the two corners
+                corners[index, edges[edge, SCORE]] += steps[edge]
+        for entry in range(start, count):
+            edge = np.uint32(crossing[np.uint32(entry)])
+            on_a_way = (edges[edge, X0] == edges[edge, X1]) | (edges[edge, X0] <= x0)
+            score, step = np.uint32(edges[edge, SCORE]), steps[edge] * on_a_way
+            low[index, score] += (step - abs(step)) / 2
+            high[index, score] += (step + abs(step)) / 2
+        block[START], block[END], block[SPLIT] = start, count, _central(edges, crossing[start:count])
+
+
+@inlined
+def _central(edges: Array, crossing: Array) -> int:
+    """In a sample of the edges, upright or level as most are, the one nearest to their mean. -1 if there is none."""
+    stride, size, level, xs, ys = len(crossing) // _SAMPLE + 1, 0, 0, 0, 0
+    for entry in range(0, len(crossing), stride):
+        edge = edges[np.uint32(crossing[entry])]
+        is_level = edge[Y0] == edge[Y1]
+        size, level, xs, ys = size + 1, level + is_level, xs + edge[X0] * (not is_level), ys + edge[Y0] * is_level
+    side = Y0 if 2 * level > size else X0
+    mean = ys / level if side == Y0 else xs / max(size - level, 1)
+    chosen, nearest = -1, np.inf
+    for entry in range(0, len(crossing), stride):
+        edge = edges[np.uint32(crossing[entry])]
+        away = abs(edge[side] - mean) if edge[side] == edge[side + 1] else np.inf
+        if away < nearest:
+            chosen, nearest = crossing[entry], away
+    return chosen
 
 
 @kernel
