@@ -14,6 +14,8 @@ from imblearn import pipeline as sampling
 from imblearn.over_sampling import SMOTE
 from other_libraries import TARGET, other_libraries
 from samples import MODELS, data
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -23,6 +25,12 @@ ON_NUMBERS: dict[str, Callable[[], Any]] = {
     "balanced bagging": lambda: balanced.BalancedBaggingClassifier(random_state=0),
     "EasyEnsemble": lambda: balanced.EasyEnsembleClassifier(random_state=0),
     "RUSBoost": lambda: balanced.RUSBoostClassifier(random_state=0),
+    "five calibrated forests": lambda: CalibratedClassifierCV(MODELS["forest"]()),
+    "five isotonic XGBoosts": lambda: CalibratedClassifierCV(MODELS["XGBoost"](), method="isotonic"),
+    "one calibrated XGBoost": lambda: CalibratedClassifierCV(MODELS["XGBoost"](), ensemble=False),
+    "soft vote of three ensembles": lambda: VotingClassifier(three_ensembles(), voting="soft"),
+    "hard vote of three ensembles": lambda: VotingClassifier(three_ensembles()),
+    "stack of three ensembles": lambda: StackingClassifier(three_ensembles()),
 }
 WITH_CATEGORIES: dict[str, Callable[[], Any]] = {
     "target encoder and XGBoost": lambda: make_pipeline(category_encoders.TargetEncoder(), MODELS["XGBoost"]()),
@@ -30,6 +38,10 @@ WITH_CATEGORIES: dict[str, Callable[[], Any]] = {
         cat_features=["town"], verbose=0, thread_count=1, allow_writing_files=False
     ),
 }
+
+
+def three_ensembles() -> list[tuple[str, Any]]:
+    return [(name, MODELS[name]()) for name in ("forest", "XGBoost", "LightGBM")]
 
 
 def with_categories() -> tuple[pd.DataFrame, Any]:

@@ -87,7 +87,8 @@ def test_every_kind_of_trees_is_exact_in_every_blend(name, classes):
     for model in [
         *(calibrated(member, method, folds=2) for method in METHODS),
         vote(member, SHALLOW, voting="soft", weights=[2, 1]),
-        vote(member, SHALLOW, TREE),
+        # scikit-learn cannot tally the column of labels that CatBoost gives for many classes.
+        *[vote(member, SHALLOW, TREE)] * (name != "catboost" or classes == 2),
         stack(member, SHALLOW),
     ]:
         assert_exact_to_the_float(clone(model).fit(X, y), X)

@@ -224,7 +224,7 @@ class _Reader:
         return Vote(scores)
 
     def _stacking(self, model: Any, method: str) -> Signal:
-        parts = []
+        parts: list[Signal] = []
         for member, own in zip(model.estimators_, model.stack_method_, strict=True):
             if own == "predict":
                 labels, vote = np.asarray(member.classes_, dtype=float), self._vote(member)
