@@ -12,7 +12,8 @@ PAGE = Path(__file__).with_name("reference.md")
 GROUPS = {
     "Boundaries": "regions Regions Surfaces crossings Crossings cells Cells compare Comparison Plane load",
     "Pictures and pages": "plot plot_pairs Display Picture explore",
-    "Distances": "nearest Nearest nearest_file NearestFile plot_nearest plot_distances plot_fragile",
+    "Distances": "nearest Nearest Domain ColumnDomain nearest_file NearestFile",
+    "Pictures of distances": "plot_nearest plot_distances plot_fragile",
     "Foundations": "Hyperplane Perceptron Step animate Animation separability Separability SeparabilityTable Witness",
     "Combined units": "combine xor Combination plot_units plot_sweep",
     "Other libraries": "register forms",

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from demarcate._api.plane import Plane
     from demarcate._api.regions import regions
     from demarcate._api.results import Regions, Surfaces
+    from demarcate._domain.domain import ColumnDomain, Domain
     from demarcate._draw.animate import animate
     from demarcate._draw.display import Display
     from demarcate._draw.distances import plot_distances, plot_fragile, plot_nearest
@@ -44,6 +45,7 @@ _HOMES = {
     "_api.plane": ("Plane",),
     "_api.regions": ("regions",),
     "_api.results": ("Regions", "Surfaces"),
+    "_domain.domain": ("ColumnDomain", "Domain"),
     "_draw.animate": ("animate",),
     "_draw.display": ("Display",),
     "_draw.distances": ("plot_distances", "plot_fragile", "plot_nearest"),
@@ -65,10 +67,12 @@ _HOMES = {
 __all__ = [
     "Animation",
     "Cells",
+    "ColumnDomain",
     "Combination",
     "Comparison",
     "Crossings",
     "Display",
+    "Domain",
     "Hyperplane",
     "InputError",
     "LimitError",

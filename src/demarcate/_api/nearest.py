@@ -2,14 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from demarcate._api.modelled import ModelledTable, apply_model
 from demarcate._api.nearest_result import Nearest
-from demarcate._api.rules import categories_in_limits, describe_measure, describe_units, read_moves
+from demarcate._api.wishes.changes import categories_in_limits, held_columns, read_moves
+from demarcate._api.wishes.costs import read_costs
+from demarcate._api.wishes.domains import choose_domain
+from demarcate._api.wishes.groups import fold_groups, state_groups
+from demarcate._api.wishes.options import Wishes
 from demarcate._api.workers import Workers
+from demarcate._domain.domain import Domain
+from demarcate._domain.evidence import ENOUGH_ROWS
 from demarcate._engines.nearest.answers import Answers
 from demarcate._engines.nearest.finder import Finder
 from demarcate._engines.nearest.rounding import Rounding
@@ -18,7 +24,7 @@ from demarcate._forms.categories import further_categories
 from demarcate._importers.functions import Output
 from demarcate._progress import progress
 from demarcate._tables.table import Table
-from demarcate._types import ColumnKey, Label, Rows
+from demarcate._types import ClassNames, ColumnKey, Label, Rows
 
 _MOST_EXAMPLES = 1000
 _MOST_MOVING = 5000
@@ -35,44 +41,56 @@ class NearestJob:
         time_limit: float | None,
         n_jobs: int | None,
         reading: Mapping[str, Any],
-        **rules: Any,
+        **options: Any,
     ) -> None:
         if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) > 0):
             raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}.")
+        self.wishes = wishes = Wishes(**options)
         modelled = apply_model(model, rows, name="rows", one_or_many=True, **reading)
-        extra = None if data is None else modelled.read(data, "data")
-        modelled = modelled.with_more_categories(modelled.predictor.lineage.categories)
-        if extra is not None:
-            extra = extra.with_categories(dict.fromkeys(np.flatnonzero(modelled.schema.categorical).tolist(), ()))
-            modelled = modelled.with_more_categories(
-                {p: column.categories or () for p, column in enumerate(extra.schema.columns)}
-            )
-        modelled = modelled.with_more_categories(further_categories(modelled.predictor))
-        modelled = modelled.with_more_categories(categories_in_limits(modelled, rules["limits"]))
-        self.modelled, table = modelled, modelled.table
-        values = None if extra is None else extra.recoded(table.schema)
-        known = table if values is None else Table(table.schema, values)
-        examples = known.values[known.sample(_MOST_EXAMPLES)]
-        codes = modelled.judge(examples)
-        self.moves, self.units = read_moves(modelled, values, **rules), describe_units(rules["scale"])
+        self.modelled, reference = _with_data(modelled, data, wishes)
+        modelled, table = self.modelled, self.modelled.table
+        values = None if reference is None else reference.values
+        self.domain = domain = choose_domain(wishes, modelled.predictor, table, reference)
+        state_groups(wishes, domain, [table] if reference is None else [table, reference])
+        self.costs = read_costs(wishes, table.schema, values, domain)
+        moves = read_moves(modelled, wishes, domain, self.costs, values)
+        predictor, self.moves = fold_groups(modelled.predictor, moves, domain, held_columns(table.schema, wishes))
         if len(self.moves.numbers) > _MOST_MOVING:
             raise LimitError(f"nearest moves at most {_MOST_MOVING:,} number columns. Hold the others with fixed=.")
-        self.measure = describe_measure(self.moves.norm, self.units)
-        finder = Finder(modelled.predictor, self.moves, examples, codes, time_limit)
-        self.workers, self.rounding = (
-            Workers(finder, n_jobs),
-            Rounding(modelled.predictor, self.moves, examples, finder.keeps_to_grid),
-        )
+
+        known = table if reference is None else reference
+        examples = known.values[known.sample(_MOST_EXAMPLES)]
+        codes, examples = modelled.judge(examples), predictor.schema.fold(examples)
+        finder = Finder(predictor, self.moves, examples, codes, time_limit)
+        self.workers = Workers(finder, n_jobs)
+        self.rounding = Rounding(predictor, self.moves, examples, finder.keeps_to_grid)
 
     def run(self, modelled: ModelledTable, quietly: bool = False) -> Nearest:
-        values = modelled.table.values
+        values = self.rounding.predictor.schema.fold(modelled.table.values)
         answers = Answers.unfilled(*values.shape)
         with progress("Finding nearest points") as report:
             for done in self.workers.solve(values, answers):
                 if not quietly:
                     report(done / len(values))
         reason = self.workers.finder.finish(values, answers)
-        return Nearest(modelled, self.rounding, answers, self.units, reason)
+        return Nearest(modelled, self.rounding, answers, self.costs, self.domain, reason)
+
+
+def _with_data(modelled: ModelledTable, data: Rows | None, wishes: Wishes) -> tuple[ModelledTable, Table | None]:
+    """The rows with every category that they may take, and the reference rows in the same codes, if there are any."""
+    given = None if data is None else modelled.read(data, "data")
+    modelled = modelled.with_more_categories(modelled.predictor.lineage.categories)
+    if given is not None:
+        given = given.with_categories(dict.fromkeys(np.flatnonzero(modelled.schema.categorical).tolist(), ()))
+        modelled = modelled.with_more_categories(
+            {p: own.categories or () for p, own in enumerate(given.schema.columns)}
+        )
+    modelled = modelled.with_more_categories(further_categories(modelled.predictor))
+    modelled = modelled.with_more_categories(categories_in_limits(modelled, wishes))
+    if given is not None:
+        return modelled, Table(modelled.schema, given.recoded(modelled.schema))
+    serves_as_data = len(modelled.table) >= ENOUGH_ROWS and (not wishes.free or isinstance(wishes.scale, str))
+    return modelled, modelled.table if serves_as_data else None
 
 
 def nearest(
@@ -80,30 +98,47 @@ def nearest(
     rows: Rows,
     *,
     data: Rows | None = None,
-    norm: float | str = 2,
+    domain: Domain | Literal["free"] | None = None,
+    norm: float | str | None = None,
     scale: Any = None,
     target: Label | None = None,
+    threshold: float | None = None,
+    count: int = 1,
+    max_changes: int | None = None,
     fixed: Any = (),
-    limits: Mapping[ColumnKey, Any] | None = None,
+    movable: Any = None,
+    limits: Mapping[ColumnKey, Any] | tuple[Any, Any] | None = None,
     increase: Any = (),
     decrease: Any = (),
     whole: Any = (),
+    step: Mapping[ColumnKey, Any] | None = None,
+    one_hot: Sequence[Sequence[ColumnKey]] | None = None,
+    rules: Sequence[str] | str = (),
     time_limit: float | None = None,
     n_jobs: int | None = None,
     output: Output | None = None,
-    classes: Sequence[Label] | None = None,
+    classes: ClassNames = None,
 ) -> Nearest:
-    """Find the smallest change to each row that makes the model give it another class.
+    """Find the smallest possible change to each row that makes the model give it another class.
 
     Parameters
     ----------
     rows : one row or many; a missing value stays missing
-    data : reference rows, for `scale`, for categories, and for searches to start from
-    norm : 1, 2 or "inf"
-    scale : the change that costs 1: "std", "mad", a number for each column, or a mapping for some
+    data : reference rows, for the domain, the scale, and searches to start from; by default `rows`, if 30 or more
+    domain : what each column can be; by default read from `data`. "free" gives pure geometry
+    norm : 1, 2 or "inf"; by default 1 for a data frame with `data`, else 2
+    scale : the change that costs 1: "std", "mad", a number for all columns or for each, or a mapping for some;
+        by default "std" for a data frame with `data`, else 1
     target : the class to reach; by default any other
-    fixed, increase, decrease, whole : columns that may not change, only rise, only fall, or must end whole
-    limits : for some columns the (low, high) that they must end within, or the categories allowed
+    threshold : the probability that the class reached must have
+    count : how many routes to find for each row; see `Nearest.alternatives`
+    max_changes : how many columns may change
+    fixed, movable : the columns that may not change, or the only ones that may
+    limits : for some columns the (low, high) that they must end within, or the categories allowed; or one pair for all
+    increase, decrease, whole : columns that may only rise, only fall, or must end whole
+    step : for some columns, the amount that a change must be a multiple of
+    one_hot : groups of 0/1 columns that encode one category each, in place of those that the domain has
+    rules : linear comparisons that a point must meet, such as "distinct <= words"
     time_limit : seconds for each row; by default 10 for trees and linear models, and 1 for others
     n_jobs : workers, through joblib: threads, or the back end that joblib is configured with
 
@@ -116,7 +151,8 @@ def nearest(
     >>> dm.nearest(dm.Hyperplane([1, 2], -10), [2, 1], fixed=[1], limits={0: (0, 5)}).status
     array(['unreachable'], dtype=object)
     """
-    rules = {"norm": norm, "scale": scale, "target": target, "fixed": fixed, "limits": limits}
-    rules |= {"increase": increase, "decrease": decrease, "whole": whole}
-    job = NearestJob(model, rows, data, time_limit, n_jobs, {"output": output, "classes": classes}, **rules)
+    options = {"domain": domain, "norm": norm, "scale": scale, "target": target, "threshold": threshold, "count": count}
+    options |= {"max_changes": max_changes, "fixed": fixed, "movable": movable, "limits": limits, "increase": increase}
+    options |= {"decrease": decrease, "whole": whole, "step": step, "one_hot": one_hot, "rules": rules}
+    job = NearestJob(model, rows, data, time_limit, n_jobs, {"output": output, "classes": classes}, **options)
     return job.run(job.modelled)

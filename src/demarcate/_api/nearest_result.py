@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from demarcate._api.modelled import ModelledTable
-from demarcate._api.rules import describe_measure
+from demarcate._api.wishes.costs import Costs
+from demarcate._domain.domain import FREE, Domain
 from demarcate._engines.nearest.answers import STATUSES, UNREACHABLE, Answers
 from demarcate._engines.nearest.rounding import Rounding
 from demarcate._errors import InputError
@@ -31,20 +32,29 @@ class Nearest:
     labels, original : the class of each point, or None, and the class of each row
     distance, lower : the distance to each point, or infinity, and a proved lower bound on the true one
     status : "optimal", "bounded", "unreachable" if proved so, or "unknown"
-    norm, units, scale : how distance is measured
+    norm, units, scale, measure : how distance is measured, and that in words
+    domain : what the columns could be, which is what `optimal` and `unreachable` hold within
     values : the points as a matrix of floats, with categories as their codes and dates as days
     modelled : the model together with the rows
     reason : what about the model left rows without a proof, or None
     """
 
     def __init__(
-        self, modelled: ModelledTable, rounding: Rounding, answers: Answers, units: str, reason: str | None
+        self,
+        modelled: ModelledTable,
+        rounding: Rounding,
+        answers: Answers,
+        costs: Costs,
+        domain: Domain,
+        reason: str | None,
     ) -> None:
         moves = rounding.moves
-        self.modelled, self.values = modelled, answers.points
+        self._folding = rounding.predictor.schema
+        self.modelled, self.values, self.domain = modelled, self._folding.unfold(answers.points), domain
         self._moves, self._answers, self._rounding = moves, answers, rounding
         self.distance, self.lower = answers.distance, answers.lower
-        self.norm, self.units, self.scale, self.reason = moves.norm, units, moves.scale, reason
+        self.norm, self.units, self.scale, self.reason = moves.norm, costs.units, moves.scale, reason
+        self.measure = str(costs)
         # A function may decide otherwise by the time that a row is printed, and rounding is cheap beside its search.
         if modelled.classifier.live and modelled.classifier.black_box:
             self.rounded_values()
@@ -62,7 +72,7 @@ class Nearest:
 
     @cached_property
     def rounded_distance(self) -> Array:
-        distance = self._moves.distance(self.rounded_values(), self.modelled.table.values)
+        distance = self._moves.distance(*map(self._folding.fold, (self.rounded_values(), self.modelled.table.values)))
         return np.where(np.isfinite(self.distance), distance, np.inf)
 
     @property
@@ -82,9 +92,8 @@ class Nearest:
         return self.modelled.classifier.labels_of(self._answers.own)
 
     @property
-    def measure(self) -> str:
-        """The norm and the units, in words."""
-        return describe_measure(self.norm, self.units)
+    def _within(self) -> str:
+        return "" if self.domain.source == FREE else f" within {self.domain.source}"
 
     def rounded_values(self, rows: Any = slice(None)) -> Array:
         """The rounded points at these positions as a matrix of floats, with categories as their codes."""
@@ -94,8 +103,9 @@ class Nearest:
             self.modelled.require_unchanged()
             for batch in self._rounding.predictor.batches(len(due)):
                 own, answers = due[batch], self._answers
-                rounded[own] = self._rounding.rounded(
-                    self.modelled.table.values[own], answers.points[own], answers.codes[own]
+                values = self._folding.fold(self.modelled.table.values[own])
+                rounded[own] = self._folding.unfold(
+                    self._rounding.rounded(values, answers.points[own], answers.codes[own])
                 )
                 done[own] = True
         return rounded[rows].copy()
@@ -135,7 +145,7 @@ class Nearest:
         if self.labels[row] is None:
             goal = "another class" if self._moves.target < 0 else self.modelled.classifier.labels[self._moves.target]
             found = "No allowed change" if self._answers.status[row] == UNREACHABLE else "No change was found that"
-            return f"{found} turns {own} into {goal}"
+            return f"{found} turns {own} into {goal}{self._within}"
         if not changes:
             return f"Already {own}"
         listed = ", ".join(f"{column.name} {format_change(old, new)}" for column, old, new in changes[:most])
@@ -169,7 +179,9 @@ class Nearest:
 
     def __repr__(self) -> str:
         caveat = "not all proved" if self.lower.any() else "searched, with no proof"
-        lines = [f"Nearest points by {self.measure}" + (f"; {caveat}: {self.reason}" if self.reason else "")]
+        lines = [
+            f"Nearest points by {self.measure}{self._within}" + (f"; {caveat}: {self.reason}" if self.reason else "")
+        ]
         for row in range(min(len(self), _MOST_ROWS_SHOWN)):
             size = f"{self.distance[row]:.4g}, " if np.isfinite(self.distance[row]) else ""
             sentence = self.describe(row, _MOST_CHANGES_SHOWN)

@@ -120,7 +120,9 @@ def write_nearest(
                 report(parts.done / survey.count)
     parts.finish(survey.count)
     reason = job.workers.finder.reason
-    return NearestFile(parts.output, survey.count, parts.statuses, resumed, survey.long_integers, job.measure, reason)
+    return NearestFile(
+        parts.output, survey.count, parts.statuses, resumed, survey.long_integers, str(job.costs), reason
+    )
 
 
 def _among(batches: Iterable[pd.DataFrame], wanted: Sequence[range]) -> Iterator[pd.DataFrame]:

@@ -82,7 +82,11 @@ def _doubt(predictor: Predictor, position: int) -> str | None:
     categories, fed = column.categories or (), lineage.shapes[:, position] > 0
     if isinstance(form := predictor.classifier.form, Trees) and len(fed) > 1:
         fed &= np.isin(np.arange(len(fed)), form.feature)
-    if not fed.any() or {category for category in categories if isinstance(category, bool)} == {False, True}:
+    if (
+        column.complete
+        or not fed.any()
+        or {category for category in categories if isinstance(category, bool)} == {False, True}
+    ):
         return None
     vocabularies = _vocabularies(predictor, position)
     if not lineage.sealed[fed].all() and not any(own.direct and not own.open for own in vocabularies):

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from demarcate._domain.comparisons import Comparisons
 from demarcate._tables.containers import STORED_ZERO
 from demarcate._types import Array
 
@@ -19,7 +20,9 @@ class Moves:
     `direction` is +1 for increase only and -1 for decrease only. `allowed` holds the codes that each
     categorical column may end on. `target` is a class code, or ANY_OTHER. A column ends on a multiple of its
     `step`, which is 1 where it is `whole`, and 0 where it may take any value. The moving columns at the positions
-    `float32` end on values of that type.
+    `float32` end on values of that type. Where `from_row`, it is the change that is a multiple of `step`.
+
+    A row must end from `low` to `high`. It also keeps from `usual_low` to `usual_high`, widened to hold its own value.
     """
 
     norm: float
@@ -34,6 +37,11 @@ class Moves:
     target: int
     step: Array
     float32: Array
+    usual_low: Array
+    usual_high: Array
+    from_row: Array
+    max_changes: int | None
+    rules: Comparisons
 
     @cached_property
     def numbers(self) -> Array:
@@ -52,7 +60,7 @@ class Moves:
 
     @cached_property
     def limited(self) -> bool:
-        return bool(np.isfinite([self.low, self.high]).any() or self.direction.any())
+        return bool(np.isfinite([self.low, self.high, self.usual_low, self.usual_high]).any() or self.direction.any())
 
     @cached_property
     def continuous(self) -> bool:
@@ -85,8 +93,9 @@ class Moves:
     def box(self, values: Array) -> tuple[Array, Array]:
         """The least and greatest value that each entry may take. Both are NaN for a gap, which stays one."""
         still = self.fixed | ~np.isfinite(values)
-        low = np.maximum(self.low, np.where(still | (self.direction > 0), values, -np.inf))
-        high = np.minimum(self.high, np.where(still | (self.direction < 0), values, np.inf))
+        least = np.where(still | (self.direction > 0), values, np.minimum(self.usual_low, values))
+        most = np.where(still | (self.direction < 0), values, np.maximum(self.usual_high, values))
+        low, high = np.maximum(self.low, least), np.minimum(self.high, most)
         return self.on_grid(low, np.ceil), self.on_grid(high, np.floor)
 
     def legal(self, points: Array, values: Array) -> Array:

@@ -23,7 +23,8 @@ LAST_EXACT_INTEGER = 2**53
 class Column:
     """`dtype` is the column's type in pandas or in Narwhals, or None for float64.
 
-    An `oversized` column holds integers that floats would round, so it keeps them as categories.
+    An `oversized` column holds integers that floats would round, so it keeps them as categories. A
+    `complete` one can have no category beyond those listed.
     """
 
     key: ColumnKey
@@ -31,6 +32,7 @@ class Column:
     categories: tuple[Any, ...] | None = None
     timing: Timing | None = None
     oversized: bool = False
+    complete: bool = False
 
     @property
     def name(self) -> str:

@@ -95,6 +95,13 @@ class Schema:
         columns = (replace(c, dtype=None) if i in chosen else c for i, c in enumerate(self.columns))
         return replace(self, columns=tuple(columns))
 
+    def fold(self, values: Array) -> Array:
+        """The user's values as this schema holds them, which differs only where one-hot groups are folded."""
+        return values
+
+    def unfold(self, folded: Array) -> Array:
+        return folded
+
     def rows(self, values: Array) -> Rows:
         """Rows in the user's container, with each column's own type wherever its values fit that type."""
         if self.container == "pandas":

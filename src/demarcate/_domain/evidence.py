@@ -1,0 +1,112 @@
+"""What the values of a table show about its columns."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from demarcate._tables.table import Table
+from demarcate._types import Array
+
+ENOUGH_ROWS = 30
+"""Fewer rows than this show a pattern by chance."""
+
+_FIRST_LOOK = 200
+_FEWEST_PIXELS = 64
+_SHARE_OF_GAPS = 0.01
+"""Rows with no 1 in a one-hot group had a gap there if they are this rare, and otherwise a dropped category."""
+_ID_WORDS = {"id", "uuid", "guid", "rownames", "rowname", "rowid"}
+_SERIAL_WORDS = {"index", "row", "key", "no", "nr", "number", "unnamed", "0"}
+_COUNTED_WORDS = {"year", "month", "week", "day", "hour", "time", "age", "x", "t"}
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
+
+
+def ranges(table: Table) -> tuple[Array, Array]:
+    """The least and greatest finite value of each column, or NaN."""
+    values = table.values
+    lows, highs = _reduced(np.fmin, values), _reduced(np.fmax, values)
+    for position in np.flatnonzero(np.isinf(lows) | np.isinf(highs)):
+        finite = values[np.isfinite(values[:, position]), position]
+        lows[position], highs[position] = (finite.min(), finite.max()) if len(finite) else (np.nan, np.nan)
+    return lows, highs
+
+
+def _reduced(extreme: np.ufunc, values: Array) -> Array:
+    """NumPy is slow to reduce short rows, so many are laid side by side first."""
+    even = len(values) // 256 * 256 * values.flags.c_contiguous
+    parts = [extreme.reduce(values[:even].reshape(-1, 256, values.shape[1]))] if even else []
+    return np.asarray(extreme.reduce(np.vstack([*parts, values[even:]]) if even else values))
+
+
+def whole_columns(table: Table) -> Array:
+    """Marks the columns without a fraction. Floats beyond 2⁵³ have none, whatever they measure."""
+    first = table.values[:_FIRST_LOOK]
+    whole: Array = np.all(~(np.floor(first) < first), axis=0)
+    for position in np.flatnonzero(whole):
+        column = table.values[:, position]
+        whole[position] = not ((np.floor(column) < column) | (np.isfinite(column) & (np.abs(column) > 2.0**53))).any()
+    return whole
+
+
+def holds_pixels(table: Table, lows: Array, highs: Array) -> bool:
+    """Whether rows are images. Flattened ones have many columns, most of which span the same range."""
+    schema = table.schema
+    if schema.row_shape is not None:
+        return schema.numeric
+    if len(schema) < _FEWEST_PIXELS or not schema.numeric or schema.sparse is not None:
+        return False
+    low, high = np.nanmin(lows), np.nanmax(highs)
+    shaded = ((table.values[:_FIRST_LOOK] > low) & (table.values[:_FIRST_LOOK] < high)).any()
+    return bool(shaded and ((lows == low) & (highs >= high - 0.05 * (high - low))).mean() > 0.3)
+
+
+def is_row_id(table: Table, position: int, whole: bool) -> bool:
+    """An id has a name that says so, or is a text or a count that is different in every row."""
+    column = table.schema.columns[position]
+    if column.oversized:
+        return True
+    if not whole or column.timing is not None or table.schema.container == "array":
+        return False
+    words = [word.lower() for word in _WORDS.findall(column.name)] or [""]
+    values = table.values[:, position]
+    if _ID_WORDS & {words[0], words[-1]}:
+        # A code such as store_id may have few values, which a model can tell apart as categories.
+        return column.categories is None or 2 * len(np.unique(values)) > len(values)
+    first = values[:_FIRST_LOOK]
+    if len(values) < ENOUGH_ROWS or len(np.unique(first)) < len(first) or len(np.unique(values)) < len(values):
+        return False
+    if column.categories is not None or _SERIAL_WORDS.issuperset(words):
+        return True
+    return bool(np.ptp(values) == len(values) - 1 and len(table.schema) > 2 and _COUNTED_WORDS.isdisjoint(words))
+
+
+def one_hot_groups(table: Table, binary: Array) -> Iterator[tuple[list[int], bool]]:
+    """Groups of the `binary` columns in which no row has two at 1, and whether a row must have one.
+
+    Their names must begin alike, or else they must stand side by side with exactly one at 1 in enough rows.
+    """
+    if binary.sum() < 2:
+        return
+    free = {position for position in np.flatnonzero(binary).tolist() if not np.isnan(table.values[:, position]).any()}
+    for group in _named_alike(table, sorted(free)):
+        group = [position for position in group if position in free]
+        if len(group) > 1 and (ones := table.values[:, group].sum(axis=1)).max() == 1:
+            free -= set(group)
+            yield group, bool(ones.mean() > 1 - _SHARE_OF_GAPS)
+    for first in sorted(free) if len(table) >= ENOUGH_ROWS else ():
+        ones, end = np.zeros(len(table)), first
+        while end in free and ones.min() == 0 and ones.max() <= 1:
+            ones, end = ones + table.values[:, end], end + 1
+        if end > first + 1 and (ones == 1).all():
+            free -= set(range(first, end))
+            yield list(range(first, end)), True
+
+
+def _named_alike(table: Table, positions: list[int]) -> list[list[int]]:
+    """The columns that share each beginning such as "shift_", the shortest beginnings first."""
+    groups: dict[str, list[int]] = {}
+    for position in positions:
+        name = str(table.schema.keys[position])
+        for separator in re.finditer(r"[_=.:\[]", name):
+            groups.setdefault(name[: separator.end()], []).append(position)
+    return [groups[start] for start in sorted(groups, key=len)]
