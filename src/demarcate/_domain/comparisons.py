@@ -16,6 +16,7 @@ _SIGNS = r"<=|>=|==|[≤≥<>=+\-−*×·/()]"
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?(?![\w.])"
 _RELATIONS = ("<=", ">=", "<", ">", "=")
 _MOST_DEPTH = 50
+_ROUNDING = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,18 @@ class Comparisons:
 
     def __len__(self) -> int:
         return len(self.bounds)
+
+    def excess(self, points: Array) -> tuple[Array, Array]:
+        """How far each point exceeds each bound, and the size of the terms. The excess is NaN if a gap takes part."""
+        gaps = ~np.isfinite(points)
+        known = np.where(gaps, 0.0, points)
+        excess = np.where(gaps @ (self.weights != 0).T, np.nan, known @ self.weights.T - self.bounds)
+        return excess, np.abs(known) @ np.abs(self.weights).T + np.abs(self.bounds)
+
+    def broken(self, points: Array) -> Array:
+        """Marks the rules that each point breaks. Sums within rounding are equal, and a gap breaks no rule."""
+        excess, size = self.excess(points)
+        return np.where(self.strict, excess >= -_ROUNDING * size, excess > _ROUNDING * size)
 
 
 def read_comparisons(rules: Iterable[str] | str, schema: Schema) -> Comparisons:

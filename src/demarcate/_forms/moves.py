@@ -1,13 +1,13 @@
 """The changes that may be made to a row, and what they cost."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from demarcate._domain.comparisons import Comparisons
-from demarcate._tables.containers import STORED_ZERO
+from demarcate._forms.grids import as_float32, multiples, steps_from
 from demarcate._types import Array
 
 ANY_OTHER = -1
@@ -70,24 +70,36 @@ class Moves:
         """Whether limits list a column's categories. If not, a row may also keep one that is not `allowed`."""
         return bool(np.isfinite(self.high[position]))
 
-    def on_grid(self, values: Array, rounding: np.ufunc) -> Array:
-        """The values, taken by floor, ceil or rint to those that their columns can hold."""
+    def on_grid(self, points: Array, rounding: np.ufunc, values: Array) -> Array:
+        """The points, taken by floor, ceil or rint to what their columns can hold, starting from the rows `values`."""
         if not (len(self.stepped) or len(self.float32)):
-            return values
-        result = np.array(values, dtype=float)
-        result[..., self.stepped] = multiples(result[..., self.stepped], self.step[self.stepped], rounding)
-        result[..., self.float32] = as_float32(result[..., self.float32], rounding)
+            return points
+        result, relative = np.array(points, dtype=float), self.from_row[self.stepped]
+        absolute, relative = self.stepped[~relative], self.stepped[relative]
+        result[..., absolute] = multiples(points[..., absolute], self.step[absolute], rounding)
+        if len(self.float32):
+            result[..., self.float32] = as_float32(result[..., self.float32], rounding)
+        if len(relative):
+            origins, narrow = values[..., relative], np.isin(relative, self.float32)
+            result[..., relative] = steps_from(origins, points[..., relative], self.step[relative], narrow, rounding)
         return result
+
+    def column_on_grid(self, position: int, numbers: Array, rounding: np.ufunc, row: Array) -> Array:
+        """`on_grid` for any numbers of one column that moves in steps."""
+        step, narrow = self.step[[position]], position in self.float32
+        if self.from_row[position]:
+            return steps_from(row[[position]], numbers, step, np.array(narrow), rounding)
+        numbers = multiples(numbers, step, rounding)
+        return as_float32(numbers, rounding) if narrow else numbers
 
     def outward_on_grid(self, points: Array, values: Array) -> Array:
         """The points with each change from the rows `values` lengthened to a value that its column can hold."""
-        return np.where(points > values, self.on_grid(points, np.ceil), self.on_grid(points, np.floor))
+        return np.where(points > values, self.on_grid(points, np.ceil, values), self.on_grid(points, np.floor, values))
 
-    def grid_between(self, position: int, low: float, high: float) -> Array:
-        """The values that a column with a `step` can take from `low` to `high`."""
-        step = self.step[[position]]
-        grid = multiples(np.arange(np.floor(low / step[0]), np.ceil(high / step[0]) + 1) * step, step, np.rint)
-        grid = np.unique(as_float32(grid, np.rint)) if position in self.float32 else grid
+    def grid_between(self, position: int, low: float, high: float, row: Array) -> Array:
+        """The values that a row's column with a `step` can take from `low` to `high`."""
+        first, step = self.column_on_grid(position, np.array([low]), np.ceil, row), self.step[position]
+        grid = np.unique(self.column_on_grid(position, first + step * np.arange((high - low) / step + 1), np.rint, row))
         return grid[(grid >= low) & (grid <= high)]
 
     def box(self, values: Array) -> tuple[Array, Array]:
@@ -96,12 +108,16 @@ class Moves:
         least = np.where(still | (self.direction > 0), values, np.minimum(self.usual_low, values))
         most = np.where(still | (self.direction < 0), values, np.maximum(self.usual_high, values))
         low, high = np.maximum(self.low, least), np.minimum(self.high, most)
-        return self.on_grid(low, np.ceil), self.on_grid(high, np.floor)
+        return self.on_grid(low, np.ceil, values), self.on_grid(high, np.floor, values)
 
     def legal(self, points: Array, values: Array) -> Array:
-        """The closest points that the rows `values` may become. The two broadcast against each other."""
+        """The closest points that the rows `values` may become, column by column. The two broadcast against each other.
+
+        They may still break `max_changes` or `rules`, which `allows` tests.
+        """
         low, high = self.box(values)
-        result = np.clip(self.on_grid(points, np.rint), low, high)
+        points = np.broadcast_to(points, np.broadcast_shapes(points.shape, values.shape))
+        result = np.clip(self.on_grid(points, np.rint, values), low, high)
         for position, codes in self.allowed.items():
             own, wanted = values[..., position], points[..., position]
             stays = self.fixed[position] or not self.listed(position)
@@ -110,25 +126,61 @@ class Moves:
             result[..., position] = np.where(usable, wanted, fallback)
         return result
 
+    def changed(self, points: Array, values: Array) -> Array:
+        return np.asarray((points != values) & ~np.isnan(points))
+
+    def allows_together(self, points: Array, values: Array, avoided: Array | None = None) -> Array:
+        """Whether points that are `legal` also keep to all that ties their columns together.
+
+        `avoided` holds sets of columns, as masks along its last axis. A point must leave some of each unchanged.
+        """
+        allowed = np.ones(points.shape[:-1], dtype=bool)
+        if self.max_changes is not None:
+            allowed &= self.changed(points, values).sum(axis=-1) <= self.max_changes
+        if len(self.rules):
+            allowed &= ~self.rules.broken(points).any(axis=-1)
+        if avoided is not None:
+            allowed &= (avoided & ~self.changed(points, values)[..., None, :]).any(axis=-1).all(axis=-1)
+        return allowed
+
+    def allows(self, points: Array, values: Array, avoided: Array | None = None) -> Array:
+        """Whether the rows `values` may become these points, by every rule."""
+        legal = self.legal(points, values)
+        each_column = ((legal == points) | (np.isnan(legal) & np.isnan(points))).all(axis=-1)
+        return np.asarray(each_column & self.possible(values) & self.allows_together(points, values, avoided))
+
+    def holding(self, positions: Sequence[int]) -> "Moves":
+        """The same moves with these columns fixed too."""
+        fixed = self.fixed | np.isin(np.arange(len(self.fixed)), positions)
+        return replace(self, fixed=fixed, float32=np.setdiff1d(self.float32, positions))
+
     def possible(self, values: Array) -> Array:
         """Whether each row can meet the limits at all."""
         low, high = self.box(values)
-        possible = np.asarray(~(low > high).any(axis=1))
+        possible = np.asarray(~(low > high).any(axis=-1))
         for position, codes in self.allowed.items():
             if self.fixed[position] and self.listed(position):
-                possible &= np.isin(values[:, position], codes) | np.isnan(values[:, position])
+                possible &= np.isin(values[..., position], codes) | np.isnan(values[..., position])
+        if self.max_changes is not None:
+            possible &= self.changed(self.legal(values, values), values).sum(axis=-1) <= self.max_changes
+        if len(self.rules):  # a rule among fixed columns stays as it is
+            possible &= ~self.rules.broken(values)[..., ~self.rules.weights[:, ~self.fixed].any(axis=1)].any(axis=-1)
         return possible
 
     def forced(self, values: Array) -> Array:
         """The distance that the limits alone force on each row, whatever the model. Infinite if they cannot be met."""
         return np.where(self.possible(values), self.distance(self.legal(values, values), values), np.inf)
 
-    def distance(self, points: Array, values: Array) -> Array:
+    def sizes(self, points: Array, values: Array) -> Array:
+        """What the change in each column costs."""
         with np.errstate(invalid="ignore"):
             steps = np.fmax(np.abs(points - values), 0.0)  # a gap stays one, at no cost
         if self.allowed:
             steps = np.where(self.categorical, steps > 0, steps)
-        return np.linalg.norm(steps / self.scale, self.norm, axis=-1)
+        return np.asarray(steps / self.scale)
+
+    def distance(self, points: Array, values: Array) -> Array:
+        return np.linalg.norm(self.sizes(points, values), self.norm, axis=-1)
 
     def reached(self, codes: Array, own: Array) -> Array:
         """Whether these classes are the goal of rows whose class is `own`."""
@@ -139,22 +191,3 @@ class Moves:
         if self.target == ANY_OTHER:
             return [[(rival, own)] for rival in range(classes) if rival != own]
         return [[(self.target, other) for other in range(classes) if other != self.target]]
-
-
-def multiples(values: Array, step: Array, rounding: np.ufunc) -> Array:
-    """Round to multiples of `step`. A fraction such as 1/86400 is no float, so its multiples may be a float off."""
-    per_unit, size = np.where(step < 1, np.rint(1 / step), 1.0), np.maximum(step, 1.0)
-    counts = values * per_unit / size
-    with np.errstate(invalid="ignore"):
-        on_grid = (step < 1) & (np.abs(np.rint(counts) / per_unit - values) <= np.abs(np.spacing(values)))
-    return np.where(on_grid, values, rounding(counts) * size / per_unit)
-
-
-def as_float32(values: Array, rounding: np.ufunc) -> Array:
-    """Round to values of that type, but keep them in float64."""
-    with np.errstate(over="ignore"):
-        nearest = values.astype(np.float32)
-        if rounding is not np.rint:
-            short, far = (nearest < values, np.inf) if rounding is np.ceil else (nearest > values, -np.inf)
-            nearest = np.where(short, np.nextafter(nearest, np.float32(far)), nearest)
-    return np.where(values == STORED_ZERO, values, nearest)

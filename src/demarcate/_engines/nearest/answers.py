@@ -9,6 +9,8 @@ from demarcate._types import Array
 STATUSES = ("optimal", "bounded", "unreachable", "unknown")
 OPTIMAL, BOUNDED, UNREACHABLE, UNKNOWN = range(4)
 NO_CLASS = -1
+GAP = 1e-4
+"""The share by which an optimal point may lie beyond its bound."""
 
 
 @dataclass(eq=False)
@@ -53,3 +55,8 @@ class Outcome:
     point: Array | None = None
     lower: float = 0.0
     proved: bool = False
+
+
+def points_of(outcomes: list[Outcome], width: int) -> Array:
+    """Their points as a matrix, with NaN for those that have none."""
+    return np.array([np.full(width, np.nan) if each.point is None else each.point for each in outcomes])

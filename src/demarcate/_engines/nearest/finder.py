@@ -6,13 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._engines.nearest.answers import BOUNDED, NO_CLASS, OPTIMAL, UNKNOWN, UNREACHABLE, Answers, Outcome
+from demarcate._engines.asking import REFUSED, codes_or_refused
+from demarcate._engines.nearest.answers import (
+    BOUNDED,
+    GAP,
+    NO_CLASS,
+    OPTIMAL,
+    UNKNOWN,
+    UNREACHABLE,
+    Answers,
+    Outcome,
+    points_of,
+)
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.listing import ask_all_nearer
+from demarcate._engines.nearest.mending import mended
 from demarcate._engines.nearest.searcher import Prover, Searcher
 from demarcate._engines.nearest.storing import store
 from demarcate._engines.nearest.unlisted import UnlistedCategories
-from demarcate._engines.refuter.distances import DistanceRefuter
+from demarcate._engines.refuter.distances import Claims, DistanceRefuter
 from demarcate._engines.refuter.forms import disagreement, misjudges, require_agreement
 from demarcate._engines.table import engine_for
 from demarcate._errors import NotExact
@@ -52,7 +64,8 @@ class Finder:
         kind: Any = engine_for(predictor.classifier, "nearest")
         searcher, moves = self.searcher, self.searcher.moves
         require_agreement(searcher.predictor, searcher.data, searcher.data_codes)
-        if len(moves.float32) and not kind.keeps_to_grid:  # slopes need more digits, so `store` follows the proof
+        if len(moves.float32) and not getattr(kind, "keeps_to_grid", False):
+            # Slopes need more digits, so `store` follows the proof.
             in_float64 = replace(moves, float32=moves.float32[:0])
             searcher = Searcher(predictor.widened(moves.numbers), in_float64, data, data_codes)
         self.prover, self.searcher = kind(predictor.classifier.form, searcher), searcher
@@ -89,12 +102,13 @@ class Finder:
         if self.moves.limited:
             low, high = self.moves.box(values)
             unsettled |= ((answers.points < low) | (answers.points > high)).any(axis=1)
+        unsettled |= ~self.moves.allows_together(answers.points, values)
         if unsettled.any():
             answers.points[unsettled] = values[unsettled]
         sample = np.arange(0, len(values), len(values) // _ATTACKED_OF_CLOSED_FORM + 1)
         sample = sample[~unsettled[sample]]
         rows, own = values[sample], answers.own[sample]
-        verdict = self.refuter.attack(rows, own, answers.points[sample], answers.lower[sample], rows)
+        verdict = self.refuter.attack(Claims(rows, own, answers.points[sample], answers.lower[sample]), rows)
         if len(verdict.refuted) or (verdict.codes != own).any():
             return np.arange(len(values))
         answers.codes[:] = self.predictor.codes(answers.points)
@@ -105,7 +119,7 @@ class Finder:
         start, possible = moves.legal(values, values), moves.possible(values)
         start_codes, shifted = own.copy(), possible & (moves.distance(start, values) > 0)
         start_codes[shifted] = self.predictor.codes(start[shifted])
-        arrived = possible & moves.reached(start_codes, own)
+        arrived = possible & moves.reached(start_codes, own) & moves.allows_together(start, values)
         outcomes = [Outcome(None, np.inf, True) for _ in values]
         for row in np.flatnonzero(arrived):
             outcomes[row] = Outcome(start[row], float(moves.distance(start[row], values[row])), True)
@@ -126,8 +140,8 @@ class Finder:
         rows = np.flatnonzero(~(np.isnan(values).any(axis=1) & self.predictor.lineage.mixes_gaps))
         if self.prover is not None and len(rows):
             proved = self.prover.prove(values[rows], self.predictor.inputs(values[rows]), own[rows], clock)
-            for row, outcome in zip(rows, proved, strict=True):
-                outcomes[row] = outcome if self.keeps_to_grid else self._on_grid(outcome, values[row])
+            for row, outcome in zip(rows, self._allowed(proved, values[rows]), strict=True):
+                outcomes[row] = outcome
         rows = np.flatnonzero([outcome.point is None and not outcome.proved for outcome in outcomes])
         for row, point in zip(rows, self.searcher.probe(values[rows], own[rows], clock), strict=True):
             outcomes[row] = Outcome(point, outcomes[row].lower)
@@ -136,21 +150,31 @@ class Finder:
             for row, code, each in zip(values, own.tolist(), outcomes, strict=True)
         ]
 
-    def _on_grid(self, outcome: Outcome, row: Array) -> Outcome:
-        """Solvers take a time of day for continuous, so its change is lengthened to the next step."""
-        moves, point = self.moves, outcome.point
-        if point is None or moves.whole[moves.stepped].all():
-            return outcome
-        return replace(outcome, point=moves.legal(moves.outward_on_grid(point, row), row))
+    def _allowed(self, outcomes: list[Outcome], values: Array) -> list[Outcome]:
+        """A prover may pass over a rule. Its bound then still holds, but its point has to be mended, or dropped."""
+        moves, points = self.moves, points_of(outcomes, values.shape[1])
+        found = np.array([each.point is not None for each in outcomes])
+        if not len(rows := np.flatnonzero(found & ~moves.allows(points, values))):
+            return outcomes
+        old = values[rows]
+        points = mended(moves, moves.outward_on_grid(points[rows], old), old)
+        codes, own = np.split(codes_or_refused(self.predictor, np.vstack([points, old])), 2)
+        usable = moves.allows(points, old) & (codes != REFUSED) & moves.reached(codes, own)
+        for row, point, distance, kept in zip(rows, points, moves.distance(points, old), usable, strict=True):
+            lower, proved = outcomes[row].lower, outcomes[row].proved
+            outcomes[row] = (
+                Outcome(point, lower, proved and distance <= lower * (1 + GAP)) if kept else Outcome(None, lower)
+            )
+        return outcomes
 
     def _attacked(self, values: Array, own: Array, outcomes: list[Outcome]) -> tuple[Answers, Array, Array]:
         """The answers, the rows whose point or bound the model refutes, and for those any point that beat the bound."""
         moves = self.moves
-        points = np.array([np.full(values.shape[1], np.nan) if each.point is None else each.point for each in outcomes])
+        points = points_of(outcomes, values.shape[1])
         found, proved = np.array([(each.point is not None, each.proved) for each in outcomes]).T
         distance = np.where(found, moves.distance(points, values), np.inf)
         lower = np.minimum([each.lower for each in outcomes], distance)
-        verdict = self.refuter.attack(values, own, points, lower, points[found])
+        verdict = self.refuter.attack(Claims(values, own, points, lower), points[found])
         codes, exposed = np.full(len(values), NO_CLASS), np.zeros(len(values), dtype=bool)
         codes[found] = verdict.codes
         lost, witnesses = found & ((codes < 0) | ~moves.reached(codes, own)), np.full(values.shape, np.nan)

@@ -39,13 +39,13 @@ def _points_within(moves: Moves, row: Array, radius: float) -> Array | None:
     most, radius = min(_MOST_POINTS, CELLS_PER_BATCH // len(row)), radius * (1 + 1e-9)
     low, high = moves.box(row)
     low, high = np.maximum(low, row - radius * moves.scale), np.minimum(high, row + radius * moves.scale)
-    chosen, distance = np.empty((1, 0)), np.zeros(1)
+    chosen, distance, changes = np.empty((1, 0)), np.zeros(1), np.zeros(1, dtype=int)
     for position in columns.tolist():
         if moves.categorical[position]:
             options = np.union1d(moves.allowed[position], [] if moves.listed(position) else row[position])
             steps = options != row[position]
         elif (high[position] - low[position]) / moves.step[position] < most:
-            options = moves.grid_between(position, low[position], high[position])
+            options = moves.grid_between(position, low[position], high[position], row)
             steps = np.abs(options - row[position])
         else:
             return None
@@ -53,10 +53,12 @@ def _points_within(moves: Moves, row: Array, radius: float) -> Array | None:
             return None
         pairs = np.broadcast_arrays(distance[:, None], steps / moves.scale[position])
         totals = np.linalg.norm(pairs, moves.norm, axis=0)
-        before, option = np.nonzero(totals <= radius)
+        counts = changes[:, None] + (steps > 0)
+        before, option = np.nonzero((totals <= radius) & (counts <= (moves.max_changes or len(row))))
         if len(before) > most:
             return None
         chosen, distance = np.column_stack([chosen[before], options[option]]), totals[before, option]
+        changes = counts[before, option]
     points = np.tile(row, (len(chosen), 1))
     points[:, columns] = chosen
-    return points
+    return points[moves.allows_together(points, row)]

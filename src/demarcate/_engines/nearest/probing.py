@@ -7,6 +7,7 @@ import numpy as np
 from demarcate._engines.asking import REFUSED, codes_or_refused
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.halfspace import shortest_moves
+from demarcate._engines.nearest.mending import mended
 from demarcate._forms.moves import ANY_OTHER, Moves
 from demarcate._forms.view import Predictor
 from demarcate._types import Array, Rows
@@ -82,7 +83,8 @@ class Probing:
         if not points.shape[1]:
             return
         skipped = np.isnan(points).all(axis=2)
-        points = self.moves.legal(np.where(np.isnan(points), self.start, points), self.values)
+        points = mended(self.moves, np.where(np.isnan(points), self.start, points), self.values)
+        skipped |= ~self.moves.allows_together(points, self.values)
         distance = self.moves.distance(points, self.values)
         distance[~self._wins(points, ~skipped & (distance < self.distance[:, None]))] = np.inf
         rows = np.flatnonzero(distance.min(axis=1) < self.distance)
@@ -159,6 +161,6 @@ class Probing:
         """The point a little past the boundary, so that it also wins when predicted alone."""
         for past in (1e-6, 0, 1e-4, 1e-2):
             point = self.moves.legal(self._scaled(self.best[:, None], np.array(1 + past))[row], self.values[row])
-            if self._accepted(point, self.own[[row]])[0]:
+            if self.moves.allows_together(point, self.values[row])[0] and self._accepted(point, self.own[[row]])[0]:
                 return point[0]
         return None

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from demarcate._engines.asking import codes_or_refused
+from demarcate._engines.nearest.mending import meeting_rules
 from demarcate._forms.moves import Moves
 from demarcate._forms.view import Predictor
 from demarcate._types import Array
@@ -81,6 +82,11 @@ class Rounding:
         candidates[:, columns] = plainest(
             np.clip(near, low, high), np.clip(far, low, high), np.maximum(self._last_digit, 1)
         )
+        if len(moves.rules):
+            still = ~moves.changed(candidates, values)
+            ends = (np.where(still, values, end) for end in moves.box(values))
+            candidates = meeting_rules(moves, candidates, values, *ends)
+            worthy &= moves.allows_together(candidates, values)
         priced = candidates.copy()
         priced[:, columns] = np.where(hairs, new, candidates[:, columns])
         return candidates, worthy & (moves.distance(priced, values) <= (1 + EXTRA_COST) * distance)

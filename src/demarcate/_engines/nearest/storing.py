@@ -4,6 +4,7 @@ import numpy as np
 
 from demarcate._engines.asking import codes_or_refused
 from demarcate._engines.nearest.answers import BOUNDED, NO_CLASS, UNKNOWN, Answers
+from demarcate._engines.nearest.mending import mended
 from demarcate._forms.moves import Moves
 from demarcate._forms.view import Predictor
 from demarcate._types import Array
@@ -24,9 +25,9 @@ def store(predictor: Predictor, moves: Moves, spread: Array, values: Array, answ
             outward = np.nan_to_num(np.sign(points - old)) * ~moves.categorical
             outward *= (moves.step == 0) | (nudge == _NUDGES[-1])
             further = points + outward * nudge * np.finfo(np.float32).eps * np.maximum(np.abs(points), spread)
-        points = moves.legal(moves.outward_on_grid(np.where(outward != 0, further, points), old), old)
+        points = mended(moves, moves.outward_on_grid(np.where(outward != 0, further, points), old), old)
         codes = codes_or_refused(predictor, points)
-        won = (codes >= 0) & moves.reached(codes, own[rows])
+        won = (codes >= 0) & moves.reached(codes, own[rows]) & moves.allows_together(points, old)
         answers.points[rows[won]], answers.codes[rows[won]] = points[won], codes[won]
         answers.distance[rows[won]] = moves.distance(points[won], old[won])
         if nudge == _NUDGES[-1]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from demarcate._engines.asking import REFUSED, codes_or_refused
+from demarcate._engines.nearest.mending import mended
 from demarcate._engines.refuter.forms import from_every_class
 from demarcate._errors import InputError
 from demarcate._forms.moves import Moves
@@ -15,6 +16,20 @@ _SHORT_OF_BOUND = 0.99
 _MOST_ATTACKS = 256
 _EFFORT = {False: (256, 8, 48), True: (8192, 32, _MOST_ATTACKS)}
 """For rows with a finite bound, and for unreachable ones: attacks for a batch, and the fewest and most for a row."""
+
+
+@dataclass(frozen=True, eq=False)
+class Claims:
+    """No allowed point within `lower` of the rows `values` leaves their class `own` for the goal.
+
+    `points` are their nearest points, or NaN. `avoided` are the sets of columns that each may not change all together.
+    """
+
+    values: Array
+    own: Array
+    points: Array
+    lower: Array
+    avoided: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +74,11 @@ class DistanceRefuter:
         self.goals = np.where(np.isfinite(goals) & ~moves.fixed, goals, np.nan).reshape(-1, width)
         self.shifts = shifts.reshape(-1, width)
 
-    def attack(self, values: Array, own: Array, points: Array, lower: Array, asked: Array) -> Verdict:
-        """Attack the bounds `lower` of the rows `values`, in one call with the points `asked`.
-
-        `points` are the rows' nearest points, or NaN.
-        """
+    def attack(self, claims: Claims, asked: Array) -> Verdict:
+        """Attack the claims in one call with the points `asked`."""
+        values, own, lower = claims.values, claims.own, claims.lower
         parts = [
-            self._evidence(rows, values, points, lower, unbounded)
+            self._evidence(claims, rows, unbounded)
             for unbounded in (False, True)
             if len(rows := np.flatnonzero((lower > 0) & (np.isinf(lower) == unbounded)))
         ]
@@ -84,17 +97,15 @@ class DistanceRefuter:
             hits = hits[np.unique(owners[hits], return_index=True)[1]]
         return Verdict(codes[: len(asked)], owners[hits], evidence[hits], given[hits])
 
-    def _evidence(
-        self, rows: Array, values: Array, points: Array, lower: Array, unbounded: bool
-    ) -> tuple[Array, Array]:
+    def _evidence(self, claims: Claims, rows: Array, unbounded: bool) -> tuple[Array, Array]:
         """Legal points within the bounds of these rows, after the row of each."""
         moves, (budget, fewest, most) = self.moves, _EFFORT[unbounded]
-        values, bound = values[rows, None], _SHORT_OF_BOUND * lower[rows, None]
+        values, bound = claims.values[rows, None], _SHORT_OF_BOUND * claims.lower[rows, None]
         count = min(max(budget // len(rows), fewest), most, len(self.goals), max(CELLS_PER_BATCH // values.size, 2))
         attacks = (count * np.arange(len(rows))[:, None] + np.arange(count)) % len(self.goals)
         goals = self.goals[attacks]
         if not unbounded:  # the last attack is on the way to the row's own point
-            goals[:, -1] = np.where(moves.categorical, np.nan, points[rows])
+            goals[:, -1] = np.where(moves.categorical, np.nan, claims.points[rows])
         with np.errstate(all="ignore"):
             kept = np.isnan(goals)
             changes = np.where(kept, self.shifts[attacks], goals - values)
@@ -102,9 +113,12 @@ class DistanceRefuter:
             if not unbounded:
                 lengths = np.linalg.norm(changes / moves.scale, moves.norm, axis=2)
                 changes *= np.where(lengths > 0, bound / lengths, 0.0)[..., None]
-            evidence = moves.legal(np.where(moves.categorical & ~kept, goals, values + changes), values)
+            evidence = mended(moves, np.where(moves.categorical & ~kept, goals, values + changes), values)
         distance = moves.distance(evidence, values)
         within = (distance > 0) & (distance <= 1.005 * bound)
+        within &= moves.allows_together(
+            evidence, values, None if claims.avoided is None else claims.avoided[rows, None]
+        )
         if unbounded:
             within &= moves.possible(values[:, 0])[:, None]
         return rows[np.nonzero(within)[0]], evidence[within]

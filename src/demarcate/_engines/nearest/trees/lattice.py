@@ -9,7 +9,8 @@ from demarcate._engines.nearest.trees.layout import NODE, Cells, Ensemble
 from demarcate._engines.switching import switching_points
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.features import AFFINE, MONOTONE, UNCHANGED
-from demarcate._forms.moves import Moves, as_float32, multiples
+from demarcate._forms.grids import as_float32, multiples
+from demarcate._forms.moves import Moves
 from demarcate._forms.trees import Trees
 from demarcate._forms.view import Predictor
 from demarcate._types import Array
@@ -136,7 +137,7 @@ class Lattice:
     def _either_side(self, position: int, switches: Array) -> tuple[Array, Array]:
         """The last value that the column can hold up to each switch, and the one after that."""
         last, following = switches, np.nextafter(switches, np.inf)
-        if step := self.moves.step[[position]]:
+        if (step := self.moves.step[[position]]) and not self.moves.from_row[position]:
             last = multiples(switches, step, np.floor)
             following = multiples(last + step, step, np.rint)
         if position in self.moves.float32:

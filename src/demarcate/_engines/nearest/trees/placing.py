@@ -13,7 +13,9 @@ from demarcate._types import Array
 def place_rows(lattice: Lattice, values: Array, inputs: Array) -> Iterator["PlacedRow"]:
     moves, columns = lattice.moves, lattice.columns
     gaps = ~np.isfinite(values[:, columns])
-    ranges = np.stack([values, moves.on_grid(values, np.rint), *moves.box(values)], axis=1).take(columns, axis=2)
+    ranges = np.stack([values, moves.on_grid(values, np.rint, values), *moves.box(values)], axis=1).take(
+        columns, axis=2
+    )
     ranges = np.where(gaps[:, None], 0.0, ranges)  # a gap stands still, anywhere
     unit, categorical = 1 / moves.scale[columns], moves.categorical[columns]
     for row, own_inputs, own_gaps, (value, nearest, low, high) in zip(values, inputs, gaps, ranges, strict=True):
