@@ -185,7 +185,7 @@ def loans():
 def test_the_axes_of_a_change_give_the_columns_that_they_name():
     X, y = loans()
     model = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y)
-    found = dm.nearest(model, X[5:9], data=X, scale="std")
+    found = dm.nearest(model, X[5:9], data=X, norm=2)
     display = dm.plot_nearest(found, 1, X, y)
     shown = [display.ax_.get_xlabel(), display.ax_.get_ylabel()]
     assert len(found.changes(1)) == 4 and shown == ["Assets", "Age"]

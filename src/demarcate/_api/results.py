@@ -47,9 +47,11 @@ class ViewResult:
 
     @property
     def held(self) -> dict[Any, Any]:
-        flat, columns = self.section.view.flat, self.section.view.schema.columns
-        still = np.flatnonzero(~flat.directions.any(axis=0))
-        return {columns[p].key: columns[p].decode(flat.origin[p]) for p in still}
+        flat, schema = self.section.view.flat, self.section.view.schema
+        moving = np.zeros((1, len(schema)))
+        moving[0, flat.moving] = np.nan  # a gap spreads to every member of a one-hot group that is an axis
+        still = np.flatnonzero(~np.isnan(schema.unfold(moving)[0]))
+        return {schema.keys[p]: schema.columns[p].decode(flat.origin[p]) for p in still}
 
     def to_input(self, xy: ArrayLike) -> Rows:
         """The rows that points of the view stand for, in a form that the model accepts."""

@@ -58,10 +58,10 @@ class FoldedSchema(Schema):
         return values
 
     def rows(self, values: Array) -> Rows:
-        return self._unfolded.rows(self.unfold(values))
+        return self.unfolded.rows(self.unfold(values))
 
     @cached_property
-    def _unfolded(self) -> Schema:
+    def unfolded(self) -> Schema:
         firsts = {group.positions[0]: group.first for group in self.groups}
         columns = tuple(firsts.get(position, column) for position, column in enumerate(self.columns))
         return Schema(**_layout(self), columns=columns)

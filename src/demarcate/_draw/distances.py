@@ -1,5 +1,6 @@
 """Pictures of the result of `nearest`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,27 +8,57 @@ import numpy as np
 from demarcate._api.nearest_result import Nearest
 from demarcate._draw import layout
 from demarcate._draw.display import Display
+from demarcate._draw.images import draw_image_changes
 from demarcate._draw.sheet import Picture
 from demarcate._errors import InputError
-from demarcate._scene.captions import counted, shortened
-from demarcate._scene.change import change_scene
+from demarcate._scene.captions import counted
+from demarcate._scene.change import answer_names, are_routes, change_scene, distance_note, image_change, within
+from demarcate._scene.images import image_layout
 from demarcate._scene.palette import MUTED, Fill, Style, styles_for
 from demarcate._scene.scene import Key
 from demarcate._tables.labels import ordered
 from demarcate._types import Label, Rows
 
 _MOST_FRAGILE = 40
+_MOST_ROUTES = 9
 _LONGEST_SENTENCE = 110
+_RED_AND_BLUE = "In the difference, red rises and blue falls."
 
 
-def plot_nearest(result: Nearest, row: int = 0, X: Rows | None = None, y: Any = None, *, ax: Any = None) -> Display:
-    """Draw the row at this position, its nearest point, and the regions in a view that holds both."""
-    scene, regions = change_scene(_checked(result), row, X, y)
-    return Display([scene], [regions]).plot(ax)
+def plot_nearest(
+    result: Nearest,
+    row: int | None = None,
+    X: Rows | None = None,
+    y: Any = None,
+    *,
+    image: bool | tuple[int, ...] | None = None,
+    ax: Any = None,
+) -> Display | Picture:
+    """Draw the row at this position, its nearest point, and the regions in a view that holds both.
+
+    An image is drawn as it is, as it is changed, and as the difference, which gives a Picture with three axes.
+
+    Parameters
+    ----------
+    row : by default the first, or for the result of `alternatives` every route
+    image : whether rows are images, or the shape of one; by default this is found from the rows
+    """
+    all_routes = row is None and are_routes(_checked(result))
+    rows = np.flatnonzero(np.isfinite(result.distance))[:_MOST_ROUTES] if all_routes else np.array([row or 0])
+    if shape := image_layout(_checked(result).modelled.table, image):
+        changes = [image_change(result, each, shape) for each in rows.tolist()]
+        about = _proof_notes(result) if all_routes else [distance_note(result, rows[0], rounded=False)]
+        return draw_image_changes(changes, [*about, _RED_AND_BLUE], ax)
+    scenes, regions = zip(*(change_scene(result, each, X, y) for each in rows.tolist()), strict=True)
+    if all_routes:
+        scenes = tuple(
+            replace(scene, title=name) for scene, name in zip(scenes, answer_names(result, rows), strict=True)
+        )
+    return Display(scenes, regions, several=all_routes).plot(ax)
 
 
 def plot_distances(result: Nearest, *, ax: Any = None) -> Picture:
-    """Draw, for each class, the share of its rows that are within each distance of another class."""
+    """Draw, for each class, the share of its rows whose answer is within each distance."""
     styles, picture = _styles(_checked(result)), Picture()
     present = [label for label in styles if (result.original == label).any()]
     keys = [Key(styles[label].name, Fill(styles[label].colour)) for label in present]
@@ -49,22 +80,30 @@ def plot_distances(result: Nearest, *, ax: Any = None) -> Picture:
     ax.set(xlim=(0, farthest), ylim=(0, 1.02))
     ax.yaxis.set_major_formatter("{x:.0%}")
     layout.name_axis(ax.xaxis, result.measure)
-    layout.name_axis(ax.yaxis, "rows this close to another class")
+    layout.name_axis(ax.yaxis, "rows with an answer this close")
     return picture
 
 
-def plot_fragile(result: Nearest, count: int = 10, *, ax: Any = None) -> Picture:
-    """Draw the `count` rows that are closest to another class, each with the change that flips it."""
+def plot_fragile(
+    result: Nearest, count: int = 10, *, image: bool | tuple[int, ...] | None = None, ax: Any = None
+) -> Picture:
+    """Draw the `count` rows that are closest to another class, each with the change that flips it.
+
+    Images are shown as by `plot_nearest`, side by side.
+    """
     if not 1 <= count <= _MOST_FRAGILE:
         raise InputError(f"count must be from 1 to {_MOST_FRAGILE}, not {count!r}.")
     rows = np.flatnonzero(np.isfinite(_checked(result).distance) & (result.original != result.labels))
     rows = rows[np.argsort(result.distance[rows], kind="stable")[:count]]
     if not len(rows):
         raise InputError("No row has a point of another class, so there is nothing to draw.")
+    if shape := image_layout(result.modelled.table, image):
+        caption = [f"Changes are by {result.measure}.", *_proof_notes(result), _RED_AND_BLUE]
+        return draw_image_changes([image_change(result, row, shape) for row in rows.tolist()], caption, ax)
     styles, picture = _styles(result), Picture()
     own = [styles[label] for label in result.original[rows].tolist()]
     keys = [Key(style.name, Fill(style.colour)) for style in styles.values() if style in own]
-    names = [shortened(f"row {name}") for name in result.modelled.table.row_names(rows)]
+    names = answer_names(result, rows)
     size, left = (6.4, 0.42 * len(rows) + 0.3), max(layout.LEFT, layout.text_width(names) + 0.2)
     (ax,) = picture.lay_out(ax, size, keys, [_proof_notes(result)], left=left)
     ax.barh(np.arange(len(rows)) + 0.2, result.distance[rows], 0.3, color=[style.colour for style in own])
@@ -106,11 +145,11 @@ def _styles(result: Nearest) -> dict[Label, Style]:
 
 def _proof_notes(result: Nearest) -> list[str]:
     meanings = {
-        "optimal": "proved nearest",
+        "optimal": "proved cheapest of their kind" if are_routes(result) else "proved nearest",
         "bounded": "at most this far",
-        "unreachable": "cannot change class",
+        "unreachable": "with no allowed change",
         "unknown": "with no point found",
     }
     counts = {meaning: int((result.status == status).sum()) for status, meaning in meanings.items()}
     tally = ", ".join(f"{count:,} {meaning}" for meaning, count in counts.items() if count)
-    return [f"Of {counted(len(result), 'row')}: {tally}."]
+    return [f"Of {counted(len(result), 'route' if are_routes(result) else 'row')}{within(result)}: {tally}."]

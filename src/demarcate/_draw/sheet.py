@@ -46,7 +46,7 @@ class Picture:
         drop: float = 0.0,
     ) -> list[Any]:
         """Make the axes, or make room in `ax`. `drop` is extra room for tick labels under each panel."""
-        axes = None if ax is None else _checked(ax, len(captions), solid)
+        axes = None if ax is None else checked_axes(ax, len(captions), solid)
         width, height = size if axes is None else layout.axes_size(axes[0])
         names, box = [shortened(key.name) for key in keys], layout.LegendBox()
         if names:
@@ -77,7 +77,7 @@ class Picture:
         return values if self._several else values[0]
 
 
-def _checked(ax: Any, count: int, solid: bool) -> list[Any]:
+def checked_axes(ax: Any, count: int, solid: bool) -> list[Any]:
     axes = list(np.ravel(ax))
     if len(axes) != count:
         raise InputError(f"There are {count} panels to draw, but ax holds {len(axes)} axes.")

@@ -140,9 +140,11 @@ class Exploration:
 
     def nearest(self, settings: Settings, row: int, locked: Sequence[int]) -> Nearest:
         modelled = with_threshold(self.lineup.models[settings.model], settings.threshold)
-        rows, data = (modelled.schema.rows(values.copy()) for values in (modelled.table.values[[row]], modelled.sample))
+        rows, data = (
+            modelled.schema.rows(values.copy()) for values in (modelled.table.values[[row]], modelled.table.values)
+        )
         fixed = [modelled.schema.keys[modelled.schema.order_for(self.schema)[position]] for position in locked]
-        found = nearest(modelled.classifier, rows, data=data, norm=1, scale="std", fixed=fixed, time_limit=2)
+        found = nearest(modelled.classifier, rows, data=data, fixed=fixed, time_limit=2)
         found.rounded_values()  # rounding asks the model, which must not happen on the page's thread
         return found
 

@@ -95,6 +95,11 @@ class Schema:
         columns = (replace(c, dtype=None) if i in chosen else c for i, c in enumerate(self.columns))
         return replace(self, columns=tuple(columns))
 
+    @property
+    def unfolded(self) -> "Schema":
+        """The user's own columns."""
+        return self
+
     def fold(self, values: Array) -> Array:
         """The user's values as this schema holds them, which differs only where one-hot groups are folded."""
         return values

@@ -74,6 +74,8 @@ class Table:
 
     def recoded(self, schema: Schema, rows: Array | slice = slice(None)) -> Array:
         """Rows in the order and codes of another schema for the same columns. Unknown categories are gaps."""
+        if schema.unfolded is not schema and self.schema.unfolded is self.schema:
+            return schema.fold(self.recoded(schema.unfolded, rows))
         order = self.schema.order_for(schema)
         values = self.values[rows] if order == list(range(len(order))) else self.values[rows][:, order]
         pairs = zip((self.schema.columns[position] for position in order), schema.columns, strict=True)

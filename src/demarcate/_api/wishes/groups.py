@@ -30,7 +30,7 @@ def state_groups(wishes: Wishes, domain: Domain, seen: list[Table]) -> None:
 
 def fold_groups(predictor: Predictor, moves: Moves, domain: Domain, held: list[int]) -> tuple[Predictor, Moves]:
     """`held` are the columns that the user has fixed. To fix one column of a group is to fix them all."""
-    groups = _groups(predictor.schema, domain)
+    groups = one_hot_groups(predictor.schema, domain)
     if not groups:
         return predictor, moves
     names = ("scale", "low", "high", "usual_low", "usual_high", "fixed", "direction", "whole", "categorical", "step")
@@ -49,10 +49,10 @@ def fold_groups(predictor: Predictor, moves: Moves, domain: Domain, held: list[i
             allowed = {position: codes for position, codes in allowed.items() if position not in own}
             allowed[first] = np.arange(len(own) + group.may_be_empty)
     float32 = moves.float32[~(arrays["fixed"] | arrays["categorical"])[moves.float32]]
-    return _folded(predictor, moving), replace(moves, allowed=allowed, float32=float32, **arrays)
+    return folded_predictor(predictor, moving), replace(moves, allowed=allowed, float32=float32, **arrays)
 
 
-def _groups(schema: Schema, domain: Domain) -> list[Group]:
+def one_hot_groups(schema: Schema, domain: Domain) -> list[Group]:
     groups, taken = [], set[int]()
     for listed, may_be_empty in ((domain.one_hot, False), (domain.one_hot_or_none, True)):
         for keys in listed:
@@ -77,7 +77,7 @@ def _require_plain(schema: Schema, moves: Moves, positions: list[int]) -> None:
             )
 
 
-def _folded(predictor: Predictor, groups: list[Group]) -> Predictor:
+def folded_predictor(predictor: Predictor, groups: list[Group]) -> Predictor:
     if not groups:
         return predictor
     lineage, members = predictor.lineage, {position for group in groups for position in group.positions}
