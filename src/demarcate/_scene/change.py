@@ -22,6 +22,7 @@ from demarcate._tables.wording import format_value
 from demarcate._types import Array, Rows
 
 _MOST_NAMED = 4
+_EDGE = 0.15
 _ROW, _POINT = Marker("o", 7.4, INK, INK, 1.8), Marker("o", 7.4, WHITE, ACCENT, 1.8)
 
 
@@ -59,6 +60,9 @@ def change_scene(found: Nearest, row: int, X: Rows | None, y: object) -> tuple[S
     caption = [f"{found.describe(row, _MOST_NAMED)}.", distance_note(found, row), *_view_notes(view)]
     start, end = places = change_places(found, row, result)
     away = 9 * np.sign(start - end) + [0, 9 * (start[1] == end[1])]
+    share = (start[0] - result.bounds[0][0]) / np.ptp(result.bounds[0])
+    if not _EDGE < share < 1 - _EDGE:  # the name would leave the window
+        away[0] = 9 * np.sign(0.5 - share)
     name = Note("row", start, f"row {found.index[row]}", (away[0], away[1]))
     scene = scene.adding(cues=change_cues(places), arrows=[places], notes=[name])
     return replace(scene, caption=[*caption, *scene.caption]), result

@@ -93,8 +93,9 @@ def _limits(schema: Schema, axis: int, ends: Array, reach: float, domain: Domain
         return -0.5, len(column.categories) - 0.5
     least, most = np.nanmin(ends), np.nanmax(ends)
     middle = (least + most) / 2
-    half = max(_REACH * (most - least) or reach, 1e-9 * abs(middle))
     possible = domain[column.key]
+    finest = 2.0 if possible.kind == "whole" else 1e-9 * abs(middle)
+    half = max(_REACH * (most - least) or reach, finest)
     low = middle - half if possible.low is None else max(middle - half, min(column.encode(possible.low), least))
     high = middle + half if possible.high is None else min(middle + half, max(column.encode(possible.high), most))
     margin = PADDING * ((high - low) or half)
