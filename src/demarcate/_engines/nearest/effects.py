@@ -5,17 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from demarcate._errors import NotExact
-from demarcate._forms.features import UNUSED
+from demarcate._forms.features import AFFINE, UNUSED
 from demarcate._forms.moves import Moves
 from demarcate._forms.view import Predictor
 from demarcate._types import Array
 
 
 class Encoding(NamedTuple):
-    """The positions of the `inputs` that a categorical column sets, and their `values` for each allowed category."""
+    """The positions of the `inputs` that a categorical column adds to, and their `values` for each allowed category.
+
+    They are `shared` if other columns add to them too.
+    """
 
     inputs: Array
     values: Array
+    shared: bool
 
 
 class InputEffects:
@@ -27,24 +31,52 @@ class InputEffects:
 
     def __init__(self, predictor: Predictor, moves: Moves, example: Array) -> None:
         self.predictor, self.moves = predictor, moves
-        base = example.copy()
+        self.base = base = example.copy()
         base[moves.numbers] = np.nan_to_num(base[moves.numbers])
         affine, reach = _affine_inputs(predictor, moves, base)
         self.slopes = affine[:, :-1] / reach
         self.origin = affine[:, -1] - self.slopes @ base[moves.numbers]
         if not np.isfinite(self.slopes).all():
             raise NotExact("some inputs are missing or infinite")
-        self.encodings = {position: self._encoding(position, base) for position in moves.categories.tolist()}
+        self.encodings = {position: self._encoding(position) for position in moves.categories.tolist()}
 
-    def _encoding(self, position: int, base: Array) -> Encoding:
-        shapes = self.predictor.lineage.sized(len(self.origin)).shapes
+    def at_own_category(self, position: int, values: Array, inputs: Array) -> Array:
+        """For rows with these inputs, what the encoding's `values` would be for the category that they have."""
+        encoding = self.encodings[position]
+        if not encoding.shared:
+            return inputs[:, encoding.inputs]
+        codes = np.where(np.isnan(values[:, position]), self.moves.allowed[position][0], values[:, position])
+        distinct, places = np.unique(codes, return_inverse=True)
+        return self._with_codes(self.base, position, distinct, encoding.inputs)[places]
+
+    def _encoding(self, position: int) -> Encoding:
+        shapes, codes = self.predictor.lineage.sized(len(self.origin)).shapes, self.moves.allowed[position]
         inputs = np.flatnonzero(shapes[:, position])
-        if (shapes[inputs] != UNUSED).sum() > len(inputs):
+        shared = bool((shapes[inputs] != UNUSED).sum() > len(inputs))
+        encoding = Encoding(inputs, self._with_codes(self.base, position, codes, inputs), shared)
+        if shared and not (shapes[:, position].max() <= AFFINE or self._only_encoded(position, encoding)):
             name = self.predictor.schema.columns[position].name
             raise NotExact(f"a step mixes the category {name} with other columns")
-        rows = np.tile(base, (len(self.moves.allowed[position]), 1))
-        rows[:, position] = self.moves.allowed[position]
-        return Encoding(inputs, self.predictor.inputs(rows, inputs))
+        return encoding
+
+    def _only_encoded(self, position: int, encoding: Encoding) -> bool:
+        """Whether only affine steps follow the column's own encoder, by the lineage and by a trial on another row."""
+        lineage, moves = self.predictor.lineage, self.moves
+        readers = [each for each in lineage.vocabularies if position in each.columns]
+        if any(len(each.columns) > 1 for each in readers) or lineage.blame[position] not in {r.step for r in readers}:
+            return False
+        other = self.base.copy()
+        other[moves.numbers] += moves.scale[moves.numbers]
+        for column in moves.categories.tolist():
+            codes = moves.allowed[column]
+            other[column] = codes[-1] if other[column] == codes[0] else codes[0]
+        shifts = self._with_codes(other, position, moves.allowed[position], encoding.inputs) - encoding.values
+        return bool((np.ptp(shifts, axis=0) <= 1e-9 * np.abs(np.r_[shifts, encoding.values]).max(axis=0)).all())
+
+    def _with_codes(self, row: Array, position: int, codes: Array, inputs: Array) -> Array:
+        rows = np.tile(row, (len(codes), 1))
+        rows[:, position] = codes
+        return self.predictor.inputs(rows, inputs)
 
 
 def _affine_inputs(predictor: Predictor, moves: Moves, base: Array) -> tuple[Array, Array]:

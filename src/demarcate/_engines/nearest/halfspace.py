@@ -43,15 +43,14 @@ class ClosedForm:
         inputs = predictor.inputs(values) if predictor.classifier.features.steps else values
         leads = inputs @ (form.weights[1:] - form.weights[0]).T
         leads += form.bias[1:] - form.bias[0]
-        low, high, direction, scale = np.array([moves.low, moves.high, moves.direction, moves.scale], dtype=float)
-        limits = kernels.Limits(low, high, direction, scale, float(moves.norm), moves.limited, moves.target)
+        columns = (moves.low, moves.high, moves.usual_low, moves.usual_high, moves.direction, moves.scale)
+        low, high, usual_low, usual_high, direction, scale = np.array(columns, dtype=float)
+        limits = kernels.Limits(
+            low, high, usual_low, usual_high, direction, scale, float(moves.norm), moves.limited, moves.target
+        )
         scratch = kernels.Scratch(*np.empty((2, len(scale))))
         found = kernels.Found(answers.points, answers.distance, answers.lower, answers.own, answers.codes)
         run = kernels.nearest_by_scores.for_job(small=leads.size * len(scale) <= _FEW_CELLS)
         run(frozen(np.ascontiguousarray(values)), leads, self.scores, limits, scratch, found)
         answers.status[:] = OPTIMAL
-
-        unsettled = (answers.own < 0) | (answers.codes < 0)
-        if moves.limited:
-            unsettled |= ((values < moves.low) | (values > moves.high)).any(axis=1)
-        return np.asarray(unsettled)
+        return np.asarray((answers.own < 0) | (answers.codes < 0))

@@ -25,6 +25,8 @@ class Limits(NamedTuple):
 
     low: Array
     high: Array
+    usual_low: Array
+    usual_high: Array
     direction: Array
     scale: Array
     norm: float
@@ -55,9 +57,10 @@ def nearest_by_scores(
 ) -> None:
     """Move each row until some class, or the target, beats its own by more than rounding.
 
-    `leads` are each later class's over the first. A row that ties within rounding gets the class -1.
+    `leads` are each later class's over the first. A row that ties within rounding gets the class -1,
+    and one that has no point, or starts outside its limits, gets -1 for its point's class.
     """
-    classes, width = scores.slopes.shape
+    classes = len(scores.slopes)
     for row in range(len(values)):
         x, point = values[row], found.points[row]
         own, top, second = 0, 0.0, -math.inf
@@ -70,36 +73,66 @@ def nearest_by_scores(
         has_gap = math.isnan(margin)
         if has_gap:
             margin = _rounding_without_gaps(x, scores.rounding)
-        hemmed_in = limits.limited or has_gap
-
-        chosen, chosen_need, shortest, lower = -1, 0.0, math.inf, math.inf
-        for other in range(classes - 1):
-            rival = other + (other >= own)
-            if limits.target < 0 or rival == limits.target:
-                behind = top - (leads[row, max(rival - 1, 0)] if rival else 0.0)
-                if hemmed_in:
-                    _aim(x, scores.slopes[rival], scores.slopes[own], limits, scratch)
-                    surely = _shortest(scratch.slope, scratch.end, limits.norm, behind + margin, point)
-                    possibly = _shortest(scratch.slope, scratch.end, limits.norm, behind - margin, point)
-                else:
-                    rate = scores.rates[own, rival]
-                    surely, possibly = (behind + margin) / rate, (behind - margin) / rate
-                lower = min(lower, possibly)
-                if surely < shortest:
-                    chosen, chosen_need, shortest = rival, behind + margin, surely
         found.own[row] = own if top - second > margin else -1
+
+        # Most rows never meet a limit, so they first go without.
+        hemmed_in = has_gap
+        while True:
+            chosen, chosen_need, shortest, lower = -1, 0.0, math.inf, math.inf
+            for other in range(classes - 1):
+                rival = other + (other >= own)
+                if limits.target < 0 or rival == limits.target:
+                    behind = top - (leads[row, max(rival - 1, 0)] if rival else 0.0)
+                    if hemmed_in:
+                        _aim(x, scores.slopes[rival], scores.slopes[own], limits, scratch)
+                        surely = _shortest(scratch.slope, scratch.end, limits.norm, behind + margin, point)
+                        possibly = _shortest(scratch.slope, scratch.end, limits.norm, behind - margin, point)
+                    else:
+                        rate = scores.rates[own, rival]
+                        surely, possibly = (behind + margin) / rate, (behind - margin) / rate
+                    lower = min(lower, possibly)
+                    if surely < shortest:
+                        chosen, chosen_need, shortest = rival, behind + margin, surely
+            if hemmed_in:
+                _aim(x, scores.slopes[max(chosen, 0)], scores.slopes[own], limits, scratch)
+                _shortest(scratch.slope, scratch.end, limits.norm, chosen_need, point)
+                chosen = chosen if _move_within(x, limits, point) else -1
+                break
+            step = scores.steps[own, max(chosen, 0)]
+            for j in range(len(x)):
+                point[j] = x[j] + chosen_need * step[j]
+            if not limits.limited or _is_within(x, point, limits):
+                break
+            hemmed_in = True
         found.codes[row], found.distance[row], found.lower[row] = chosen, shortest, max(lower, 0.0)
 
-        if chosen >= 0 and hemmed_in:
-            _aim(x, scores.slopes[chosen], scores.slopes[own], limits, scratch)
-            _shortest(scratch.slope, scratch.end, limits.norm, chosen_need, point)
-            for j in range(width):
-                moved = x[j] + point[j] * limits.scale[j]
-                point[j] = moved if math.isnan(moved) else min(max(moved, limits.low[j]), limits.high[j])
-        else:
-            step = scores.steps[own, max(chosen, 0)]
-            for j in range(width):
-                point[j] = x[j] + chosen_need * step[j]
+
+@inlined
+def _ends(x: Array, j: int, limits: Limits) -> tuple[float, float]:
+    """As `Moves.box` gives them."""
+    least = x[j] if limits.direction[j] > 0 else min(limits.usual_low[j], x[j])
+    most = x[j] if limits.direction[j] < 0 else max(limits.usual_high[j], x[j])
+    return max(limits.low[j], least), min(limits.high[j], most)
+
+
+@inlined
+def _is_within(x: Array, point: Array, limits: Limits) -> bool:
+    outside = 0
+    for j in range(len(x)):
+        low, high = _ends(x, j, limits)
+        outside += (point[j] < low) | (point[j] > high)
+    return outside == 0
+
+
+@inlined
+def _move_within(x: Array, limits: Limits, move: Array) -> bool:
+    """Turn a move into its point. False if the row itself lies outside its limits."""
+    inside = True
+    for j in range(len(x)):
+        low, high = _ends(x, j, limits)
+        inside &= not (x[j] < low or x[j] > high)
+        move[j] = x[j] if math.isnan(x[j]) else min(max(x[j] + move[j] * limits.scale[j], low), high)
+    return inside
 
 
 @kernel
@@ -129,9 +162,9 @@ def _rounding_without_gaps(x: Array, rounding: Array) -> float:
 def _aim(x: Array, rival: Array, own: Array, limits: Limits, scratch: Scratch) -> None:
     for j in range(len(x)):
         slope = (rival[j] - own[j]) * limits.scale[j]
-        stuck = math.isnan(x[j]) or slope == 0 or slope * limits.direction[j] < 0
-        limit = limits.high[j] if slope > 0 else limits.low[j]
-        scratch.slope[j], scratch.end[j] = slope, 0.0 if stuck else (limit - x[j]) / limits.scale[j]
+        low, high = _ends(x, j, limits)
+        stuck, limit = math.isnan(x[j]) or slope == 0, high if slope > 0 else low
+        scratch.slope[j], scratch.end[j] = slope, 0.0 if stuck or (limit - x[j]) * slope < 0 else (limit - x[j]) / limits.scale[j]
 
 
 @helper

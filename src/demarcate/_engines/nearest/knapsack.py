@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from demarcate._engines.nearest import knapsack_kernels as kernels
 from demarcate._engines.nearest.knapsack_kernels import Amounts, Items, Splits, Taken
 from demarcate._forms.moves import Moves
+from demarcate._geometry.certificates import combined
 from demarcate._types import Array
 
 CLEAR = 0.5
@@ -20,14 +21,15 @@ _LITTLE_WORK = 60_000
 
 @dataclass(frozen=True, eq=False)
 class Freedom:
-    """For each row, the ends of each of `Moves.numbers`, and which categories of `Moves.words` are `open`."""
+    """For each row, the ends of each number, which categories are `open`, and the numbers `counted` as changed."""
 
     low: Array
     high: Array
     open: Array
+    counted: Array
 
     def __getitem__(self, rows: Array | slice) -> "Freedom":
-        return Freedom(self.low[rows], self.high[rows], self.open[rows])
+        return Freedom(self.low[rows], self.high[rows], self.open[rows], self.counted[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,14 @@ class Leads:
     def __getitem__(self, rows: Array | slice) -> "Leads":
         return Leads(self.slopes[rows], self.switches[rows], self.needs[rows], self.margins[rows])
 
+    def __add__(self, other: "Leads") -> "Leads":
+        return Leads(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    def summed(self, weights: Array) -> "Leads":
+        """One lead that holds wherever all of these do."""
+        slopes, switches = (combined(table, weights)[None] for table in (self.slopes, self.switches))
+        return Leads(slopes, switches, self.needs[None] @ weights, self.margins[None] @ weights)
+
 
 class Cheapest(NamedTuple):
     """`lower` bounds each distance, and is infinite where there is no point. `closed` searches ran to their end."""
@@ -55,9 +65,10 @@ class Cheapest(NamedTuple):
 
 
 class Knapsack:
-    """Lays the categories of all `Moves.words` end to end: each has a column and a code, and each column a span.
+    """Lays the categories of all `Moves.categories` end to end: each has a column and a code, and each column a span.
 
     A span begins with a place that `stays` on the row's own category, whichever that is.
+    Numbers are counted in their `pitch`, and from the row's value where their steps are, so that steps are `whole`.
     """
 
     def __init__(self, moves: Moves) -> None:
@@ -67,17 +78,20 @@ class Knapsack:
         self.spans = [slice(*pair) for pair in pairwise(ends)]
         self.columns, self.codes = np.repeat(moves.categories, np.diff(ends)), np.concatenate([ends[:0], *allowed])
         self.stays = self.codes < 0
+        self.from_row = moves.from_row[moves.numbers]
+        self.whole = moves.whole[moves.numbers] | self.from_row
+        self.pitch = np.where(self.from_row, moves.step[moves.numbers], 1.0)
+        self.scale = moves.scale[moves.numbers] / self.pitch
 
     def freedom(self, values: Array) -> Freedom:
         """A gap stays one, so it is held at 0 or has no open category."""
-        numbers = self.moves.numbers
-        low, high = (np.where(np.isfinite(values[:, numbers]), end[:, numbers], 0.0) for end in self.moves.box(values))
+        low, high = (self.numbers_of(end, values) for end in self.moves.box(values))
         own = values[:, self.columns]
         open_ = (self.codes != own) & ~np.isnan(own)
         for position, span in zip(self.moves.categories, self.spans, strict=True):
             if self.moves.listed(position):
                 open_[:, span.start] = np.isin(values[:, position], self.codes[span])
-        return Freedom(low, high, open_)
+        return Freedom(low, high, open_, np.zeros(low.shape, bool))
 
     def taken(self, points: Array, values: Array) -> Array:
         """Which places each point has taken."""
@@ -86,36 +100,53 @@ class Knapsack:
 
     def clearance(self, leads: Leads, points: Array, values: Array) -> Array:
         """By how many of its margins each lead is met."""
-        gains = (leads.slopes * (self.numbers_of(points) - self.numbers_of(values))).sum(axis=1)
+        gains = (leads.slopes * (self.numbers_of(points, values) - self.numbers_of(values, values))).sum(axis=1)
         return (gains + (leads.switches * self.taken(points, values)).sum(axis=1) - leads.needs) / leads.margins
 
-    def numbers_of(self, values: Array) -> Array:
-        numbers = values[..., self.moves.numbers]
-        return np.where(np.isfinite(numbers), numbers, 0.0)
+    def numbers_of(self, points: Array, values: Array) -> Array:
+        """The points' numbers as they are counted for the rows `values`."""
+        own, numbers = values[..., self.moves.numbers], points[..., self.moves.numbers]
+        if self.from_row.any():
+            numbers = np.where(self.from_row, np.rint((numbers - own) / self.pitch), numbers)
+        return np.where(np.isfinite(own), numbers, 0.0)
+
+    def with_numbers(self, values: Array, numbers: Array) -> Array:
+        """The rows with these numbers, which are counted as by `numbers_of`."""
+        points, own = values.copy(), values[..., self.moves.numbers]
+        moved = np.where(self.from_row, own + numbers * self.pitch, numbers)
+        points[..., self.moves.numbers] = np.where(np.isfinite(own), moved, own)
+        return np.where(self.moves.from_row, self.moves.legal(points, values), points) if self.from_row.any() else points
+
+    def changed(self, values: Array, freedom: Freedom) -> Array:
+        """For each number and then each categorical column, whether it counts as changed all over the branch."""
+        x = self.numbers_of(values, values)
+        switched = [freedom.open[:, span].any(axis=1) & ~freedom.open[:, span.start] for span in self.spans]
+        return np.column_stack([freedom.counted | (self._start(x, freedom) != x), *switched])
+
+    def _start(self, x: Array, freedom: Freedom) -> Array:
+        return np.clip(np.where(self.whole, np.rint(x), x), freedom.low, freedom.high)
 
     def cheapest(self, values: Array, freedom: Freedom, leads: Leads, most_nodes: int) -> Cheapest:
         """Each column starts on its cheapest legal value, and may go on from there the way that gains."""
-        moves, x, count = self.moves, self.numbers_of(values), len(self.moves.numbers)
-        start = np.clip(np.where(moves.whole[moves.numbers], np.rint(x), x), freedom.low, freedom.high)
-        signs, sizes = np.where(leads.slopes < 0, -1.0, 1.0), 1 / moves.scale[np.r_[moves.numbers, moves.categories]]
+        moves, x, count = self.moves, self.numbers_of(values, values), len(self.moves.numbers)
+        start, changed = self._start(x, freedom), self.changed(values, freedom)
+        signs, sizes = np.where(leads.slopes < 0, -1.0, 1.0), 1 / np.r_[self.scale, moves.scale[moves.categories]]
         gains, offsets, rooms = np.zeros((3, len(values), len(sizes)))
         gains[:, :count], offsets[:, :count] = np.abs(leads.slopes), signs * (start - x) * sizes[:count]
         rooms[:, :count] = np.where(signs > 0, freedom.high - start, start - freedom.low)
         needs, switched = leads.needs - (leads.slopes * (start - x)).sum(axis=1), []
         for item, (position, span) in enumerate(zip(moves.categories, self.spans, strict=True), count):
             # All of a column's switches cost the same, so only the best one matters.
-            open_ = freedom.open[:, span]
-            offers = np.where(open_, leads.switches[:, span], -np.inf)
-            forced = open_.any(axis=1) & ~open_[:, 0]
+            offers, forced = np.where(freedom.open[:, span], leads.switches[:, span], -np.inf), changed[:, item]
             best = offers.max(axis=1)
             gains[:, item], offsets[:, item], rooms[:, item] = np.maximum(best, 0), forced * sizes[item], ~forced
             needs -= np.where(forced, best, 0)
             switched.append((position, item, forced, self.codes[span][offers.argmax(axis=1)]))
-        whole = np.r_[moves.whole[moves.numbers], np.ones(len(moves.categories), bool)]
-        batch = Items(gains, offsets, rooms, sizes, whole)
+        whole = np.r_[self.whole, np.ones(len(moves.categories), bool)]
+        batch = Items(gains, offsets, rooms, changed, sizes, whole, moves.max_changes or len(sizes))
         amounts, lower, closed = cheapest_amounts(batch, needs, leads.margins, moves.norm, most_nodes)
-        points, moved = values.copy(), np.clip(shifted(start, signs * amounts[:, :count]), freedom.low, freedom.high)
-        points[:, moves.numbers] = np.where(np.isfinite(values[:, moves.numbers]), moved, values[:, moves.numbers])
+        moved = np.clip(shifted(start, signs * amounts[:, :count]), freedom.low, freedom.high)
+        points = self.with_numbers(values, moved)
         for position, item, forced, codes in switched:
             points[:, position] = np.where(forced | (amounts[:, item] > 0), codes, values[:, position])
         return Cheapest(points, lower, closed)
@@ -132,7 +163,8 @@ def cheapest_amounts(batch: Items, needs: Array, margins: Array, norm: float, mo
     taken = Taken(np.empty(batch.gain.shape), np.empty(len(needs)), np.empty(len(needs), bool))
     amounts = Amounts(*np.empty((len(Amounts._fields), len(batch.size))))
     splits = Splits(*(np.empty(_DEEPEST, kind) for kind in (int, float, float, float, bool)))
-    batch, needs, margins = Items(*map(np.ascontiguousarray, batch)), np.array(needs), np.array(margins)
+    arrays: list[Any] = [*map(np.ascontiguousarray, batch[:-1]), int(batch.most_changes)]
+    batch, needs, margins = Items(*arrays), np.array(needs), np.array(margins)
     run = kernels.cheapest_amounts.for_job(small=batch.gain.size * max(most_nodes, 100) <= _LITTLE_WORK)
     run(batch, needs, margins, float(norm), most_nodes, amounts, splits, taken)
     return taken

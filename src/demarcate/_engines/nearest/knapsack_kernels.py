@@ -2,7 +2,8 @@
 
 A cost is the distance, or for L2 its square, so that for L1 and L2 it is a sum over the items. For any
 price p ≥ 0, amounts that gain the need cost at least the least of cost + p·(need − gain) over all
-amounts, and that least is found item by item. Every bound for L1 and L2 is of this kind.
+amounts, and that least is found item by item. Every bound for L1 and L2 is of this kind. If only
+so many items may change, the least takes those that lower it most.
 """
 
 import math
@@ -17,19 +18,24 @@ FINE_GAP, COARSE_GAP = 1e-7, 5e-5
 """A branch is dropped once its bound is this near the best cost: at first, and after `_FINE_NODES`."""
 
 _FINE_NODES = 500
+_A_TRACE = 1e-300
+"""The least amount of an item that counts as changed, on the branch where it does."""
 
 
 class Items(NamedTuple):
     """An amount t, from 0 to `room`, gains `gain * t` and leaves a column `offset + size * t` from the row.
 
-    For a batch, `gain`, `offset` and `room` have a row for each of its rows.
+    At most `most_changes` items may be taken or be `changed` already.
+    For a batch, the first four fields have a row for each of its rows.
     """
 
     gain: Array
     offset: Array
     room: Array
+    changed: Array
     size: Array
     whole: Array
+    most_changes: int
 
 
 class Amounts(NamedTuple):
@@ -42,6 +48,7 @@ class Amounts(NamedTuple):
     ample: Array  # and at the lowest known to gain enough
     priced: Array  # and at the price being tried
     trial: Array  # amounts within the branch that gain the need
+    merit: Array  # by which items compete for the changes that are left
 
 
 class Splits(NamedTuple):
@@ -75,7 +82,7 @@ def cheapest_amounts(
 ) -> None:
     """For each row, the cheapest amounts that gain its need less its margin, or plus it where that costs no more."""
     for row in range(len(needs)):
-        items = Items(batch.gain[row], batch.offset[row], batch.room[row], batch.size, batch.whole)
+        items = Items(batch.gain[row], batch.offset[row], batch.room[row], batch.changed[row], batch.size, batch.whole, batch.most_changes)
         possibly, surely, best = needs[row] - margins[row], needs[row] + margins[row], taken.amounts[row]
         for j in range(len(best)):
             alone = max(surely, 0.0) / items.gain[j] * (1 + 1e-9) if items.gain[j] > 0 else 0.0
@@ -91,6 +98,8 @@ def cheapest_amounts(
             )
         if margins[row] > 0 and bound < math.inf:
             _clear_margin(items, amounts, surely, norm, best)
+        for j in range(len(best)):
+            best[j] = best[j] if best[j] > _A_TRACE else 0.0
         taken.lower[row], taken.closed[row] = math.sqrt(bound) if norm == 2 else bound, closed
 
 
@@ -107,7 +116,11 @@ def _branch(
             bound = max(bound, np.ceil(bound / grain * (1 - 1e-9)) * grain)
         worthwhile = 1 - (FINE_GAP if node < _FINE_NODES else COARSE_GAP) * norm
         if bound < best_cost * worthwhile:
-            item, at = _round_up(items, amounts.trial)
+            if _changes_left(items, amounts.trial) < 0:
+                item, at = _contested(items, amounts)
+                _assign(amounts.trial, amounts.ample)
+            else:
+                item, at = _round_up(items, amounts.trial)
             _trim(items, amounts, need)
             cost = _cost(items, amounts.trial, norm)
             if cost < best_cost:
@@ -136,7 +149,7 @@ def _next_branch(amounts: Amounts, splits: Splits, depth: int) -> int:
         item = splits.item[level]
         amounts.low[item] = splits.low[level]
         if not splits.second_side[level]:
-            amounts.high[item], splits.second_side[level] = splits.at[level] - 1, True
+            amounts.high[item], splits.second_side[level] = max(splits.at[level] - 1, 0.0), True
             return level + 1
         amounts.high[item] = splits.high[level]
     return 0
@@ -154,13 +167,52 @@ def _round_up(items: Items, trial: Array) -> tuple[int, float]:
     return chosen, at
 
 
+@inlined
+def _contested(items: Items, amounts: Amounts) -> tuple[int, float]:
+    """Of the changes that the branch leaves open, the one that gains most in `trial`, and its least amount."""
+    chosen, greatest = -1, -1.0
+    for j in range(len(amounts.trial)):
+        undecided = not items.changed[j] and amounts.low[j] == 0 and amounts.trial[j] > 0
+        if undecided and items.gain[j] * amounts.trial[j] > greatest:
+            chosen, greatest = j, items.gain[j] * amounts.trial[j]
+    return chosen, 1.0 if items.whole[chosen] else _A_TRACE
+
+
+@helper
+def _changes_left(items: Items, amounts: Array) -> int:
+    left = items.most_changes
+    for j in range(len(amounts)):
+        left -= items.changed[j] or amounts[j] > 0
+    return left
+
+
+@helper
+def _keep_few(items: Items, amounts: Amounts, taken: Array, cost_share: float, norm: float) -> None:
+    """Drop the open changes with the least gain − cost_share·cost, until `taken` has few enough."""
+    if items.most_changes >= len(taken):
+        return
+    for j in range(len(taken)):
+        move = items.size[j] * taken[j]
+        undecided = not items.changed[j] and amounts.low[j] == 0 and taken[j] > 0
+        merit = items.gain[j] * taken[j] - cost_share * (move * move if norm == 2 else move)
+        amounts.merit[j] = merit if undecided else math.inf
+    for _ in range(-_changes_left(items, taken)):
+        worst = 0
+        for j in range(len(taken)):
+            worst = j if amounts.merit[j] < amounts.merit[worst] else worst
+        taken[worst], amounts.merit[worst] = 0.0, math.inf
+
+
 @helper
 def _relax(items: Items, amounts: Amounts, need: float, norm: float) -> float:
     """The bound at the best price for this branch. `trial` gets amounts that gain the need, but may not be whole."""
     short, ample, priced = amounts.short, amounts.ample, amounts.priced
+    if _changes_left(items, amounts.low) < 0:
+        return math.inf
     _assign(amounts.trial, amounts.low)
     _assign(short, amounts.low)
     _assign(ample, amounts.high)
+    _keep_few(items, amounts, ample, 0.0, norm)
     short_price, short_gain, short_cost = 0.0, _gain(items, short), _cost(items, short, norm)
     ample_price, ample_gain, ample_cost = math.inf, _gain(items, ample), _cost(items, ample, norm)
     if short_gain >= need:
@@ -177,6 +229,7 @@ def _relax(items: Items, amounts: Amounts, need: float, norm: float) -> float:
             price = short_price + share * (ample_price - short_price)
         for j in range(len(priced)):
             priced[j] = min(max(_amount_at(items, j, price, norm), amounts.low[j]), amounts.high[j])
+        _keep_few(items, amounts, priced, 1 / price if price > 0 else 0.0, norm)
         gain, cost = _gain(items, priced), _cost(items, priced, norm)
         bound = max(bound, cost + price * (need - gain))
         if gain >= need:
@@ -208,7 +261,7 @@ def _amount_at(items: Items, j: int, price: float, norm: float) -> float:
 def _least_radius(items: Items, amounts: Amounts, need: float) -> float:
     """For L∞ every item goes as far as the radius lets it, so bisection finds the bound and `trial`."""
     low, high = _cost(items, amounts.low, math.inf), 2 * _cost(items, amounts.high, math.inf)
-    if _gain_within(items, amounts, high) < need:
+    if _changes_left(items, amounts.low) < 0 or _gain_within(items, amounts, high) < need:
         return math.inf
     if _gain_within(items, amounts, low) < need:
         while high > low * (1 + 1e-14) and high > 1e-300:
@@ -224,15 +277,17 @@ def _gain_within(items: Items, amounts: Amounts, radius: float) -> float:
     for j in range(len(amounts.trial)):
         amount = (radius - items.offset[j]) / items.size[j]
         amounts.trial[j] = min(max(np.floor(amount) if items.whole[j] else amount, amounts.low[j]), amounts.high[j])
+    _keep_few(items, amounts, amounts.trial, 0.0, math.inf)
     return _gain(items, amounts.trial)
 
 
 @inlined
 def _clear_margin(items: Items, amounts: Amounts, need: float, norm: float, best: Array) -> None:
     """Raise `best` to this need with the items that come in any amount, unless that changes its cost in earnest."""
-    under_way = False
+    under_way, may_add = False, items.most_changes >= len(best)
     for j in range(len(best)):
-        amounts.low[j], amounts.high[j] = (best[j], best[j]) if items.whole[j] else (0.0, amounts.useful[j])
+        free = not items.whole[j] and (may_add or items.changed[j] or best[j] > 0)
+        amounts.low[j], amounts.high[j] = (0.0, amounts.useful[j]) if free else (best[j], best[j])
         under_way |= amounts.low[j] < best[j] < amounts.high[j]
     bound = _least_radius(items, amounts, need) if norm > 2 else _relax(items, amounts, need, norm)
     if bound < math.inf and (under_way or bound <= _cost(items, best, norm) * (1 + FINE_GAP)):

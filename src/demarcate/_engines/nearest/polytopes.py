@@ -49,7 +49,8 @@ def _least_lengths(rows: Array, low: Array, high: Array, norm: float) -> Array:
     slopes, start = rows[:, :-1], np.clip(0.0, low, high)
     offsets, rooms = np.where(slopes < 0, -start, start), np.where(slopes < 0, start - low, high - start)
     needs = -rows[:, -1] - slopes @ start
-    batch = Items(np.abs(slopes), offsets, rooms, size=np.ones(len(start)), whole=np.zeros(len(start), bool))
+    sizes, whole = np.ones(len(start)), np.zeros(len(start), bool)
+    batch = Items(np.abs(slopes), offsets, rooms, offsets != 0, sizes, whole, most_changes=len(start))
     return cheapest_amounts(batch, needs, np.zeros(len(rows)), norm, most_nodes=1).lower
 
 
