@@ -13,6 +13,7 @@ from demarcate._engines.nearest.row_network import RowNetwork
 from demarcate._engines.nearest.searcher import Prover, Searcher
 from demarcate._engines.nearest.variables import Variables
 from demarcate._forms.linear import Duels, Linear
+from demarcate._forms.moves import ANY_OTHER
 from demarcate._forms.network import Network, require_few_units
 from demarcate._types import Array
 
@@ -37,8 +38,15 @@ class LinearProver(_AffineProver):
     def __init__(self, form: Linear, searcher: Searcher) -> None:
         super().__init__(searcher)
         self.search = LinearSearch(self.effects, form)
-        if searcher.moves.continuous and not searcher.predictor.lineage.mixes_gaps:
+        moves = searcher.moves
+        # Rules and a target among many classes leave rows to branch on, which must be shared out and report progress.
+        one_lead = not len(moves.rules) and (moves.target == ANY_OTHER or len(form.bias) == 2)
+        if searcher.predictor.lineage.mixes_gaps:
+            return
+        if moves.continuous and moves.max_changes is None and not len(moves.rules):
             self.closed_form = ClosedForm(self.effects, form)
+        elif one_lead and (moves.whole | moves.from_row)[moves.stepped].all():
+            self.closed_form = self.search
 
     def _prove_finite(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
         return self.search.run(values, inputs, own, clock)

@@ -99,10 +99,6 @@ class Finder:
         """
         assert self.closed_form is not None
         unsettled = self.closed_form.solve(values, answers)
-        if self.moves.limited:
-            low, high = self.moves.box(values)
-            unsettled |= ((answers.points < low) | (answers.points > high)).any(axis=1)
-        unsettled |= ~self.moves.allows_together(answers.points, values)
         if unsettled.any():
             answers.points[unsettled] = values[unsettled]
         sample = np.arange(0, len(values), len(values) // _ATTACKED_OF_CLOSED_FORM + 1)

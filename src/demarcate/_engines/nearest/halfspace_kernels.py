@@ -164,7 +164,10 @@ def _aim(x: Array, rival: Array, own: Array, limits: Limits, scratch: Scratch) -
         slope = (rival[j] - own[j]) * limits.scale[j]
         low, high = _ends(x, j, limits)
         stuck, limit = math.isnan(x[j]) or slope == 0, high if slope > 0 else low
-        scratch.slope[j], scratch.end[j] = slope, 0.0 if stuck or (limit - x[j]) * slope < 0 else (limit - x[j]) / limits.scale[j]
+        scratch.slope[j], scratch.end[j] = (
+            slope,
+            0.0 if stuck or (limit - x[j]) * slope < 0 else (limit - x[j]) / limits.scale[j],
+        )
 
 
 @helper

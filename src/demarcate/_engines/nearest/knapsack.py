@@ -115,7 +115,9 @@ class Knapsack:
         points, own = values.copy(), values[..., self.moves.numbers]
         moved = np.where(self.from_row, own + numbers * self.pitch, numbers)
         points[..., self.moves.numbers] = np.where(np.isfinite(own), moved, own)
-        return np.where(self.moves.from_row, self.moves.legal(points, values), points) if self.from_row.any() else points
+        return (
+            np.where(self.moves.from_row, self.moves.legal(points, values), points) if self.from_row.any() else points
+        )
 
     def changed(self, values: Array, freedom: Freedom) -> Array:
         """For each number and then each categorical column, whether it counts as changed all over the branch."""

@@ -82,7 +82,15 @@ def cheapest_amounts(
 ) -> None:
     """For each row, the cheapest amounts that gain its need less its margin, or plus it where that costs no more."""
     for row in range(len(needs)):
-        items = Items(batch.gain[row], batch.offset[row], batch.room[row], batch.changed[row], batch.size, batch.whole, batch.most_changes)
+        items = Items(
+            batch.gain[row],
+            batch.offset[row],
+            batch.room[row],
+            batch.changed[row],
+            batch.size,
+            batch.whole,
+            batch.most_changes,
+        )
         possibly, surely, best = needs[row] - margins[row], needs[row] + margins[row], taken.amounts[row]
         for j in range(len(best)):
             alone = max(surely, 0.0) / items.gain[j] * (1 + 1e-9) if items.gain[j] > 0 else 0.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from demarcate._engines.nearest.answers import Outcome
+from demarcate._engines.nearest.answers import NO_CLASS, OPTIMAL, Answers, Outcome
 from demarcate._engines.nearest.branching import Branching
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.effects import InputEffects
@@ -12,6 +12,7 @@ from demarcate._forms.moves import ANY_OTHER
 from demarcate._types import Array
 
 _FIRST_NODES, _MOST_NODES = 256, 1_100_000
+_CELLS_AT_ONCE = 1_000_000
 
 
 class LinearSearch:
@@ -21,21 +22,46 @@ class LinearSearch:
     """
 
     def __init__(self, effects: InputEffects, form: Linear) -> None:
-        self.predictor, self.moves, self.form = effects.predictor, effects.moves, form
-        self.knapsack, self.encodings = Knapsack(self.moves), list(effects.encodings.values())
+        self.predictor, self.moves, self.form, self.effects = effects.predictor, effects.moves, form, effects
+        self.knapsack, self.encodings = Knapsack(self.moves), effects.encodings
         self.slopes, self.heaviest = form.weights @ effects.slopes, np.abs(form.weights).max(axis=0)
         self.rounding = 4 * self.predictor.classifier.epsilon * np.sqrt(8 + len(self.heaviest))
         self.size = self.heaviest @ np.abs(effects.origin) + np.abs(form.bias).max() + 1
-        self.size += sum((np.abs(each.values) @ self.heaviest[each.inputs]).max() for each in self.encodings)
+        self.size += sum((np.abs(each.values) @ self.heaviest[each.inputs]).max() for each in self.encodings.values())
 
-    def run(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
+    def solve(self, values: Array, answers: Answers) -> Array:
+        """Fill in `answers` by the form alone, and mark the rows that need more."""
+        width = len(self.form.bias) * (len(self.knapsack.codes) + len(self.heaviest) + values.shape[1])
+        size = _CELLS_AT_ONCE // width + 1
+        parts = [slice(start, start + size) for start in range(0, len(values), size)]
+        return np.concatenate([self._fill(values[part], answers[part]) for part in parts])
+
+    def _fill(self, values: Array, answers: Answers) -> Array:
+        inputs = self.predictor.inputs(values)
+        usable = np.isfinite(inputs).all(axis=1) & self.moves.possible(values)
+        inputs = np.where(usable[:, None], inputs, 0.0)
+        scores = self.form.scores_of(inputs)
+        second, top = np.partition(scores, -2)[:, -2:].T
+        usable &= top - second > self.rounding * (self.size + np.abs(inputs) @ self.heaviest)
+        answers.own[:], answers.codes[:], answers.status[:] = scores.argmax(axis=1), NO_CLASS, OPTIMAL
+        rows = np.flatnonzero(usable)
+        points, lower, settled = self._by_one_lead(values[rows], inputs[rows], scores[rows].argmax(axis=1), None)
+        distance = self.moves.distance(points, values[rows])
+        answers.points[:] = values
+        answers.points[rows], answers.distance[rows], answers.lower[rows] = (
+            points,
+            distance,
+            np.minimum(lower, distance),
+        )
+        usable[rows] = settled & np.isfinite(lower)
+        return np.asarray(~usable)
+
+    def _by_one_lead(self, values: Array, inputs: Array, own: Array, clock: Clock | None) -> Cheapest:
         """Any one rival must beat the row's class, or the target must beat them all.
 
-        The hardest of the target's leads bounds the distance, so its point is nearest if the model accepts it.
+        The hardest of the target's leads bounds the distance. A row is closed if that lead's point meets all else.
         """
         moves, classes, rows = self.moves, len(self.form.bias), np.arange(len(values))
-        if not len(values):
-            return []
         aimed, freedom = moves.target != ANY_OTHER, self.knapsack.freedom(values)
         anchor = np.full(len(values), moves.target) if aimed else own
         others = [(anchor + shift) % classes for shift in range(1, classes)]
@@ -47,8 +73,15 @@ class LinearSearch:
         points, lower, settled = points[chosen, rows], lowers[chosen, rows], closed[chosen, rows]
         exists = np.isfinite(lower)
         clear = np.array([self.knapsack.clearance(each, points, values) >= CLEAR for each in leads])
-        settled &= ~exists | (clear.all(axis=0) if aimed else clear[chosen, rows])
-        settled[exists] &= moves.reached(self.predictor.codes(points[exists]), own[exists])
+        clear = clear.all(axis=0) if aimed else clear[chosen, rows]
+        return Cheapest(points, lower, settled & (~exists | (clear & moves.allows_together(points, values))))
+
+    def run(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
+        moves, classes = self.moves, len(self.form.bias)
+        points, lower, settled = self._by_one_lead(values, inputs, own, clock)
+        exists = np.isfinite(lower)
+        asked = settled & exists
+        settled[asked] = moves.reached(self.predictor.codes(points[asked]), own[asked])
         outcomes = [
             Outcome(point if there else None, bound, True)
             for point, there, bound in zip(points, exists.tolist(), lower.tolist(), strict=True)
@@ -64,20 +97,22 @@ class LinearSearch:
 
     def _leads(self, values: Array, inputs: Array, winners: Array, losers: Array) -> Leads:
         weights, bias, knapsack = self.form.weights[winners] - self.form.weights[losers], self.form.bias, self.knapsack
-        slopes, switches = self.slopes[winners] - self.slopes[losers], np.zeros((len(values), len(knapsack.codes)))
-        for span, encoding in zip(knapsack.spans, self.encodings, strict=True):
+        slopes = (self.slopes[winners] - self.slopes[losers]) * knapsack.pitch
+        switches = np.zeros((len(values), len(knapsack.codes)))
+        for span, (position, encoding) in zip(knapsack.spans, self.encodings.items(), strict=True):
             own_weights = weights[:, encoding.inputs]
-            at_row = (own_weights * inputs[:, encoding.inputs]).sum(axis=1, keepdims=True)
+            at_row = (own_weights * self.effects.at_own_category(position, values, inputs)).sum(axis=1, keepdims=True)
             switches[:, span.start + 1 : span.stop] = own_weights @ encoding.values.T - at_row
-        x = knapsack.numbers_of(values)
-        within_limits = np.clip(x, self.moves.low[self.moves.numbers], self.moves.high[self.moves.numbers])
-        sizes = self.size + np.abs(inputs) @ self.heaviest + np.abs(slopes * (within_limits - x)).sum(axis=1)
+        forced = np.nan_to_num(np.clip(values, self.moves.low, self.moves.high) - values)[:, self.moves.numbers]
+        sizes = self.size + np.abs(inputs) @ self.heaviest + np.abs(slopes * forced / knapsack.pitch).sum(axis=1)
         needs = bias[losers] - bias[winners] - (weights * inputs).sum(axis=1)
         return Leads(slopes, switches, needs, self.rounding * sizes)
 
-    def _cheapest(self, values: Array, freedom: Freedom, leads: Leads, clock: Clock) -> Cheapest:
-        """The few hard rows get ever more nodes, in calls short enough to heed the clock."""
+    def _cheapest(self, values: Array, freedom: Freedom, leads: Leads, clock: Clock | None) -> Cheapest:
+        """Given a clock, the few hard rows get ever more nodes, in calls short enough to heed the clock."""
         found = self.knapsack.cheapest(values, freedom, leads, _FIRST_NODES)
+        if clock is None:
+            return found
         for row in np.flatnonzero(~found.closed):
             one, nodes, own_clock = slice(row, row + 1), _FIRST_NODES, clock.started()
             while not found.closed[row] and (nodes := 8 * nodes) < _MOST_NODES and own_clock.left(0.05) > 0:

@@ -36,17 +36,19 @@ def across_pieces(network: RowNetwork, leads: Array, radius: float, touched: lis
     programme = _Programme(network, radius, *network.bounds(radius, leads)[:2])
     programme.measure_distance(touched)
     programme.take_one_category()
+    programme.keep_to_rules()
     programme.require(leads @ network.bias, v=leads @ network.on_moves, outputs=leads @ network.on_units)
     programme.follow_units()
     return programme.solve(clock)
 
 
 class _Programme:
-    """Its unknowns come in four blocks.
+    """Its unknowns come in five blocks.
 
     k : the move, as v = offset + stride * k
     sizes : bounds on the entries of |v| / radius, or for L2 on their squares; for L∞ one serves all
     outputs, states : what each unit gives, and whether it is on
+    changes : if those are limited, whether each entry of v is one
 
     `least` and `most` bound each unit's input within the radius.
     """
@@ -58,16 +60,25 @@ class _Programme:
         self.discrete = self.variables.step > FINE * (self.ends[1] - self.ends[0])
         self.stride = np.where(self.discrete, self.variables.step, radius)
         self.sizes = 1 if network.norm == np.inf else len(self.variables)
+        self.changes = 0 if self.variables.moves.max_changes is None else len(self.variables)
         self.blocks: list[list[Any]] = []
         self.floors: list[Array] = []
 
-    def require(self, constant: Any, v: Any = None, sizes: Any = None, outputs: Any = None, states: Any = None) -> None:
+    def require(
+        self,
+        constant: Any,
+        v: Any = None,
+        sizes: Any = None,
+        outputs: Any = None,
+        states: Any = None,
+        changes: Any = None,
+    ) -> None:
         """Add rows that say: the constant, plus these weights on each block, is at least 0."""
-        parts, units = (v, sizes, outputs, states), self.network.units
+        parts, units = (v, sizes, outputs, states, changes), self.network.units
         height = next(part.shape[0] for part in parts if part is not None)
         on_v, *others = (
             sparse.csr_array((height, width) if part is None else part)
-            for part, width in zip(parts, (len(self.variables), self.sizes, units, units), strict=True)
+            for part, width in zip(parts, (len(self.variables), self.sizes, units, units, self.changes), strict=True)
         )
         self.floors.append(-constant - on_v @ self.variables.offset)
         self.blocks.append([on_v @ sparse.diags_array(self.stride), *others])
@@ -88,6 +99,15 @@ class _Programme:
             taken = np.isin(np.arange(len(self.variables)), members) * self.variables.scale
             self.require(np.array([1.0, -one_is_needed]), v=np.vstack([-taken, taken]))
 
+    def keep_to_rules(self) -> None:
+        if len(rules := self.variables.rules):
+            self.require(rules[:, -1], v=rules[:, :-1])
+        if self.changes:
+            each, (low, high) = sparse.eye_array(self.changes), self.ends
+            self.require(0.0, v=-each, changes=sparse.diags_array(np.maximum(high, 0)))
+            self.require(0.0, v=each, changes=sparse.diags_array(np.maximum(-low, 0)))
+            self.require(self.variables.moves.max_changes or 0, changes=-np.ones((1, self.changes)))
+
     def follow_units(self) -> None:
         """A ReLU gives z if it is on and 0 if not. A step gives its state, and is on if z > 0 and off if z < 0."""
         network, units, steps = self.network, self.network.units, self.network.steps
@@ -107,12 +127,12 @@ class _Programme:
         low, high = np.where(discrete, np.ceil(low - 1e-6), low), np.where(discrete, np.floor(high + 1e-6), high)
         greatest_outputs = np.where(self.network.steps, 1.0, np.maximum(self.most, 0))
         found = minimise(
-            cost=np.r_[np.zeros(count), np.ones(self.sizes), np.zeros(2 * units)],
+            cost=np.r_[np.zeros(count), np.ones(self.sizes), np.zeros(2 * units + self.changes)],
             rows=sparse.block_array(self.blocks),
             floors=np.concatenate(self.floors),
-            low=np.r_[low, np.zeros(self.sizes + units), self.least > 0],
-            high=np.r_[high, np.ones(self.sizes), greatest_outputs, self.most > 0],
-            whole=np.r_[discrete, np.zeros(self.sizes + units), np.ones(units)],
+            low=np.r_[low, np.zeros(self.sizes + units), self.least > 0, np.zeros(self.changes)],
+            high=np.r_[high, np.ones(self.sizes), greatest_outputs, self.most > 0, np.ones(self.changes)],
+            whole=np.r_[discrete, np.zeros(self.sizes + units), np.ones(units + self.changes)],
             poll=clock.left,
             time_limit=max(min(clock.left(), 1e9), 1e-3),
             mip_rel_gap=TOLERANCE,
@@ -121,5 +141,5 @@ class _Programme:
         lower = self.radius * share * (1 - TOLERANCE)
         if found.x is None:
             return Relaxed(lower)
-        k, states = found.x[:count], found.x[len(found.x) - units :]
+        k, states = found.x[:count], found.x[count + self.sizes + units :][:units]
         return Relaxed(lower, self.variables.offset + self.stride * np.where(discrete, np.rint(k), k), states > 0.5)

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from demarcate._engines.nearest.answers import Outcome
-from demarcate._engines.nearest.branching import OPTIMAL_GAP
+from demarcate._engines.nearest.answers import GAP, Outcome
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.descent import descend, random_starts
 from demarcate._engines.nearest.network_milp import TOLERANCE, across_pieces
@@ -80,8 +79,10 @@ class NetworkSearch:
 
     def _polish(self, v: Array, on: Array, leads: Array) -> bool:
         """Solve exactly within a linear piece, then cross the walls that bind for as long as that helps."""
-        reached, fresh = np.inf, False
-        while (key := on.tobytes() + leads.tobytes() + v[self.variables.step > 0].tobytes()) not in self.visited:
+        left_out = self.variables.left_out(v)
+        v, reached, fresh = np.where(left_out, 0.0, v), np.inf, False
+        held = v[self.variables.step > 0].tobytes() + left_out.tobytes()
+        while (key := on.tobytes() + leads.tobytes() + held) not in self.visited:
             self.visited.add(key)
             fresh, found = True, self._in_piece(v, on, leads, 0.0)
             if found.v is None or (length := np.linalg.norm(found.v, self.network.norm)) > reached * (1 - 1e-9):
@@ -106,8 +107,9 @@ class NetworkSearch:
         # A lead that is flat in this piece may be a tie, which holds only if the point is clear of the walls.
         sloped = np.count_nonzero(rows[:, :-1], axis=1) > 0
         rows[:, -1] -= margin * np.r_[network.steps | ~sloped[network.units :].all(), np.ones(len(leads))] * sloped
-        low, high = (np.where(variables.coarse(v), v, end) for end in (variables.low, variables.high))
-        return shortest_in_polytope(rows, low, high, network.norm)
+        stays = variables.coarse(v) | variables.left_out(v)
+        low, high = (np.where(stays, v, end) for end in (variables.low, variables.high))
+        return shortest_in_polytope(np.vstack([rows, variables.rules]), low, high, network.norm)
 
     def _confirm(self, v: Array, on: Array, leads: Array, reached: float) -> None:
         """Step past the boundary by ever more, until the model itself agrees on this row alone."""
@@ -116,6 +118,8 @@ class NetworkSearch:
             if (found := self._in_piece(v, on, leads, margin).v) is None:
                 return
             point = self.variables.point(found)
+            if not self.moves.allows_together(point, self.variables.row):
+                return
             if self.moves.reached(self.predictor.codes(point[None]), np.array(self.own))[0]:
                 if (distance := float(self.moves.distance(point, self.variables.row))) < self.distance:
                     # Only the step past the boundary is excused, not the rounding to whole numbers.
@@ -161,7 +165,7 @@ class NetworkSearch:
         return Outcome(self.best, max(min(lower, self.distance) - max(blur, 0), 0.0), self._closed(lower))
 
     def _closed(self, lower: float) -> bool:
-        return lower >= min(self.distance, self.boundary_distance) * (1 - OPTIMAL_GAP)
+        return lower >= min(self.distance, self.boundary_distance) * (1 - GAP)
 
     def _solve(self, leads: Array, radius: float) -> float:
         """HiGHS's bound within the radius, or 0 if a point in hand shows it to be false."""

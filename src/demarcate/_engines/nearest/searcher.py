@@ -1,19 +1,16 @@
 """What every method for nearest points starts from, and what one that proves them provides."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
-from demarcate._engines.nearest.answers import Outcome
+from demarcate._engines.nearest.answers import Answers, Outcome
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.probing import Probing
 from demarcate._forms.moves import Moves
 from demarcate._forms.view import Predictor
 from demarcate._types import Array
-
-if TYPE_CHECKING:
-    from demarcate._engines.nearest.halfspace import ClosedForm
 
 _EXAMPLES = 8
 _PROBED_TOGETHER = 32
@@ -54,6 +51,11 @@ class Searcher:
         return points
 
 
+class Formula(Protocol):
+    def solve(self, values: Array, answers: Answers) -> Array:
+        """Fill in `answers` by the form alone, and mark the rows that need a more general method."""
+
+
 class Prover(ABC):
     """Made from a form and a Searcher, which raises NotExact if nothing can be proved under its moves."""
 
@@ -66,7 +68,7 @@ class Prover(ABC):
     keeps_to_grid = False
     """Whether its points already lie on float32 values and on fractional steps, where columns need that."""
 
-    closed_form: "ClosedForm | None" = None
+    closed_form: Formula | None = None
     """A formula that answers a whole batch, and leaves few rows to `prove`."""
 
     @abstractmethod
