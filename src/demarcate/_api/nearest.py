@@ -17,10 +17,11 @@ from demarcate._api.workers import Workers
 from demarcate._domain.domain import Domain
 from demarcate._domain.evidence import ENOUGH_ROWS
 from demarcate._engines.nearest.answers import Answers
-from demarcate._engines.nearest.finder import Finder
+from demarcate._engines.nearest.confident import finder_for
 from demarcate._engines.nearest.rounding import Rounding
 from demarcate._errors import InputError, LimitError
 from demarcate._forms.categories import further_categories
+from demarcate._forms.confidence import confident
 from demarcate._importers.functions import Output
 from demarcate._progress import progress
 from demarcate._tables.table import Table
@@ -61,9 +62,9 @@ class NearestJob:
         known = table if reference is None else reference
         examples = known.values[known.sample(_MOST_EXAMPLES)]
         codes, examples = modelled.judge(examples), predictor.schema.fold(examples)
-        finder = Finder(predictor, self.moves, examples, codes, time_limit)
+        finder = finder_for(predictor, self.moves, examples, codes, time_limit, wishes.threshold)
         self.workers = Workers(finder, n_jobs)
-        self.rounding = Rounding(predictor, self.moves, examples, finder.keeps_to_grid)
+        self.rounding = Rounding(confident(predictor, wishes.threshold), self.moves, examples, finder.keeps_to_grid)
 
     def run(self, modelled: ModelledTable, quietly: bool = False) -> Nearest:
         values = self.rounding.predictor.schema.fold(modelled.table.values)
@@ -73,7 +74,7 @@ class NearestJob:
                 if not quietly:
                     report(done / len(values))
         reason = self.workers.finder.finish(values, answers)
-        return Nearest(modelled, self.rounding, answers, self.costs, self.domain, reason)
+        return Nearest(modelled, self.rounding, answers, self.costs, self.domain, reason, self.wishes.threshold)
 
 
 def _with_data(modelled: ModelledTable, data: Rows | None, wishes: Wishes) -> tuple[ModelledTable, Table | None]:

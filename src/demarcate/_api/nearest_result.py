@@ -1,5 +1,6 @@
 """What `nearest` returns."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,11 +10,13 @@ from demarcate._api.modelled import ModelledTable
 from demarcate._api.wishes.costs import Costs
 from demarcate._domain.domain import FREE, Domain
 from demarcate._engines.nearest.answers import STATUSES, UNREACHABLE, Answers
+from demarcate._engines.nearest.overshooting import can_overshoot
 from demarcate._engines.nearest.rounding import Rounding
 from demarcate._errors import InputError
+from demarcate._forms.confidence import probabilities_at
 from demarcate._tables.columns import Column
 from demarcate._tables.containers import as_numpy
-from demarcate._tables.wording import format_change
+from demarcate._tables.wording import format_change, format_probability
 from demarcate._types import Array, ColumnKey, Rows
 
 _MOST_ROWS_SHOWN = 10
@@ -30,6 +33,7 @@ class Nearest:
     rounded_points, rounded_distance : the points as they are printed, in few digits, and the distance to those
     index : what each row is called: a pandas frame's own index, or else its position
     labels, original : the class of each point, or None, and the class of each row
+    probability, threshold : the probability of each point's class, or NaN, and the one that was asked for
     distance, lower : the distance to each point, or infinity, and a proved lower bound on the true one
     status : "optimal", "bounded", "unreachable" if proved so, or "unknown"
     norm, units, scale, measure : how distance is measured, and that in words
@@ -47,6 +51,7 @@ class Nearest:
         costs: Costs,
         domain: Domain,
         reason: str | None,
+        threshold: float | None,
     ) -> None:
         moves = rounding.moves
         self._folding = rounding.predictor.schema
@@ -54,10 +59,10 @@ class Nearest:
         self._moves, self._answers, self._rounding = moves, answers, rounding
         self.distance, self.lower = answers.distance, answers.lower
         self.norm, self.units, self.scale, self.reason = moves.norm, costs.units, moves.scale, reason
-        self.measure = str(costs)
+        self.measure, self.threshold = str(costs), threshold
         # A function may decide otherwise by the time that a row is printed, and rounding is cheap beside its search.
         if modelled.classifier.live and modelled.classifier.black_box:
-            self.rounded_values()
+            _ = self.can_overshoot, self.probability
 
     def __len__(self) -> int:
         return len(self.distance)
@@ -90,6 +95,48 @@ class Nearest:
     @cached_property
     def original(self) -> Array:
         return self.modelled.classifier.labels_of(self._answers.own)
+
+    @cached_property
+    def probability(self) -> Array:
+        return self._probability_of(self.values, self._answers.codes)
+
+    def _probability_of(self, points: Array, codes: Array) -> Array:
+        probability, found = np.full(len(points), np.nan), np.flatnonzero(codes >= 0)
+        if "probability" in self.modelled.classifier.scorers:
+            self.modelled.require_unchanged()
+            shares = probabilities_at(self.modelled.predictor, points[found])
+            probability[found] = shares[np.arange(len(found)), codes[found]]
+        return probability
+
+    @cached_property
+    def can_overshoot(self) -> Array:
+        """Marks the rows for which going further than advised, within the domain, was seen to undo the flip."""
+        return self._outlook(np.arange(len(self)))[0] > 0
+
+    def _outlook(self, rows: Array) -> Array:
+        """For these rows' rounded points: 1 if they can be overshot, and their probability if it is printed."""
+        if len(due := rows[np.isnan(self._outlooks[0, rows])]):
+            self.modelled.require_unchanged()
+            rounded, codes = self.rounded_values(due), self._answers.codes[due]
+            values, points = map(self._folding.fold, (self.modelled.table.values[due], rounded))
+            predictor = replace(self._rounding.predictor, classifier=self.modelled.classifier)
+            self._outlooks[0, due] = can_overshoot(predictor, self._moves, values, points, self._answers.own[due])
+            if self.threshold is not None:
+                self._outlooks[1, due] = self._probability_of(rounded, codes)
+        return self._outlooks[:, rows]
+
+    @cached_property
+    def _outlooks(self) -> Array:
+        return np.full((2, len(self)), np.nan)
+
+    def _remarks(self, row: int) -> tuple[str, str]:
+        """A sentence's words for the probability, and its warning. Neighbouring rows share the calls of the model."""
+        if np.isnan(self._outlooks[0, row]):
+            first = row % len(self) // _ROUNDED_TOGETHER * _ROUNDED_TOGETHER
+            self._outlook(np.arange(first, min(first + _ROUNDED_TOGETHER, len(self))))
+        overshoots, probability = self._outlooks[:, row]
+        sure = "" if self.threshold is None else f" with probability {format_probability(probability, self.threshold)}"
+        return sure, "; going further can undo it" if overshoots else ""
 
     @property
     def _within(self) -> str:
@@ -145,16 +192,20 @@ class Nearest:
         if self.labels[row] is None:
             goal = "another class" if self._moves.target < 0 else self.modelled.classifier.labels[self._moves.target]
             found = "No allowed change" if self._answers.status[row] == UNREACHABLE else "No change was found that"
-            return f"{found} turns {own} into {goal}{self._within}"
+            sure = "" if self.threshold is None else f" with probability {self.threshold:g} or more"
+            return f"{found} {'keeps' if goal == own else f'turns {own} into'} {goal}{sure}{self._within}"
         if not changes:
-            return f"Already {own}"
+            return f"Already {own}{self._remarks(row)[0]}"
         listed = ", ".join(f"{column.name} {format_change(old, new)}" for column, old, new in changes[:most])
         goal, shortened = self.labels[row], most is not None and len(changes) > most
-        if goal == own:  # the row had its target already, but lay outside its limits
-            effect = f"keep{'s' * (not shortened)} {own} within the limits"
+        if goal == own:  # the row had its target already, but not the probability, or lay outside its limits
+            effect = f"keep{'s' * (not shortened)} {own}" + " within the limits" * (self.threshold is None)
         else:
             effect = f"turn{'s' * (not shortened)} {own} into {goal}"
-        return f"{len(changes)} changes together {effect}, among them {listed}" if shortened else f"{listed} {effect}"
+        sure, warning = self._remarks(row)
+        if shortened:
+            return f"{len(changes)} changes together {effect}{sure}, among them {listed}{warning}"
+        return f"{listed} {effect}{sure}{warning}"
 
     def to_frame(self) -> Any:
         """A frame with a row for each: polars for polars rows, else pandas. The rounded new values come last."""
@@ -164,6 +215,8 @@ class Nearest:
         schema, rounded = self.modelled.schema, self.rounded_points
         summary = {"original": self.original, "label": self.labels, "distance": self.distance, "lower": self.lower}
         summary |= {"status": self.status, "change": np.array([self.describe(row) for row in range(len(self))], object)}
+        if "probability" in self.modelled.classifier.scorers:
+            summary["probability"] = self.probability
         names = [f"new {column.name}" if column.name in summary else column.name for column in schema.columns]
         if schema.container == "polars":
             import polars as pl

@@ -11,7 +11,7 @@ import numpy as np
 
 from demarcate._api.pacing import Pace
 from demarcate._engines.nearest.answers import Answers
-from demarcate._engines.nearest.finder import Finder
+from demarcate._engines.nearest.confident import AnyFinder
 from demarcate._engines.nearest.searcher import Prover
 from demarcate._errors import InputError
 from demarcate._types import Array
@@ -26,7 +26,7 @@ _Results = Generator[tuple[Answers, list[Any]], None, None]
 class Workers:
     """Made once for a finder, so that a cluster gets the model once however many batches follow."""
 
-    def __init__(self, finder: Finder, n_jobs: int | None) -> None:
+    def __init__(self, finder: AnyFinder, n_jobs: int | None) -> None:
         if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
             raise InputError(f"n_jobs must be a number of workers, or -1 for all, not {n_jobs!r}.")
         self.finder, self._n_jobs = finder, n_jobs
@@ -114,7 +114,7 @@ class _Crew:
     def __init__(self) -> None:
         self._stop, self._change, self._busy = threading.Event(), threading.Condition(), 0
 
-    def solve(self, finder: Finder, values: Array) -> Answers:
+    def solve(self, finder: AnyFinder, values: Array) -> Answers:
         with self._change:
             if self._stop.is_set():
                 raise KeyboardInterrupt
@@ -132,6 +132,6 @@ class _Crew:
             self._change.wait_for(lambda: not self._busy)
 
 
-def _solve(finder: Finder, values: Array, crew: _Crew | None) -> tuple[Answers, list[Any]]:
+def _solve(finder: AnyFinder, values: Array, crew: _Crew | None) -> tuple[Answers, list[Any]]:
     found = finder.solve(values) if crew is None else crew.solve(finder, values)
     return found, list(finder.predictor.classifier.classes)

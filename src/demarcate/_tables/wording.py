@@ -1,5 +1,6 @@
 """Values as people read them."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -34,3 +35,13 @@ def format_change(old: Any, new: Any) -> str:
     if isinstance(old, float) and isinstance(new, float) and float(f"{old:.7g}") != old:
         old = float(format_value(old, abs(new - old)).replace("−", "-"))
     return f"{format_exactly(old)} → {format_exactly(new)}"
+
+
+def format_probability(probability: float, least: float) -> str:
+    """Rounded down, in two decimals or as many more as it takes to show that it is at least `least`.
+
+    >>> format_probability(0.7061, 0.7), format_probability(0.99934, 0.999)
+    ('0.70', '0.999')
+    """
+    shown = (f"{math.floor(probability * 10**digits + 1e-9) / 10**digits:.{digits}f}" for digits in range(2, 17))
+    return next((text for text in shown if float(text) >= least), repr(float(probability)))

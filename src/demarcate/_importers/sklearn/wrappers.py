@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from sklearn.pipeline import Pipeline
@@ -58,6 +59,7 @@ def _thresholder(model: Any, request: Request) -> Conversion:
     estimator = getattr(model, "estimator_", model.estimator)
     inner = convert_within(estimator, request)
     threshold = _threshold_of(model, estimator)
+    lead_at = None
     if inner.form_at is not None:
         form: Form = inner.form_at(threshold)
     elif isinstance(inner.form, BlackBox):
@@ -66,7 +68,12 @@ def _thresholder(model: Any, request: Request) -> Conversion:
         form = BlackBox(f"this threshold on {inner.name} has no exact form")
     else:
         form = inner.form.cut_at(lead)
-    return replace(inner, form=form, lead_at=None, scores_lead=False, threshold=threshold)
+        lead_at = None if inner.lead_at is None else partial(_shifted, inner.lead_at, lead)
+    return replace(inner, form=form, lead_at=lead_at, scores_lead=False, threshold=threshold)
+
+
+def _shifted(lead_at: Callable[[float], float], cut: float, probability: float) -> float:
+    return lead_at(probability) - cut
 
 
 def _threshold_of(model: Any, estimator: Any) -> Threshold:
