@@ -135,7 +135,7 @@ def test_frames_and_pickles_of_other_containers(container):
     X = np.array([[0.0, 1], [0, 3]])
     model = DecisionTreeClassifier().fit(container(X), [0, 1])
     found = pickle.loads(pickle.dumps(dm.nearest(model, container(X))))
-    assert found.to_frame().iloc[:, 6:].to_numpy().tolist() == [[0, 2.01], [0, 2]]
+    assert found.to_frame().iloc[:, -2:].to_numpy().tolist() == [[0, 2.01], [0, 2]]
 
 
 @settings(max_examples=20)
