@@ -5,30 +5,32 @@ from functools import partial
 from typing import Any
 
 import catboost
+import imblearn
 import lightgbm
 import numpy as np
 import pandas as pd
+import statsmodels.api as sm
 import torch
 import xgboost
 from sklearn import ensemble, linear_model, preprocessing, svm, tree
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import make_column_transformer
-from sklearn.decomposition import PCA
+from sklearn.cluster import KMeans
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder
 from torch import nn
 from zoo import labels_of, onnx_predict, sklearn_to_onnx, torch_predict, trained
 
-from situations.tables import FRAMES, NUMBERS, TIMES, WORDS, draw_table, pick
+from situations.pipelines import behind_steps
+from situations.tables import FRAMES, WORDS, draw_table, pick
 
 ANY_CONTAINER = ("array", "array", "pandas", "pandas", "polars", "sparse")
+NUMBERED = (0, 1, 2)
 NATIVE_KINDS = ("category", "ordered", "code", "boolean")
 ENCODED_KINDS = ("text", "text", "category", "ordered", "code", "code", "boolean", "date", "duration")
 
@@ -51,7 +53,8 @@ class Family:
     kinds: tuple = ()  # what it takes unencoded, besides numbers
     takes_gaps: bool = False
     slanted: bool = False
-    numbered: bool = False  # its classes are 0, 1, ...
+    bare: bool = True  # it can be fitted without a scaler
+    labels: tuple = ()  # the classes that it must have, or the first two of them
     time_limit: float = 5.0
 
 
@@ -90,8 +93,54 @@ def network(rng, table, classes):
 
 
 def curved(rng, table, classes):
-    calibrated = CalibratedClassifierCV(tree.DecisionTreeClassifier(max_depth=2, random_state=0), cv=2)
-    return pick(rng, [GaussianNB(), KNeighborsClassifier(3), svm.SVC(), calibrated])
+    return pick(rng, [GaussianNB(), KNeighborsClassifier(3), svm.SVC()])
+
+
+def _members(rng, count):
+    small = {"max_depth": 2, "random_state": 0}
+    options = [tree.DecisionTreeClassifier(**small), ensemble.RandomForestClassifier(2, **small)]
+    options += [ensemble.GradientBoostingClassifier(n_estimators=2, learning_rate=0.7, **small)]
+    options += [lightgbm.LGBMClassifier(n_estimators=2, **_lightgbm_settings(rng))]
+    lines = [linear_model.LogisticRegression(), LinearDiscriminantAnalysis(), linear_model.LogisticRegression(C=0.05)]
+    options = pick(rng, [options, options, options, lines, options + lines])
+    return [options[i] for i in rng.permutation(len(options))[:count]]
+
+
+def calibrated(rng, table, classes):
+    method, averaged = pick(rng, ("sigmoid", "isotonic")), bool(rng.random() < 0.3)
+    return CalibratedClassifierCV(*_members(rng, 1), method=method, cv=2, ensemble=averaged)
+
+
+def committee(rng, table, classes):
+    members = [(f"member{i}", member) for i, member in enumerate(_members(rng, rng.integers(2, 4)))]
+    weights = pick(rng, (None, [2, 1, 1][: len(members)]))
+    votes = [ensemble.VotingClassifier(members, voting=voting, weights=weights) for voting in ("hard", "soft")]
+    return pick(rng, [*votes, ensemble.StackingClassifier(members, cv=2)])
+
+
+def balanced(rng, table, classes):
+    kinds, single = imblearn.ensemble, tree.DecisionTreeClassifier(max_depth=3)
+    options = [kinds.BalancedRandomForestClassifier(3, max_depth=3), kinds.BalancedBaggingClassifier(single, 3)]
+    options += [kinds.EasyEnsembleClassifier(2, ensemble.AdaBoostClassifier(n_estimators=2))]
+    return pick(rng, [*options, kinds.RUSBoostClassifier(single, n_estimators=3)]).set_params(random_state=0)
+
+
+def centroids(rng, table, classes):
+    return pick(
+        rng, [KMeans(classes, n_init=1, random_state=0), NearestCentroid(), NearestCentroid(priors="empirical")]
+    )
+
+
+def isolation(rng, table, classes):
+    contamination, share = pick(rng, ("auto", 0.3)), pick(rng, (1.0, 0.7))
+    return ensemble.IsolationForest(
+        n_estimators=3, max_samples=8, contamination=contamination, max_features=share, random_state=0
+    )
+
+
+def statsmodels_result(rng, table, X, y):
+    result = pick(rng, (sm.Logit, sm.Probit))(y, X).fit(disp=0)
+    return Fitted(result, lambda rows: labels_of(result.predict(rows), 0.5))
 
 
 def _xgboost_types(table):
@@ -163,13 +212,17 @@ class TorchNet(nn.Module):
         if self.style == "writes to a slice":
             x[:, 0] *= 3
         hidden = self.first(x)
+        if self.style == "takes maxima":
+            hidden = torch.maximum(
+                hidden, torch.stack(hidden.chunk(3, dim=1)).amax(dim=0) - hidden.sum(1, keepdim=True)
+            )
         scores = self.last(hidden + hidden.relu() if self.style == "skips" else hidden.relu())
         return torch.sigmoid(8 * scores + 16) if self.style == "saturates" and not self.training else scores
 
 
 def torch_module(rng, table, X, y):
     torch.manual_seed(rng.integers(1000))
-    style = pick(rng, ("plain", "skips", "writes to a slice", "saturates"))
+    style = pick(rng, ("plain", "skips", "writes to a slice", "takes maxima", "saturates"))
     module = trained(TorchNet(X, 1 if y.max() == 1 and style == "plain" else y.max() + 1, style), X, y)
     return Fitted(module, torch_predict(module))
 
@@ -182,36 +235,28 @@ def onnx_graph(rng, table, X, y):
 
 BOOSTER = {"kinds": NATIVE_KINDS, "takes_gaps": True}
 NO_POLARS = ("array", "pandas", "pandas", "sparse")
-TENSORS = {"containers": ("array",), "slanted": True, "numbered": True}
+TENSORS = {"containers": ("array",), "slanted": True, "labels": NUMBERED}
 FAMILIES = {
     "linear": Family(20, linear, slanted=True),
     "trees": Family(18, trees, takes_gaps=True),
     "boosted trees": Family(7, boosted_trees),
     "histogram": Family(6, histogram, containers=("array", *FRAMES), **BOOSTER),
-    "xgboost": Family(11, xgboost_classifier, numbered=True, **BOOSTER),
-    "xgboost booster": Family(5, fit=xgboost_booster, numbered=True, **BOOSTER),
+    "xgboost": Family(11, xgboost_classifier, labels=NUMBERED, **BOOSTER),
+    "xgboost booster": Family(5, fit=xgboost_booster, labels=NUMBERED, **BOOSTER),
     "lightgbm": Family(11, lightgbm_classifier, containers=NO_POLARS, **BOOSTER),
-    "lightgbm booster": Family(7, fit=lightgbm_booster, containers=NO_POLARS, numbered=True, **BOOSTER),
+    "lightgbm booster": Family(7, fit=lightgbm_booster, containers=NO_POLARS, labels=NUMBERED, **BOOSTER),
     "catboost": Family(6, catboost_classifier, containers=NO_POLARS, kinds=("text", *NATIVE_KINDS), takes_gaps=True),
     "network": Family(3, network, slanted=True, time_limit=1),
     "torch": Family(1.5, fit=torch_module, time_limit=1, **TENSORS),
     "onnx": Family(3, fit=onnx_graph, takes_gaps=True, **TENSORS),
-    "no exact form": Family(1.5, curved, containers=("array", *FRAMES), slanted=True, time_limit=0.02),
+    "calibrated": Family(4, calibrated, slanted=True, bare=False, time_limit=0.1),
+    "committees": Family(4, committee, slanted=True, bare=False, time_limit=0.1),
+    "imbalanced-learn": Family(3, balanced),
+    "centroids": Family(3, centroids, slanted=True, bare=False, labels=NUMBERED),
+    "isolation forest": Family(2, isolation, labels=(-1, 1)),
+    "statsmodels": Family(2, fit=statsmodels_result, containers=("array", "pandas"), slanted=True, labels=(0, 1)),
+    "no exact form": Family(1.5, curved, slanted=True, bare=False, time_limit=0.02),
 }
-
-
-def in_days(frame):
-    columns = [frame[name].to_numpy() for name in frame.columns]
-    spans = [column - np.datetime64(0, "s") if column.dtype.kind == "M" else column for column in columns]
-    return np.column_stack(spans) / np.timedelta64(1, "D")
-
-
-def filled(frame, category):
-    return pd.DataFrame(np.asarray(frame, object)).fillna(category)
-
-
-def as_floats(frame):
-    return np.asarray(frame, float)
 
 
 def draw_table_for(rng, family, front):
@@ -222,43 +267,6 @@ def draw_table_for(rng, family, front):
     return draw_table(rng, container, kinds, gaps, positive)
 
 
-def _number_steps(rng, family, table):
-    columns, sparse = [table.columns[p] for p in table.of_kind(*NUMBERS)], table.container == "sparse"
-    imputes, indicates, mixes = rng.random(3) < (0.5, 0.5, 0.1 if family.slanted else 0.02)
-    scalers = [preprocessing.StandardScaler(with_mean=not sparse), preprocessing.MaxAbsScaler()]
-    scalers += [scalers[0]] * 2 if sparse else [preprocessing.MinMaxScaler(), preprocessing.RobustScaler()]
-    steps = [FunctionTransformer(np.log)] * columns[0].positive
-    if any(column.gaps for column in columns) and (imputes or mixes or not family.takes_gaps):
-        steps.append(SimpleImputer(add_indicator=bool(indicates)))
-    return [*steps, pick(rng, scalers), *[PCA()] * bool(mixes and not sparse)]
-
-
-def _category_steps(rng, column):
-    encoders = [
-        OneHotEncoder(),
-        OneHotEncoder(handle_unknown="ignore"),
-        OneHotEncoder(handle_unknown="ignore", drop="first", sparse_output=False),
-        OneHotEncoder(handle_unknown="infrequent_if_exist", min_frequency=5),
-        OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-2),
-    ]
-    fillers = [SimpleImputer(strategy="constant"), SimpleImputer(strategy="most_frequent")]
-    fillers += [FunctionTransformer(filled, kw_args={"category": column.categories[-1]})]
-    return [pick(rng, fillers)] * (column.kind in WORDS and rng.random() < 0.4) + [pick(rng, encoders)]
-
-
-def _by_column(rng, family, table):
-    branches = [(_number_steps(rng, family, table), table.of_kind(*NUMBERS))]
-    for p, column in enumerate(table.columns):
-        if column.kind in TIMES:
-            branches.append(([FunctionTransformer(in_days), preprocessing.StandardScaler()], [p]))
-        elif column.kind == "boolean":
-            branches.append((pick(rng, [["passthrough"], [FunctionTransformer(as_floats)], [OneHotEncoder()]]), [p]))
-        elif column.categories:
-            branches.append((_category_steps(rng, column), [p]))
-    parts = [(make_pipeline(*steps) if steps[1:] else steps[0], table.keys(own)) for steps, own in branches]
-    return [make_column_transformer(*parts, sparse_threshold=pick(rng, (0, 0.3, 1)))]
-
-
 def fit(rng, family, front, table, matrix, y):
     """The same `rng` gives the same recipe on a restated table."""
     X, classes = table.build(matrix), len(set(y))
@@ -266,9 +274,7 @@ def fit(rng, family, front, table, matrix, y):
         return family.fit(rng, table, X, y)
     model = family.make(rng, table if front == "bare" else None, classes)
     if front != "bare":
-        steps, nesting = (_by_column if front == "columns" else _number_steps)(rng, family, table), rng.integers(5)
-        nested = {0: [make_pipeline(*steps), model], 1: [*steps[:-1], make_pipeline(steps[-1], model)]}
-        model = make_pipeline(*nested.get(nesting, [*steps, model])).fit(X, y)
+        model = behind_steps(rng, family, front, table, model).fit(X, y)
     elif family.slanted:
         _fit_in_own_units(model, table, matrix, y)
     elif isinstance(model, lightgbm.LGBMClassifier):

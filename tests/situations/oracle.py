@@ -10,7 +10,7 @@ from situations.tables import FRAMES, NUMBERS, TIMES
 
 TRIES = 500
 SLACK = 1e-3  # of a distance
-SENTENCE = re.compile(r"(?P<changes>.+) (turns|keeps) (?P<old>\w+)( into (?P<new>\w+))?")
+SENTENCE = re.compile(r"(?P<changes>.+) (turns|keeps) (?P<old>-?\w+)( into (?P<new>-?\w+))?")
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 

@@ -64,13 +64,13 @@ def user_for(number):
     weights = np.array([family.weight for family in FAMILIES.values()])
     name = list(FAMILIES)[rng.choice(len(weights), p=weights / weights.sum())]
     family = FAMILIES[name]
-    fronts = ("bare",) * (4 if family.kinds else 2) * (name != "no exact form") + ("scaled", "columns", "columns")
+    fronts = ("bare",) * (4 if family.kinds else 2) * family.bare + ("scaled", "columns", "columns")
     front = "bare" if family.fit else pick(rng, fronts)
     for _ in range(50):
         table = draw_table_for(rng, family, front)
         training, count = table.sample(rng, TRAINING_ROWS), pick(rng, (2, 2, 3))
-        names = pick(rng, ([0, 1, 2], ["bad", "good", "fair"], [7, 1, 3]))
-        y = np.array([0, 1, 2] if family.numbered else names)[_labels(rng, table, training, count)]
+        names = family.labels or pick(rng, ([0, 1, 2], ["bad", "good", "fair"], [7, 1, 3]))
+        y = np.array(names)[_labels(rng, table, training, min(count, len(names)))]
         try:
             user = User(name, front, int(rng.integers(2**31)), table, training, y, table.sample(rng, 40))
         except Exception:  # the library refuses such a table
