@@ -29,7 +29,7 @@ def check(income=3.0, town=0, status="optimal", original="bad", printed="3", tow
     result.distance = result.lower = [income if found else np.inf]
     result.describe = lambda row, most=None: f"income 0 → {printed} turns bad into good"
     rules = Rules(1, "list", np.array([1, 1 / town_cost]), np.array([False, True]), None, list(rules))
-    check_nearest(np.random.default_rng(0), user, rules, np.zeros((1, 2)), result)
+    check_nearest(np.random.default_rng(0), user, [rules], np.zeros((1, 2)), result)
 
 
 def test_a_true_answer_passes():

@@ -39,6 +39,7 @@ ENCODED_KINDS = ("text", "text", "category", "ordered", "code", "code", "boolean
 class Fitted:
     model: Any
     predict: Any
+    probabilities: Any = None  # a column for each of the model's `classes_`
     reading: dict = field(default_factory=dict)  # arguments that say how to read the model's output
 
 
@@ -146,7 +147,7 @@ def statsmodels_result(rng, table, X, y):
 def _xgboost_types(table):
     if not (table and table.of_kind("code")):
         return None
-    return ["c" if table.columns[p].kind in ("code", *WORDS) else "q" for p in table.order]
+    return ["c" if table.columns[p].kind in ("code", *WORDS) else "q" for p in table.order for _ in table.keys([p])]
 
 
 def xgboost_classifier(rng, table, classes):
@@ -165,7 +166,8 @@ def _lightgbm_settings(rng):
 
 
 def _lightgbm_marks(table):
-    return [table.order.index(p) for p in table.of_kind("code", *WORDS)] if table.of_kind("code") else "auto"
+    places = [table.keys(table.order).index(key) for key in table.keys(table.of_kind("code", *WORDS))]
+    return places if table.of_kind("code") else "auto"
 
 
 def lightgbm_classifier(rng, table, classes):
@@ -188,7 +190,7 @@ def xgboost_booster(rng, table, X, y):
     matrix = partial(xgboost.DMatrix, enable_categorical=True, feature_types=_xgboost_types(table), nthread=1)
     booster = xgboost.train(settings | ({"num_class": y.max() + 1} if y.max() > 1 else {}), matrix(X, y), 3)
     reading = {"output": "probability"} if objective == "reg:squarederror" else {}
-    return Fitted(booster, lambda rows: labels_of(booster.predict(matrix(rows)), cuts.get(objective)), reading)
+    return Fitted(booster, lambda rows: labels_of(booster.predict(matrix(rows)), cuts.get(objective)), reading=reading)
 
 
 def lightgbm_booster(rng, table, X, y):
@@ -197,7 +199,7 @@ def lightgbm_booster(rng, table, X, y):
     settings = _lightgbm_settings(rng) | {"objective": objective, "num_class": 1 if y.max() == 1 else y.max() + 1}
     booster = lightgbm.train(settings, lightgbm.Dataset(X, y, categorical_feature=_lightgbm_marks(table)), 3)
     reading = {"output": "probability"} if objective == "regression" else {}
-    return Fitted(booster, lambda rows: labels_of(booster.predict(rows), 0.5), reading)
+    return Fitted(booster, lambda rows: labels_of(booster.predict(rows), 0.5), reading=reading)
 
 
 class TorchNet(nn.Module):
@@ -272,7 +274,7 @@ def fit(rng, family, front, table, matrix, y):
     X, classes = table.build(matrix), len(set(y))
     if family.fit:
         return family.fit(rng, table, X, y)
-    model = family.make(rng, table if front == "bare" else None, classes)
+    model = core = family.make(rng, table if front == "bare" else None, classes)
     if front != "bare":
         model = behind_steps(rng, family, front, table, model).fit(X, y)
     elif family.slanted:
@@ -283,7 +285,9 @@ def fit(rng, family, front, table, matrix, y):
         model.fit(X, y)
     if isinstance(model, catboost.CatBoostClassifier) and table.container not in FRAMES and table.of_kind("code"):
         return Fitted(model, lambda rows: np.ravel(model.predict(_with_integer_codes(table, rows))))
-    return Fitted(model, lambda rows: np.ravel(model.predict(rows)))
+    only_scores = isinstance(core, xgboost.XGBClassifier) and core.objective in ("binary:logitraw", "binary:hinge")
+    probabilities = None if only_scores else getattr(model, "predict_proba", None)
+    return Fitted(model, lambda rows: np.ravel(model.predict(rows)), probabilities)
 
 
 def _with_integer_codes(table, rows):
@@ -295,7 +299,8 @@ def _with_integer_codes(table, rows):
 
 def _fit_in_own_units(model, table, matrix, y):
     """Solvers fail on raw units, so fit on standardised rows and fold the units into the first weights."""
-    values = (matrix * [column.factor for column in table.columns])[:, table.order]
+    rows = table.build(matrix)
+    values = np.asarray(rows.toarray() if table.container == "sparse" else rows, float)
     mean, deviation = values.mean(axis=0), values.std(axis=0)
     standard = (values - mean) / deviation
     model.fit(pd.DataFrame(standard, columns=table.keys(table.order)), y)

@@ -1,13 +1,16 @@
 """Check what `nearest` and `regions` claim by brute force, through the user's own `predict` and container."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import scipy.sparse as sp
 from truth import distance_to_boundary, painted
 
+from situations.rules import OtherRoute, changed
 from situations.tables import FRAMES, NUMBERS, TIMES
 
+FOUND = ("optimal", "bounded")
 TRIES = 500
 SLACK = 1e-3  # of a distance
 SENTENCE = re.compile(r"(?P<changes>.+) (turns|keeps) (?P<old>-?\w+)( into (?P<new>-?\w+))?")
@@ -64,12 +67,16 @@ def _on_rim(rules, row, points, radius):
     return np.where(rules.categorical, points, row + (points - row) * stretch[:, None])
 
 
-def clear_of_rounding(user, point):
+def clear_of_rounding(user, point, rules=None):
     """Within rounding of a slanted boundary, `predict` depends on the batch and on the order of its sums."""
     if not user.slanted:
         return True
     noise = [(abs(x) + c.unit) * 2e-6 * (c.kind in NUMBERS) for x, c in zip(point, user.table.columns, strict=True)]
-    return len(set(user.predict(np.vstack([point, point + np.diag(noise), point - np.diag(noise)])))) == 1
+    around = np.vstack([point, point + np.diag(noise), point - np.diag(noise)])
+    if rules is None:
+        return len(set(user.predict(around))) == 1
+    labels, chances = _judged(user, rules, around)
+    return len(set(labels)) == 1 and (chances >= (rules.threshold or 0)).all()
 
 
 def typed_in(table, row, changes):
@@ -92,58 +99,91 @@ def points_of(user, result):
         raise FalseClaim("illegal point", f"the category {error} does not exist") from None
 
 
-def check_nearest(rng, user, rules, rows, result, others=None):
-    """`others` are points for the same rows from elsewhere. The model is asked once, about everything."""
-    points, questions = points_of(user, result), []
-    for i, row in enumerate(rows):
-        found = result.status[i] in ("optimal", "bounded")
+def check_nearest(rng, user, all_rules, rows, result, others=None):
+    """Each row has its own rules. `others` are points for the same rows from elsewhere."""
+    points, asked = points_of(user, result), []
+    for i, (row, rules) in enumerate(zip(rows, all_rules, strict=True)):
         hints = [hint[i] for hint in (points, others) if hint is not None and not np.isnan(hint[i]).all()]
-        sentence = SENTENCE.match(result.describe(i, most=len(row))) if found and result.distance[i] else None
-        typed = typed_in(user.table, row, sentence["changes"]) if sentence else row
+        found, sentence = result.status[i] in FOUND, SENTENCE.match(result.describe(i))
+        typed = typed_in(user.table, row, sentence["changes"]) if found and sentence else row
         radius = np.inf if result.status[i] == "unreachable" else result.lower[i]
         tried = rivals(rng, user, rules, row, radius, hints) if radius > 0 else rows[:0]
-        questions.append((np.vstack([row, points[i] if found else row, typed, tried]), sentence))
-    asked = [matrix for matrix, _ in questions]
-    answers = np.split(user.predict(np.vstack(asked)), np.cumsum([len(matrix) for matrix in asked])[:-1])
-    for i, ((matrix, sentence), labels) in enumerate(zip(questions, answers, strict=True)):
-        _check_row(user, rules, result, i, matrix, labels)
-        if sentence:
-            said, typed = f"row {i}: {sentence[0]!r}", matrix[2]
-            require(sentence["old"] == str(labels[0]), "false sentence", f"{said}, but it is {labels[0]}")
-            promised = sentence["new"] or sentence["old"]
-            require(promised == str(labels[2]), "false sentence", f"{said}, but that gives {labels[2]}")
-            require(not rules.broken(rows[i], typed), "illegal sentence", f"{said} {rules.broken(rows[i], typed)}")
+        asked.append(np.vstack([row, points[i] if found else row, typed, tried]))
+    ends = np.cumsum([len(matrix) for matrix in asked])[:-1]
+    answers = [np.split(part, ends) for part in _judged(user, all_rules[0], np.vstack(asked))]
+    for i, (rules, matrix, labels, chances) in enumerate(zip(all_rules, asked, *answers, strict=True)):
+        own = labels[0]
+        require(result.original[i] == own, "wrong class", f"row {i} is {own!r}, not {result.original[i]!r}")
+        claim = f"row {i} is {result.status[i]} at {result.distance[i]:.6g}, lower {result.lower[i]:.6g}"
+        if result.status[i] in FOUND:
+            claim += f", at {matrix[1].tolist()}"
+            _check_point(user, rules, result, i, claim, matrix, labels, chances)
+            _check_sentence(rules, result, i, matrix, labels, chances)
+        else:
+            require(np.isinf(result.distance[i]) and result.labels[i] is None, "wrong distance", claim)
+        kind = f"false {'bound' if result.status[i] in ('bounded', 'unknown') else result.status[i]}"
+        _require_no_witness(
+            user, rules, matrix[0], matrix[3:][rules.reached(own, labels[3:], chances[3:])], kind, claim
+        )
     wrong = sp.issparse(result.points) != (user.table.container == "sparse")
     require(not wrong, "wrong container", f"points are a {type(result.points).__name__}")
 
 
-def _check_row(user, rules, result, i, matrix, labels):
-    (row, point), (own, label) = matrix[:2], labels[:2]
-    status, distance, lower = result.status[i], result.distance[i], result.lower[i]
-    claim = f"row {i} is {status} at {distance:.6g}, lower {lower:.6g}"
-    require(result.original[i] == own, "wrong class", f"row {i} is {own!r}, not {result.original[i]!r}")
-    if own == rules.target and distance == 0:
-        return
-    if status in ("optimal", "bounded"):
-        claim += f", at {point.tolist()}"
-        require(result.labels[i] == label, "wrong class", f"{claim}, which is {label!r}, not {result.labels[i]!r}")
-        require(rules.reached(own, label), "wrong class", f"{claim}, which is {label!r}")
-        require(not rules.broken(row, point), "illegal point", f"{claim}, against {rules.broken(row, point)}")
-        measured = rules.distance(row, point)
-        blur = rules.distance(row, row + ~rules.categorical * 8 * np.spacing(np.abs(row) + user.units))
-        require(abs(measured - distance) <= 1e-6 * distance + blur, "wrong distance", f"{claim}: {measured:.6g} away")
-        require(lower <= distance * (1 + 1e-9), "wrong distance", claim)
-        require(bool(SENTENCE.match(result.describe(i))) == (distance > 0), "false sentence", result.describe(i))
-    else:
-        require(np.isinf(distance) and result.labels[i] is None, "wrong distance", claim)
-    witnesses = matrix[3:][rules.reached(own, labels[3:])]
+def _judged(user, rules, matrix):
+    """Each row's class, and its probability where the rules care. The model is asked once, about everything."""
+    labels = user.predict(matrix)
+    return labels, np.ones(len(matrix)) if rules.threshold is None else user.chances(matrix, labels)
+
+
+def _check_point(user, rules, result, i, claim, matrix, labels, chances):
+    (row, point), (own, label), distance, lower = matrix[:2], labels[:2], result.distance[i], result.lower[i]
+    require(result.labels[i] == label, "wrong class", f"{claim}, which is {label!r}, not {result.labels[i]!r}")
+    require(rules.reached(own, label, chances[1]), "wrong class", f"{claim}, which is {label!r} with {chances[1]}")
+    if rules.threshold is not None:
+        stated = result.probability[i]
+        require(abs(stated - chances[1]) < 1e-4, "wrong probability", f"{claim}: {chances[1]}, not {stated}")
+    require(not rules.broken(row, point), "illegal point", f"{claim}, against {rules.broken(row, point)}")
+    measured, sizes = rules.distance(row, point), ~rules.categorical * (np.abs(row) + user.units)
+    blur = rules.distance(row, row + 2e-15 * sizes)
+    require(abs(measured - distance) <= 1e-6 * distance + blur, "wrong distance", f"{claim}: {measured:.6g} away")
+    require(lower <= distance * (1 + 1e-9), "wrong distance", claim)
+    if result.status[i] == "optimal":  # its point may lie past the boundary by enough to survive rounding
+        require(distance <= lower * (1 + 10 * SLACK) + rules.distance(row, row + 1e-4 * sizes), "loose optimal", claim)
+
+
+def _check_sentence(rules, result, i, matrix, labels, chances):
+    said, sentence = f"row {i}: {result.describe(i)!r}", SENTENCE.match(result.describe(i))
+    require(bool(sentence) == (result.distance[i] > 0), "false sentence", said)
+    if sentence:
+        require(sentence["old"] == str(labels[0]), "false sentence", f"{said}, but it is {labels[0]}")
+        works = (sentence["new"] or sentence["old"]) == str(labels[2]) and rules.reached(*labels[[0, 2]], chances[2])
+        require(works, "false sentence", f"{said}, but that gives {labels[2]} with {chances[2]}")
+        broken = [rule for rule in rules.broken(matrix[0], matrix[2]) if not isinstance(rule, OtherRoute)]
+        require(not broken, "illegal sentence", f"{said}, against {broken}")
+
+
+def _require_no_witness(user, rules, row, witnesses, kind, claim):
     witnesses = witnesses[np.argsort(rules.distance(row, witnesses))]
     for witness in witnesses[:: len(witnesses) // 3 + 1]:
         detail = f"{claim}, but {witness.tolist()} does it at {rules.distance(row, witness):.6g}"
-        require(not clear_of_rounding(user, witness), f"false {'bound' if status == 'unknown' else status}", detail)
-    if status == "optimal":  # its point may lie past the boundary by enough to survive rounding
-        margin = rules.distance(row, row + ~rules.categorical * 1e-4 * (np.abs(row) + user.units))
-        require(distance <= lower * (1 + 10 * SLACK) + margin, "loose optimal", claim)
+        require(not clear_of_rounding(user, witness, rules), kind, detail)
+
+
+def check_routes(rng, user, rules, row, routes):
+    """Each is the cheapest that does not add to an earlier one, and proved routes stop only when none is left."""
+    require(len(routes) <= rules.count, "wrong routes", f"there are {len(routes)}")
+    all_rules = [rules]
+    for point in points_of(user, routes):
+        columns = np.flatnonzero(changed(row, point)).tolist()
+        all_rules.append(replace(rules, each=[*all_rules[-1].each, *[OtherRoute(columns)] * bool(columns)]))
+    if not len(routes):
+        return
+    check_nearest(rng, user, all_rules[:-1], np.tile(row, (len(routes), 1)), routes)
+    if len(routes) < rules.count and {*routes.status} == {"optimal"} and routes.distance[0] and user.time_limit > 1:
+        tried = np.vstack([row, rivals(rng, user, all_rules[-1], row, np.inf, [])])
+        labels, chances = _judged(user, rules, tried)
+        witnesses = tried[1:][rules.reached(labels[0], labels[1:], chances[1:])]
+        _require_no_witness(user, rules, row, witnesses, "missed route", f"there are {len(routes)} routes")
 
 
 def check_regions(rng, user, rows, axes, at, result):

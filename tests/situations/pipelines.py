@@ -64,6 +64,8 @@ def _by_column(rng, family, table):
     for p, column in enumerate(table.columns):
         if column.kind in TIMES:
             branches.append(([FunctionTransformer(in_days), preprocessing.StandardScaler()], [p]))
+        elif column.kind == "dummies":
+            branches.append((["passthrough"], [p]))
         elif column.kind == "boolean":
             branches.append((pick(rng, [["passthrough"], [FunctionTransformer(as_floats)], [OneHotEncoder()]]), [p]))
         elif column.categories:

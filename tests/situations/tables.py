@@ -1,7 +1,8 @@
 """Generated tables. Rows are a matrix of floats here, and become a user's container only to be shown to a model.
 
 In the matrix a category is its position in `Column.categories`, a date or a duration is a number of days, and a gap
-is NaN. A restated table has other units, another order or another container, but the same matrix.
+is NaN. A one-hot group is one column of the kind "dummies". A restated table has other units, another order or
+another container, but the same matrix.
 """
 
 from dataclasses import dataclass, replace
@@ -32,15 +33,23 @@ class Column:
     kind: str
     unit: float = 1.0  # about one standard deviation
     centre: float = 0.0
-    categories: tuple = ()  # but for booleans, the last is never trained on
+    categories: tuple = ()  # but for booleans and dummies, the last is never trained on
     positive: bool = False  # the model takes its logarithm
     gaps: bool = False
+    role: str = ""  # "id" or "constant"; for dummies, "first dropped"
     factor: float = 1.0  # a power of two by which the container's values differ from the matrix's
 
     @property
     def known(self):
         """The categories that the model is trained on."""
-        return np.arange(len(self.categories) - (self.kind != "boolean"))
+        return np.arange(len(self.categories) - (self.kind not in ("boolean", "dummies")))
+
+    @property
+    def names(self):
+        """Of its columns in a frame."""
+        if self.kind != "dummies":
+            return [self.name]
+        return [f"{self.name}_{category}" for category in self.categories[bool(self.role) :]]
 
     def storable(self, numbers):
         """The nearest values that the column's type can hold. Integer columns widen to floats when they must."""
@@ -49,6 +58,8 @@ class Column:
         return np.round(numbers) if self.kind in TIMES else numbers
 
     def sample(self, rng, count):
+        if self.role == "constant":
+            return np.full(count, self.centre)
         if self.categories:
             shares = np.where(self.known == 3, 0.1, 1.0)  # a fourth category is rare
             numbers = rng.choice(self.known, count, p=shares / shares.sum()).astype(float)
@@ -103,7 +114,7 @@ class Table:
     columns: tuple
     container: str
     order: tuple  # the column at each place in the container
-    plain_objects: bool = False  # pandas holds text as objects
+    plain_types: bool = False  # dummies are integers, and pandas holds text as objects
 
     def __str__(self):
         columns = (self.columns[p] for p in self.order)
@@ -116,9 +127,11 @@ class Table:
         return [p for p, column in enumerate(self.columns) if column.kind in kinds]
 
     def key(self, position):
-        return self.columns[position].name if self.container in FRAMES else self.order.index(position)
+        return self.columns[position].names[0] if self.container in FRAMES else self.order.index(position)
 
     def keys(self, positions):
+        if self.container in FRAMES:
+            return [name for position in positions for name in self.columns[position].names]
         return [self.key(position) for position in positions]
 
     def sample(self, rng, count):
@@ -137,6 +150,10 @@ class Table:
         data = {}
         for p in self.order:
             column, present = self.columns[p], np.unique(matrix[~np.isnan(matrix[:, p]), p])
+            if column.kind == "dummies":
+                marks = (matrix[:, [p]] == column.known[bool(column.role) :]).astype(int if self.plain_types else bool)
+                data |= dict(zip(column.names, marks.T, strict=True))
+                continue
             codes = (present if trimmed else np.union1d(present, column.known)) if column.kind in WORDS else ()
             listed = [column.categories[int(code)] for code in codes]
             data[column.name] = series(column, column.values(matrix[:, p]), listed)
@@ -144,7 +161,7 @@ class Table:
 
     def _pandas(self, column, values, listed):
         if column.kind == "text":
-            return pd.Series(np.where(pd.isna(values), np.nan, values), dtype=object if self.plain_objects else None)
+            return pd.Series(np.where(pd.isna(values), np.nan, values), dtype=object if self.plain_types else None)
         return pd.Categorical(values, listed, column.kind == "ordered") if column.kind in WORDS else values
 
     def _polars(self, column, values, listed):
@@ -156,7 +173,7 @@ class Table:
     def read(self, rows):
         """The matrix for a container."""
         if self.container in FRAMES:
-            return np.column_stack([column.numbers(rows[column.name].to_numpy()) for column in self.columns])
+            return np.column_stack([_read_column(column, rows) for column in self.columns])
         array = rows.toarray() if sp.issparse(rows) else np.asarray(rows)
         return np.column_stack([column.numbers(array[:, self.key(p)]) for p, column in enumerate(self.columns)])
 
@@ -175,8 +192,19 @@ class Table:
         return replace(self, columns=tuple(columns))
 
 
+def _read_column(column, frame):
+    if column.kind != "dummies":
+        return column.numbers(frame[column.name].to_numpy())
+    marks = np.column_stack(
+        [pd.array(frame[name].to_list(), "Float64").to_numpy(float, na_value=np.nan) for name in column.names]
+    )
+    marks = np.column_stack([1 - marks.sum(axis=1), marks]) if column.role else marks
+    codes = {tuple(mark): code for code, mark in enumerate(np.eye(len(column.known)).tolist())}
+    return np.array([np.nan if np.isnan(mark).all() else codes[tuple(mark)] for mark in marks.tolist()])
+
+
 def draw_table(rng, container, kinds, gaps, positive):
-    """One to three number columns, and up to two of the other `kinds`."""
+    """One to three number columns, up to two of the other `kinds`, and at times dummies, an id or a constant."""
     numbers = ("float", "float", *NUMBERS)
     if container in FRAMES:
         chosen = [pick(rng, numbers) for _ in range(rng.integers(1, 4))]
@@ -189,6 +217,12 @@ def draw_table(rng, container, kinds, gaps, positive):
         _draw_column(rng, name, kind, (1, 10) if ordinary else UNITS, gaps, positive, container == "sparse")
         for name, kind in zip(NAMES, chosen, strict=False)
     ]
+    if container in FRAMES and not positive and rng.random() < 0.3:
+        dummies = Column(
+            "job", "dummies", categories=("none", "part", "full"), role=pick(rng, ("", "", "first dropped"))
+        )
+        others = [Column("GuestId", "integer", 1000, 5000, role="id"), Column("rate", "float", 1, 2.5, role="constant")]
+        columns.append(pick(rng, [dummies, dummies, dummies, *others]))
     return Table(tuple(columns), container, tuple(rng.permutation(len(columns)).tolist()), rng.random() < 0.3)
 
 

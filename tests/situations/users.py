@@ -36,6 +36,12 @@ class User:
     def predict(self, matrix, trimmed=False):
         return self.fitted.predict(self.table.build(matrix, trimmed))
 
+    def chances(self, matrix, labels):
+        """The probability of each row's label."""
+        classes = self.fitted.model.classes_.tolist()
+        places = [classes.index(label) for label in labels.tolist()]
+        return self.fitted.probabilities(self.table.build(matrix))[np.arange(len(matrix)), places]
+
     def accepts(self, matrix, trimmed=False):
         """Whether the model's own library takes these rows, and reads their categories by name."""
         try:

@@ -1,0 +1,104 @@
+"""Generated domains, and what the manual says that they allow, read from a table's matrix."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+import demarcate as dm
+from situations.rules import Among, Between
+from situations.tables import FRAMES, NUMBERS, WORDS, pick
+
+
+@dataclass
+class Possible:
+    """A domain's rule for one column. Unlike a limit, it always lets the row keep its own value."""
+
+    column: int
+    low: float = -np.inf
+    high: float = np.inf
+    whole: bool = False
+    only: list | None = None
+
+    def ask(self, table, arguments):
+        pass
+
+    def _range(self, row):
+        return min(self.low, row[self.column]), max(self.high, row[self.column])
+
+    def allows(self, row, points):
+        values, (low, high) = points[:, self.column], self._range(row)
+        listed = self.only is None or np.isin(values, self.only)
+        fits = (low <= values) & (values <= high) & ((values == np.round(values)) | (not self.whole))
+        return (values == row[self.column]) | (fits & listed)
+
+    def pull(self, row, points):
+        values = np.clip(points[:, self.column], *self._range(row))
+        points[:, self.column] = np.where(self.whole & (values != row[self.column]), np.round(values), values)
+        points[~self.allows(row, points), self.column] = row[self.column]
+
+
+@dataclass
+class Choice:
+    """`way` is "usual", "free" or "given". `edits` map a column to what is assigned to it in a given domain."""
+
+    way: str
+    data: np.ndarray | None
+    edits: dict = field(default_factory=dict)
+
+    def arguments(self, table):
+        if self.way == "given":
+            domain = dm.Domain.of(table.build(self.data))
+            for p, edit in self.edits.items():
+                domain[table.key(p)] = edit if isinstance(edit, str) else type(edit)(map(table.columns[p].value, edit))
+            return {"domain": domain}
+        arguments = {"domain": "free"} if self.way == "free" else {}
+        if (self.way == "free" or self.data is None) and table.of_kind("dummies"):
+            arguments["one_hot"] = [table.keys([p]) for p in table.of_kind("dummies")]
+        return arguments
+
+    def rules(self, table, requests):
+        if self.way == "free":
+            return []
+        if self.data is None:
+            return [Possible(p, whole=True) for p in table.of_kind("integer") if table.container in FRAMES]
+        limited = [rule.column for rule in requests if isinstance(rule, Between | Among)]
+        return [self._possible(table.columns[p], p, p in limited) for p in table.order]
+
+    def _possible(self, column, p, limited):
+        edit, values = self.edits.get(p), self.data[~np.isnan(self.data[:, p]), p]
+        if edit == "free":
+            return Possible(p)
+        if edit == "fixed":
+            return Possible(p, only=[])
+        if column.categories:
+            return Possible(p, only=None if limited else edit)
+        whole = bool(column.kind in NUMBERS and (values * column.factor % 1 == 0).all())
+        if limited:
+            return Possible(p, whole=whole)
+        if column.role == "id" or len(set(values)) < 2:
+            return Possible(p, only=[])
+        return Possible(p, *(edit or (values.min(), values.max())), whole)
+
+
+def draw_domain(rng, user, data, requests):
+    table = user.table
+    ways = ("usual", "usual", "usual", "free", "given")
+    way = pick(rng, [way for way in ways if way != "free" or not needs_data(table)])
+    if way != "given":
+        return Choice(way, data)
+    ruled = [rule.column for rule in requests]
+    editable = [p for p in table.of_kind(*NUMBERS, *WORDS) if p not in ruled and not table.columns[p].role]
+    edits = {p: _draw_edit(rng, table.columns[p]) for p in editable if rng.random() < 0.5}
+    return Choice(way, user.training, edits)
+
+
+def needs_data(table):
+    """Only data can show that a one-hot group may be all 0."""
+    return any(column.role == "first dropped" for column in table.columns)
+
+
+def _draw_edit(rng, column):
+    if column.categories:
+        return pick(rng, ["fixed", sorted(rng.permutation(column.known)[:2].tolist())])
+    ends = column.centre + column.unit * np.array([0.0 if column.positive else -pick(rng, (1, 5)), pick(rng, (1, 5))])
+    return pick(rng, ["fixed", "free", *[tuple(column.storable(ends).tolist())] * 2])
