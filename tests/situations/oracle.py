@@ -81,14 +81,19 @@ def clear_of_rounding(user, point, rules=None):
 
 def typed_in(table, row, changes):
     """The row after a person has made the changes that a sentence names."""
-    names = {
-        column.name if table.container in FRAMES else f"x{table.key(p) + 1}".translate(SUBSCRIPTS): p
-        for p, column in enumerate(table.columns)
-    }
+    typed = {re.sub(" → .*", "", change): change.split(" → ")[1] for change in changes.split(", ")}
     point = row.copy()
-    for change in changes.split(", "):
-        p = next(p for name, p in names.items() if change.startswith(f"{name} "))
-        point[p] = table.columns[p].typed(change.split(" → ")[1])
+    for p, column in enumerate(table.columns):
+        names = column.names if table.container in FRAMES else [f"x{table.key(p) + 1}".translate(SUBSCRIPTS)]
+        texts = [next((typed.pop(key) for key in typed if key.startswith(f"{name} ")), None) for name in names]
+        if column.kind == "dummies":
+            was = column.known[bool(column.role) :] == row[p]
+            marks = [old if text is None else text in ("1", "True") for old, text in zip(was, texts, strict=True)]
+            require(sum(marks) == 1 or (column.role and not any(marks)), "illegal sentence", changes)
+            point[p] = marks.index(True) + bool(column.role) if any(marks) else 0
+        elif texts[0] is not None:
+            point[p] = column.typed(texts[0])
+    require(not typed, "false sentence", f"no column is named in {typed}")
     return point
 
 
