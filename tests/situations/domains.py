@@ -56,15 +56,15 @@ class Choice:
             arguments["one_hot"] = [table.keys([p]) for p in table.of_kind("dummies")]
         return arguments
 
-    def rules(self, table, requests):
+    def rules(self, table, rows, requests):
         if self.way == "free":
             return []
         if self.data is None:
             return [Possible(p, whole=True) for p in table.of_kind("integer") if table.container in FRAMES]
         limited = [rule.column for rule in requests if isinstance(rule, Between | Among)]
-        return [self._possible(table.columns[p], p, p in limited) for p in table.order]
+        return [self._possible(table.columns[p], p, rows[:, p], p in limited) for p in table.order]
 
-    def _possible(self, column, p, limited):
+    def _possible(self, column, p, own, limited):
         edit, values = self.edits.get(p), self.data[~np.isnan(self.data[:, p]), p]
         if edit == "free":
             return Possible(p)
@@ -72,7 +72,8 @@ class Choice:
             return Possible(p, only=[])
         if column.categories:
             return Possible(p, only=None if limited else edit)
-        whole = bool(column.kind in NUMBERS and (values * column.factor % 1 == 0).all())
+        stored = np.append(values, own) * column.factor
+        whole = column.kind in NUMBERS and not ((stored % 1 > 0) | (np.abs(stored) > 2**53)).any()
         if limited:
             return Possible(p, whole=whole)
         if column.role == "id" or len(set(values)) < 2:

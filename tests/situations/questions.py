@@ -40,7 +40,7 @@ class Situation:
         reference = rows if len(rows) >= 30 else data
         rules = draw_rules(rng, user, reference)
         domain = draw_domain(rng, user, reference, rules.each)
-        requests, rules.each = rules.each, domain.rules(user.table, rules.each) + rules.each
+        requests, rules.each = rules.each, domain.rules(user.table, rows, rules.each) + rules.each
         trims = rng.random() < 0.3 and bool(user.table.of_kind("category", "ordered"))
 
         def ask(user):
@@ -54,7 +54,9 @@ class Situation:
             self.calls += [routes := result.alternatives(0)]
             check_routes(rng, user, rules, rows[0], routes)
         twin, change = (self.number % 3 == 0 and rng.random() < 0.4 and twin_for(self.number)) or (None, None)
-        if twin is None or not _means_the_same(rules, rules.each + domain.rules(twin.table, requests), twin.table):
+        if twin is None or not _means_the_same(
+            rules, rules.each + domain.rules(twin.table, rows, requests), twin.table
+        ):
             check_nearest(rng, user, [rules] * len(rows), rows, result)
             return list(result.status)
         # Each answer is a rival to the other, so two proved answers that differ make one of them false.
