@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 import demarcate as dm
-from situations.rules import Among, Between
+from situations.rules import Among, Between, Fixed
 from situations.tables import FRAMES, NUMBERS, WORDS, pick
 
 
 @dataclass
 class Possible:
-    """A domain's rule for one column. Unlike a limit, it always lets the row keep its own value."""
+    """A domain's rule for one column. Unlike a limit, its range always holds the row's own value."""
 
     column: int
     low: float = -np.inf
@@ -23,17 +23,18 @@ class Possible:
         pass
 
     def _range(self, row):
-        return min(self.low, row[self.column]), max(self.high, row[self.column])
+        own = row[self.column]
+        return min(self.low, np.floor(own) if self.whole else own), max(self.high, np.ceil(own) if self.whole else own)
 
     def allows(self, row, points):
         values, (low, high) = points[:, self.column], self._range(row)
         listed = self.only is None or np.isin(values, self.only)
-        fits = (low <= values) & (values <= high) & ((values == np.round(values)) | (not self.whole))
-        return (values == row[self.column]) | (fits & listed)
+        fits = (values == row[self.column]) | ((low <= values) & (values <= high) & listed)
+        return fits & ((values == np.round(values)) | (not self.whole))
 
     def pull(self, row, points):
         values = np.clip(points[:, self.column], *self._range(row))
-        points[:, self.column] = np.where(self.whole & (values != row[self.column]), np.round(values), values)
+        points[:, self.column] = np.round(values) if self.whole else values
         points[~self.allows(row, points), self.column] = row[self.column]
 
 
@@ -62,7 +63,8 @@ class Choice:
         if self.data is None:
             return [Possible(p, whole=True) for p in table.of_kind("integer") if table.container in FRAMES]
         limited = [rule.column for rule in requests if isinstance(rule, Between | Among)]
-        return [self._possible(table.columns[p], p, rows[:, p], p in limited) for p in table.order]
+        fixed = [rule.column for rule in requests if isinstance(rule, Fixed)]
+        return [self._possible(table.columns[p], p, rows[:, p], p in limited) for p in table.order if p not in fixed]
 
     def _possible(self, column, p, own, limited):
         edit, values = self.edits.get(p), self.data[~np.isnan(self.data[:, p]), p]
@@ -72,7 +74,7 @@ class Choice:
             return Possible(p, only=[])
         if column.categories:
             return Possible(p, only=None if limited else edit)
-        stored = np.append(values, own) * column.factor
+        stored = (values if self.way == "given" else np.append(values, own)) * column.factor
         whole = column.kind in NUMBERS and not ((stored % 1 > 0) | (np.abs(stored) > 2**53)).any()
         if limited:
             return Possible(p, whole=whole)
@@ -81,13 +83,13 @@ class Choice:
         return Possible(p, *(edit or (values.min(), values.max())), whole)
 
 
-def draw_domain(rng, user, data, requests):
+def draw_domain(rng, user, data, rules):
     table = user.table
     ways = ("usual", "usual", "usual", "free", "given")
     way = pick(rng, [way for way in ways if way != "free" or not needs_data(table)])
     if way != "given":
         return Choice(way, data)
-    ruled = [rule.column for rule in requests]
+    ruled = table.order if rules.says_movable else [rule.column for rule in rules.each]  # requests outrank the domain
     editable = [p for p in table.of_kind(*NUMBERS, *WORDS) if p not in ruled and not table.columns[p].role]
     edits = {p: _draw_edit(rng, table.columns[p]) for p in editable if rng.random() < 0.5}
     return Choice(way, user.training, edits)

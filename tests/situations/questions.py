@@ -39,7 +39,7 @@ class Situation:
         rows, data = self._rows_and_data()
         reference = rows if len(rows) >= 30 else data
         rules = draw_rules(rng, user, reference)
-        domain = draw_domain(rng, user, reference, rules.each)
+        domain = draw_domain(rng, user, reference, rules)
         requests, rules.each = rules.each, domain.rules(user.table, rows, rules.each) + rules.each
         trims = rng.random() < 0.3 and bool(user.table.of_kind("category", "ordered"))
 
