@@ -22,6 +22,7 @@ GROUPS = {
     "trees": "distances",
     "others": "distances",
     "networks": "distances",
+    "thresholds": "advice_threshold",
     "pages": "pages",
 }
 
