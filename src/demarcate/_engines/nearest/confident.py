@@ -139,7 +139,7 @@ class ConfidentFinder:
         return found
 
     def _meets(self, goal: Goal, points: Array) -> Array:
-        meets = ~np.isnan(points).all(axis=1)
+        meets = np.asarray(~np.isnan(points).all(axis=1))
         meets[meets] = codes_or_refused(self.confirming, points[meets]) == goal.code
         return meets
 
