@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn import ensemble, linear_model, preprocessing, tree
 from sklearn.base import clone
+from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
@@ -205,3 +206,10 @@ def test_thresholds_on_scores_that_are_not_the_lead():
     for inner in (OneVsOneClassifier(logistic), FixedThresholdClassifier(logistic, threshold=0.499)):
         model = FixedThresholdClassifier(inner, threshold=0.1, response_method="decision_function").fit(X, y)
         assert "this threshold" in dm.regions(model, X).reason
+
+
+def test_k_means_in_float32_behind_a_scaler():
+    X = blobs(3)[0].astype(np.float32)
+    model = make_pipeline(preprocessing.StandardScaler(), KMeans(3, random_state=0)).fit(X)
+    assert_exact(dm.regions(model, X), lambda rows: model.predict(rows.astype(np.float32)), 1e-5)
+    assert (model.predict(dm.nearest(model, X[:5]).points) != model.predict(X[:5])).all()
