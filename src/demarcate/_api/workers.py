@@ -104,7 +104,8 @@ class Workers:
     def _recoded(self, found: Answers, classes: list[Any]) -> Answers:
         """A function may show a worker labels in another order."""
         codes = np.array([*map(self.finder.predictor.classifier.code_of, classes), -1])
-        found.own, found.codes = codes[found.own], codes[found.codes]
+        for route in (found, *found.later):
+            route.own, route.codes = codes[route.own], codes[route.codes]
         return found
 
 

@@ -135,13 +135,13 @@ class Moves:
         `avoided` holds sets of columns, as masks along its last axis. A point must leave some of each unchanged.
         """
         allowed = np.ones(points.shape[:-1], dtype=bool)
-        if self.max_changes is not None:
-            allowed &= self.changed(points, values).sum(axis=-1) <= self.max_changes
-        if len(self.rules):
-            allowed &= ~self.rules.broken(points).any(axis=-1)
-        if avoided is not None:
-            allowed &= (avoided & ~self.changed(points, values)[..., None, :]).any(axis=-1).all(axis=-1)
-        return allowed
+        if self.max_changes is not None or avoided is not None:
+            allowed &= self.allows_changing(self.changed(points, values), avoided)
+        return allowed & ~self.rules.broken(points).any(axis=-1) if len(self.rules) else allowed
+
+    def allows_changing(self, changed: Array, avoided: Array | None) -> Array:
+        few = np.asarray(changed.sum(axis=-1) <= (self.max_changes or np.inf))
+        return few if avoided is None else few & (avoided & ~changed[..., None, :]).any(axis=-1).all(axis=-1)
 
     def allows(self, points: Array, values: Array, avoided: Array | None = None) -> Array:
         """Whether the rows `values` may become these points, by every rule."""

@@ -1,6 +1,6 @@
 """What every method returns for a batch of rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,7 +17,8 @@ GAP = 1e-4
 class Answers:
     """A row without a point has NaN there, an infinite distance and NO_CLASS.
 
-    `exposed` marks the rows near which the form was caught deciding otherwise than the model.
+    `exposed` marks the rows near which the form was caught deciding otherwise than the model. `later` holds the
+    second route of each row, then the third, and so on.
     """
 
     points: Array
@@ -27,18 +28,35 @@ class Answers:
     own: Array
     codes: Array
     exposed: Array
+    later: tuple["Answers", ...] = ()
 
     @classmethod
-    def unfilled(cls, count: int, width: int) -> "Answers":
+    def unfilled(cls, count: int, width: int, routes: int = 1) -> "Answers":
         distance, lower, status, own, codes = (np.empty(count, t) for t in (float, float, np.int8, np.int16, np.int16))
-        return cls(np.empty((count, width)), distance, lower, status, own, codes, np.zeros(count, dtype=bool))
+        later = tuple(cls.unfilled(count, width) for _ in range(routes - 1))
+        return cls(np.empty((count, width)), distance, lower, status, own, codes, np.zeros(count, dtype=bool), later)
 
-    def __getitem__(self, rows: slice) -> "Answers":
-        return Answers(*(array[rows] for array in vars(self).values()))
+    @property
+    def first(self) -> "Answers":
+        """The same arrays without the later routes."""
+        return replace(self, later=())
+
+    @property
+    def arrays(self) -> tuple[Array, ...]:
+        return self.points, self.distance, self.lower, self.status, self.own, self.codes, self.exposed
+
+    def __getitem__(self, rows: Array | slice) -> "Answers":
+        points, distance, lower, status, own, codes, exposed = (array[rows] for array in self.arrays)
+        return Answers(points, distance, lower, status, own, codes, exposed, tuple(each[rows] for each in self.later))
 
     def __setitem__(self, rows: Array | slice, other: "Answers") -> None:
-        for array, given in zip(vars(self).values(), vars(other).values(), strict=True):
+        for array, given in zip((*self.arrays, *self.later), (*other.arrays, *other.later), strict=True):
             array[rows] = given
+
+    def clear(self, own: Array) -> None:
+        """No row has a point, and nothing is claimed."""
+        self.points[:], self.distance[:], self.lower[:] = np.nan, np.inf, 0.0
+        self.status[:], self.own[:], self.codes[:] = UNKNOWN, own, NO_CLASS
 
     def cap(self, most: Array | float) -> Array:
         """Withdraw all that is claimed beyond these distances. Marks the rows that lose something."""

@@ -54,6 +54,7 @@ class Finder:
         self.predictor, self.moves = searcher.predictor, searcher.moves
         self.closed_form = None if self.prover is None else self.prover.closed_form
         self.keeps_to_grid = self.prover is not None and self.prover.keeps_to_grid
+        self.avoids_sets = self.prover is not None and self.prover.avoids_sets
         self.refuter = DistanceRefuter(self.predictor, self.moves, searcher.data, searcher.data_codes, searcher.spread)
         self.unlisted = UnlistedCategories(predictor, moves, provable=self.prover is not None)
         self.wider = None if self.unlisted.wider is None else Finder(*self.unlisted.wider, data, data_codes, time_limit)
@@ -80,6 +81,26 @@ class Finder:
             store(*self.as_stored, self.searcher.spread, values, answers)
         if self.wider is not None and len(rows := np.flatnonzero(answers.lower > self.unlisted.cheapest_stand_in)):
             self.unlisted.cap_by_stand_ins(answers, rows, self.wider.solve(values[rows], stop=stop))
+        return answers
+
+    def solve_avoiding(
+        self, values: Array, own: Array, avoided: Array, floors: Array, stop: threading.Event | None
+    ) -> Answers:
+        """For a prover that `avoids_sets`: the nearest points that leave some column of each avoided set unchanged.
+
+        `floors` are distances below which there is known to be none.
+        """
+        prover: Any = self.prover
+        outcomes, rows = [Outcome() for _ in values], self._provable(values)
+        if len(rows):
+            inputs, clock = self.predictor.inputs(values[rows]), Clock(self.time_limit, stop)
+            proved = prover.prove(values[rows], inputs, own[rows], clock, avoided[rows], floors[rows])
+            for row, outcome in zip(rows, proved, strict=True):
+                outcomes[row] = outcome
+        answers = self._attacked(values, own, outcomes, avoided)[0]
+        if self.wider is not None and len(rows := np.flatnonzero(answers.lower > self.unlisted.cheapest_stand_in)):
+            wider = self.wider.solve_avoiding(values[rows], own[rows], avoided[rows], floors[rows] * 0, stop)
+            self.unlisted.cap_by_stand_ins(answers, rows, wider)
         return answers
 
     def finish(self, values: Array, answers: Answers) -> str | None:
@@ -131,12 +152,17 @@ class Finder:
             answers.exposed[lost] = exposed
         return answers
 
+    def _provable(self, values: Array) -> Array:
+        """The rows that a prover can take: not those whose gaps an imputer fills from the columns that move."""
+        mixed = np.isnan(values).any(axis=1) & self.predictor.lineage.mixes_gaps
+        return np.flatnonzero(~mixed) if self.prover is not None else np.empty(0, dtype=int)
+
     def _search(self, values: Array, own: Array, clock: Clock) -> list[Outcome]:
         outcomes = [Outcome() for _ in values]
-        rows = np.flatnonzero(~(np.isnan(values).any(axis=1) & self.predictor.lineage.mixes_gaps))
+        rows = self._provable(values)
         if self.prover is not None and len(rows):
             proved = self.prover.prove(values[rows], self.predictor.inputs(values[rows]), own[rows], clock)
-            for row, outcome in zip(rows, self._allowed(proved, values[rows]), strict=True):
+            for row, outcome in zip(rows, proved if self.keeps_to_grid else self._allowed(proved, values[rows]), strict=True):
                 outcomes[row] = outcome
         rows = np.flatnonzero([outcome.point is None and not outcome.proved for outcome in outcomes])
         for row, point in zip(rows, self.searcher.probe(values[rows], own[rows], clock), strict=True):
@@ -163,17 +189,18 @@ class Finder:
             )
         return outcomes
 
-    def _attacked(self, values: Array, own: Array, outcomes: list[Outcome]) -> tuple[Answers, Array, Array]:
+    def _attacked(self, values: Array, own: Array, outcomes: list[Outcome], avoided: Array | None = None) -> tuple[Answers, Array, Array]:
         """The answers, the rows whose point or bound the model refutes, and for those any point that beat the bound."""
         moves = self.moves
         points = points_of(outcomes, values.shape[1])
         found, proved = np.array([(each.point is not None, each.proved) for each in outcomes]).T
         distance = np.where(found, moves.distance(points, values), np.inf)
         lower = np.minimum([each.lower for each in outcomes], distance)
-        verdict = self.refuter.attack(Claims(values, own, points, lower), points[found])
+        verdict = self.refuter.attack(Claims(values, own, points, lower, avoided), points[found])
         codes, exposed = np.full(len(values), NO_CLASS), np.zeros(len(values), dtype=bool)
         codes[found] = verdict.codes
-        lost, witnesses = found & ((codes < 0) | ~moves.reached(codes, own)), np.full(values.shape, np.nan)
+        lost = found & ~((codes >= 0) & moves.reached(codes, own) & moves.allows_together(points, values, avoided))
+        witnesses = np.full(values.shape, np.nan)
         if len(verdict.refuted):
             lost[verdict.refuted], witnesses[verdict.refuted] = True, verdict.witnesses
             if self.reason is None:

@@ -7,7 +7,7 @@ from demarcate._forms.moves import Moves
 from demarcate._types import Array
 
 _PASSES = 3
-_STRICT_MARGIN = 1e-9
+STRICT_MARGIN = 1e-9
 
 
 def mended(moves: Moves, points: Array, values: Array) -> Array:
@@ -36,7 +36,7 @@ def meeting_rules(moves: Moves, points: Array, values: Array, low: Array, high: 
             break
         for rule, weights in enumerate(rules.weights):
             excess, size = (each[..., [rule]] for each in rules.excess(points))
-            margin = _STRICT_MARGIN * np.maximum(size, np.abs(weights) @ moves.scale) * rules.strict[rule]
+            margin = STRICT_MARGIN * np.where(size > 0, size, np.abs(weights) @ moves.scale) * rules.strict[rule]
             with np.errstate(all="ignore"):
                 wanted = tidy(points - (excess + margin) / weights, size / np.abs(weights))
                 down, up = (moves.on_grid(wanted, rounding, values) for rounding in (np.floor, np.ceil))

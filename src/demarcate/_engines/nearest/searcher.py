@@ -68,6 +68,9 @@ class Prover(ABC):
     keeps_to_grid = False
     """Whether its points already lie on float32 values and on fractional steps, where columns need that."""
 
+    avoids_sets = False
+    """Whether `prove` also takes `avoided` and `floors`, and so finds later routes itself."""
+
     closed_form: Formula | None = None
     """A formula that answers a whole batch, and leaves few rows to `prove`."""
 

@@ -6,18 +6,22 @@ from numba import uint64
 
 from demarcate._engines.nearest.trees.conflict_bound import conflict_bound
 from demarcate._engines.nearest.trees.costs import clamp, with_move
+from demarcate._engines.nearest.trees.coupling import cut_around_win, drop_leaves_beyond, may_break_a_rule, tighten
 from demarcate._engines.nearest.trees.knapsack_bound import knapsack_bound
-from demarcate._engines.nearest.trees.layout import Box, Contest, Leaves, Ledger, Prices, Stack, Tally
+from demarcate._engines.nearest.trees.layout import Box, Contest, Coupling, Leaves, Ledger, Prices, Stack, Tally
 from demarcate._jit import inlined, kernel
 from demarcate._types import Array
 
-FINISHED, PAUSED, WON, DOUBTFUL, NO_ROOM = range(5)
-"""Why a descent returns. After WON and DOUBTFUL, `Stack.at` is the point. Only the model can settle a doubtful one."""
+FINISHED, PAUSED, WON, DOUBTFUL, NO_ROOM, AGAINST_RULES = range(6)
+"""Why a descent returns. After WON and DOUBTFUL, `Stack.at` is the point. Only the model can settle a doubtful one.
+
+After AGAINST_RULES, the box that was just taken off the stack ends as `Stack.at` does, but that point breaks a rule.
+"""
 
 
 @kernel
 def descend(
-    contest: Contest, prices: Prices, radius: float, leaves: Leaves, stack: Stack, ledger: Ledger, tally: Tally
+    contest: Contest, prices: Prices, coupling: Coupling, radius: float, leaves: Leaves, stack: Stack, ledger: Ledger, tally: Tally
 ) -> int:
     """Carry on with the boxes on the stack. FINISHED proves that none holds a further win within the radius."""
     progress = stack.progress[0]
@@ -31,7 +35,8 @@ def descend(
         progress.visited += 1
         progress.work_left -= listed.count + len(low)
 
-        spent = _move_to_nearest(prices, low, high, stack.at)
+        spare = tighten(coupling, low, high) if coupling.active else len(low)
+        spent = _move_to_nearest(prices, low, high, stack.at) if spare >= 0 else math.inf
         if spent > radius:
             progress.depth -= 1
             continue
@@ -39,9 +44,19 @@ def descend(
         budget, end = radius - spent if prices.additive else radius, listed.first + listed.count
         unsifted = Box(low, high, stack.at, stack.leaf_at, leaves.lists[listed.first : end], budget)
         live_count = _sift_leaves(unsifted, contest, prices, leaves, leaves.lists[end:], stack.leads)
+        if coupling.most_changes < len(low):
+            live_count = drop_leaves_beyond(spare, coupling, stack.at, leaves, leaves.lists[end : end + live_count])
         box = Box(low, high, stack.at, stack.leaf_at, leaves.lists[end : end + live_count], budget)
 
         weakest = _weakest(contest, stack.leads)
+        if weakest >= -contest.rounding and may_break_a_rule(coupling, prices, stack.at):
+            column, cut = cut_around_win(box, contest, stack.leads, leaves)
+            if column < 0:
+                progress.depth -= 1
+                return AGAINST_RULES
+            listed.first, listed.count = end, live_count
+            _split_top_box(stack, column, cut)
+            continue
         if weakest > contest.rounding:
             return WON
         if weakest >= -contest.rounding and not listed.asked:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from demarcate._engines.nearest.trees.layout import NODE, Cells, Ensemble
+from demarcate._engines.nearest.trees.layout import NODE, Cells, Coupling, Ensemble
 from demarcate._engines.switching import switching_points
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.features import AFFINE, MONOTONE, UNCHANGED
@@ -18,8 +18,8 @@ from demarcate._types import Array
 LEAST_STEP = 1e-90
 """How far a value moves to leave zero. The square of the very next float would be zero again."""
 
-_FAR = 1e30
-_LOWEST_VALUES = (-_FAR, np.nextafter(-1, 0), 0.0, LEAST_STEP)
+FAR = 1e30
+_LOWEST_VALUES = (-FAR, np.nextafter(-1, 0), 0.0, LEAST_STEP)
 """Where the domain of a transform may begin."""
 
 
@@ -58,6 +58,12 @@ class Lattice:
         self.cells, values = Cells(lows, highs, starts), np.ascontiguousarray(trees.values, dtype=float)
         marks = np.concatenate(self._marks)
         self.ensemble = Ensemble(self._nodes, marks, self._route, trees.roots, trees.first_class, values)
+        self.counts_steps = bool(moves.from_row[self.columns].any())
+        self.coupled = self.counts_steps or moves.max_changes is not None or len(moves.rules) > 0
+        width, none = len(self.columns), np.empty(0)
+        self.no_coupling = Coupling(
+            False, starts, width, np.empty((0, width), bool), np.empty((0, width)), none, np.empty(0, bool), none, none
+        )
 
     def with_own_category(self, ensemble: Ensemble, column: int, inputs: Array) -> Ensemble:
         """The ensemble in which the last cell of a categorical column goes the way of a row with these inputs."""
@@ -115,9 +121,9 @@ class Lattice:
         if shape > MONOTONE:
             name = self.predictor.schema.columns[position].name
             raise NotExact(f"{self.predictor.lineage.blame[position]} reshapes {name}")
-        inputs, switches, ends = self.trees.feature[splits], self.trees.threshold[splits], np.array([-_FAR, _FAR])
+        inputs, switches, ends = self.trees.feature[splits], self.trees.threshold[splits], np.array([-FAR, FAR])
         if shape == UNCHANGED:
-            starts_left, ends_left = switches >= -_FAR, switches >= _FAR
+            starts_left, ends_left = switches >= -FAR, switches >= FAR
         else:
             ends, end_inputs = self._domain(position, inputs, shape)
             starts_left, ends_left = end_inputs[:, inputs] <= switches
@@ -146,7 +152,7 @@ class Lattice:
 
     def _domain(self, position: int, wanted: Array, shape: int) -> tuple[Array, Array]:
         for lowest in _LOWEST_VALUES:
-            ends = np.clip([lowest, _FAR], self.moves.low[position], self.moves.high[position])
+            ends = np.clip([lowest, FAR], self.moves.low[position], self.moves.high[position])
             ends = as_float32(ends, np.ceil) if position in self.moves.float32 else ends
             try:
                 inputs = self._transform(position, ends)
@@ -160,7 +166,7 @@ class Lattice:
 def _clear_of_zero(lows: Array, highs: Array) -> tuple[Array, Array]:
     """The ends of cells, with those that lie next to zero moved to zero or to LEAST_STEP from it."""
     # LightGBM's zero begins at -1e-35 in dense rows and a float later in sparse ones. Zero itself is safe.
-    lows = np.where((lows > -1 / _FAR) & (lows < 0) & (highs >= 0), 0.0, lows)
+    lows = np.where((lows > -1 / FAR) & (lows < 0) & (highs >= 0), 0.0, lows)
     lows = np.where(np.abs(lows) < LEAST_STEP, LEAST_STEP * (lows > 0), lows)
     return lows, np.where(np.abs(highs) < LEAST_STEP, np.where(highs < 0, -LEAST_STEP, 0.0), highs)
 

@@ -96,6 +96,25 @@ class Prices(NamedTuple):
     additive: bool
 
 
+class Coupling(NamedTuple):
+    """What ties a row's columns together, if anything is `active`.
+
+    `stay` is the cell in which each column is unchanged, or -1 if it has to change. At most `most_changes` columns may
+    change, and not all of any row of `avoided`. Rule i is `weights[i] @ point <= bounds[i]`, or `<` if `strict`.
+    `lows` and `highs` are each cell's least and greatest legal value.
+    """
+
+    active: bool
+    stay: Array
+    most_changes: int
+    avoided: Array
+    weights: Array
+    bounds: Array
+    strict: Array
+    lows: Array
+    highs: Array
+
+
 class Contest(NamedTuple):
     """Won where each of `winners` leads the matching one of `losers`. A lead is its `base` plus a leaf of each tree.
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from demarcate._engines.nearest.trees.costs import price_cells
-from demarcate._engines.nearest.trees.lattice import LEAST_STEP, Lattice
-from demarcate._engines.nearest.trees.layout import Prices, Standing
+from demarcate._engines.nearest.trees.lattice import FAR, LEAST_STEP, Lattice
+from demarcate._engines.nearest.trees.layout import Cells, Coupling, Prices, Standing
+from demarcate._forms.grids import steps_from
 from demarcate._types import Array
 
 
@@ -37,7 +38,8 @@ class PlacedRow:
         place, cost = np.empty((2, len(lattice.cells.lows)))
         home, lowest, highest = np.empty((3, len(lattice.columns)), np.int32)
         self.prices = Prices(place, cost, home, lowest, highest, additive=bool(lattice.moves.norm != np.inf))
-        self.cheapest, self.dearest = price_cells(lattice.cells, self._standing, self.power, self.prices)
+        self.cells = self._cells_on_steps() if lattice.counts_steps else lattice.cells
+        self.cheapest, self.dearest = price_cells(self.cells, self._standing, self.power, self.prices)
         self._settle_held_splits(inputs)
 
     def cost_of(self, cells: Array) -> float:
@@ -58,6 +60,52 @@ class PlacedRow:
             if position in moved:
                 point[position] = np.r_[codes, self.row[position]][int(point[position])]
         return point
+
+    def coupling(self, avoided: Array | None) -> Coupling:
+        """`avoided` holds sets of the user's columns, as rows of a mask, that may not change all together."""
+        lattice, moves, standing = self.lattice, self.lattice.moves, self._standing
+        if avoided is None and not lattice.coupled:
+            return lattice.no_coupling
+        columns, sizes, rules = lattice.columns, np.diff(self.cells.starts), moves.rules
+        held_excess = rules.excess(np.where(moves.fixed | ~np.isfinite(self.row), self.row, 0.0))[0]
+        applies = ~np.isnan(held_excess) & rules.weights[:, columns].any(axis=1)
+        return Coupling(
+            active=True,
+            stay=np.where(standing.nearest == standing.value, self.prices.home, -1).astype(np.int32),
+            most_changes=int(moves.max_changes or len(columns)),
+            avoided=lattice.no_coupling.avoided if avoided is None else avoided.take(columns, axis=1),
+            weights=rules.weights[applies].take(columns, axis=1),
+            bounds=-held_excess[applies],
+            strict=rules.strict[applies],
+            lows=np.maximum(self.cells.lows, standing.low.repeat(sizes)),
+            highs=np.minimum(self.cells.highs, standing.high.repeat(sizes)),
+        )
+
+    def ranges(self, coupling: Coupling, at: Array, low: Array, high: Array) -> tuple[Array, Array]:
+        """The least and greatest values in a box for the columns that rules name. The others are `at` its nearest point."""
+        moves, point = self.lattice.moves, self.point_in(at)
+        named = coupling.weights.any(axis=0)
+        positions, least, most = self.lattice.columns[named], point.copy(), point.copy()
+        # Cells that meet at a threshold lie a float apart, which a rule would take for equal. So ends move inwards.
+        free = (moves.step[positions] == 0) & ~np.isin(positions, moves.float32)
+        sides = (least, coupling.lows[low], np.ceil, self._standing.low), (most, coupling.highs[high], np.floor, self._standing.high)
+        for ends, values, inward, limits in sides:
+            values = values[named]
+            with np.errstate(divide="ignore"):
+                rounded = steps_from(0 * values, values, 10 ** (np.floor(np.log10(np.abs(values))) - 11), np.array(False), inward)
+            ends[positions] = np.where(free & (values != limits[named]) & (values != self.row[positions]), rounded, values)
+            ends[positions] = np.where(np.abs(values) >= FAR / 2, np.copysign(np.inf, values), ends[positions])
+        return least, most
+
+    def _cells_on_steps(self) -> Cells:
+        """The cells with their ends on whole steps from the row. In one that no step lands in, those are reversed."""
+        lattice, (lows, highs, starts) = self.lattice, self.lattice.cells
+        lows, highs = lows.copy(), highs.copy()
+        for column in np.flatnonzero(lattice.moves.from_row[lattice.columns] & ~self._gaps):
+            own, position = slice(starts[column], starts[column + 1]), lattice.columns[column]
+            lows[own] = lattice.moves.column_on_grid(position, lows[own], np.ceil, self.row)
+            highs[own] = lattice.moves.column_on_grid(position, highs[own], np.floor, self.row)
+        return Cells(lows, highs, starts)
 
     def _place_categories(self, inputs: Array) -> None:
         """A category stands at its place among the allowed ones, or just after them."""

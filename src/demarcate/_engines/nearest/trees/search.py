@@ -1,15 +1,20 @@
 """Search under a radius that grows, so that each round proves a bound."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 
-from demarcate._engines.nearest.answers import Outcome
+from demarcate._engines.nearest.answers import GAP, Outcome
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.searcher import Prover, Searcher
-from demarcate._engines.nearest.trees.descent import DOUBTFUL, FINISHED, NO_ROOM, PAUSED, WON, descend
+from demarcate._engines.nearest.trees.descent import AGAINST_RULES, DOUBTFUL, FINISHED, NO_ROOM, PAUSED, WON, descend
 from demarcate._engines.nearest.trees.gathering import gather_leaves
 from demarcate._engines.nearest.trees.lattice import Lattice
 from demarcate._engines.nearest.trees.layout import Contest, Workspace
 from demarcate._engines.nearest.trees.placing import PlacedRow, place_rows
+from demarcate._engines.nearest.within_rules import nearest_within
 from demarcate._forms.trees import Trees
 from demarcate._types import Array
 
@@ -19,19 +24,19 @@ _DIVE_WORK = 3_000_000
 
 
 class TreeProver(Prover):
-    keeps_to_grid = True
+    keeps_to_grid = avoids_sets = True
 
     def __init__(self, trees: Trees, searcher: Searcher) -> None:
         self.lattice = Lattice(searcher.predictor, searcher.moves, trees, searcher.fullest)
 
-    def prove(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
+    def prove(self, values: Array, inputs: Array, own: Array, clock: Clock, avoided: Any = None, floors: Any = None) -> list[Outcome]:
         lattice, outcomes = self.lattice, []
         contests = {code: self._contests(code) for code in set(own.tolist())}
         leads = max((len(contest.base) for each in contests.values() for contest in each), default=0)
         space = Workspace(lattice.cells, len(lattice.trees.roots), leads, len(lattice.trees.feature) + 64)
-        for row, code in zip(place_rows(lattice, values, inputs), own.tolist(), strict=True):
+        for place, (row, code) in enumerate(zip(place_rows(lattice, values, inputs), own.tolist(), strict=True)):
             search = BoxSearch(row, code, contests[code], space, clock.started())
-            outcomes.append(search.run())
+            outcomes.append(search.run() if avoided is None else search.run(avoided[place], floors[place]))
             space = search.space
         return outcomes
 
@@ -51,27 +56,35 @@ class BoxSearch:
 
     def __init__(self, row: PlacedRow, own: int, contests: list[Contest], space: Workspace, clock: Clock) -> None:
         self.row, self.own, self.contests, self.space, self.clock = row, own, contests, space, clock
-        self.best: Array | None = None  # the cells of the nearest win so far
+        self.best: Callable[[], Array] | None = None  # most wins are soon beaten, so their points are never made
         self.best_cost, self.visited = np.inf, 0
+        self.unsettled = np.inf  # the least cost that a box whose rules were not solved to the end could hold
         self.everything = row.dearest * (1 + 1e-9)
 
-    def run(self) -> Outcome:
-        """The first half of the time goes to proving. If that finds no point, a dive for one comes next."""
-        row, cleared, share_of_time = self.row, 0.0, 0.5
-        radius = min(max(row.cheapest, row.dearest * 1e-5**row.power), row.dearest)
+    def run(self, avoided: Array | None = None, floor: float = 0.0) -> Outcome:
+        """The first half of the time goes to proving. If that finds no point, a dive for one comes next.
+
+        The point must leave some column of each `avoided` set unchanged. None is nearer than `floor`.
+        """
+        row, cleared, share_of_time = self.row, floor**self.row.power, 0.5
+        self.avoided, self.coupling = avoided, row.coupling(avoided)
+        radius = min(max(row.cheapest, row.dearest * 1e-5**row.power, 1.1 * cleared), row.dearest)
         while True:
             radius, self.visited = min(radius, self._below_best()), 0
             if not self._round(radius, share_of_time, np.inf):
                 if share_of_time == 1:
-                    return Outcome(None if self.best is None else row.point_in(self.best), row.lower_bound(cleared))
+                    return self._outcome(cleared, finished=False)
                 self._dive(radius)
                 share_of_time = 1.0
-            elif self.best is not None and radius >= self._below_best():
-                return Outcome(row.point_in(self.best), row.lower_bound(self.best_cost), True)
-            elif radius >= self.everything or not self.contests:
-                return Outcome(None, np.inf, True)
+            elif radius >= min(self._below_best(), self.everything) or not self.contests:
+                return self._outcome(self.best_cost, finished=True)
             else:
                 cleared, radius = radius, radius * self._growth()
+
+    def _outcome(self, cleared: float, finished: bool) -> Outcome:
+        proved = finished and self.unsettled * (1 + GAP) >= cleared
+        lower = self.row.lower_bound(min(cleared, self.unsettled))
+        return Outcome(None if self.best is None else self.best(), lower, proved)
 
     def _growth(self) -> float:
         """The harder the last round was, the less the radius grows."""
@@ -110,22 +123,46 @@ class BoxSearch:
         space.ledger.sides["appeal"] = 1.0
         while work > 0:
             progress["work_left"], progress["visited"] = _WORK_PER_BURST, 0
-            ending: int = descend(contest, prices, radius, space.leaves, space.stack, space.ledger, space.tally)
+            ending: int = descend(contest, prices, self.coupling, radius, space.leaves, space.stack, space.ledger, space.tally)
             self.visited += progress["visited"]
             if ending in (FINISHED, NO_ROOM):
                 return ending
-            if ending == WON or (ending == DOUBTFUL and self._model_accepts(space.stack.at)):
-                self.best, self.best_cost = space.stack.at.copy(), self.row.cost_of(space.stack.at)
-                if not (radius := self._below_best()):
-                    return FINISHED
+            if ending == AGAINST_RULES:
+                self._meet_rules(contest, radius)
+            elif ending == WON or (ending == DOUBTFUL and self._model_accepts(self.row.point_in(space.stack.at))):
+                cells = space.stack.at.copy()
+                self.best, self.best_cost = partial(self.row.point_in, cells), self.row.cost_of(cells)
             elif ending == PAUSED and self.best is not None:  # with a point in hand there is no need for a dive
                 share_of_time = 1.0
+            if not self.best_cost:
+                return FINISHED
+            radius = min(radius, self._below_best())
             work -= _WORK_PER_BURST - progress["work_left"]
             if self.clock.left(share_of_time) < 0:
                 break
         return PAUSED
 
-    def _model_accepts(self, cells: Array) -> bool:
+    def _meet_rules(self, contest: Contest, radius: float) -> None:
+        """Find the nearest point that meets the rules in the box that has just left the stack.
+
+        Leaves beyond the radius have not been looked at, so a point out there has to wait for a later round.
+        """
+        row, stack, moves = self.row, self.space.stack, self.row.lattice.moves
+        box, reach = stack.progress[0]["depth"], self._below_best() if radius >= self.everything else radius
+        low, high = row.ranges(self.coupling, stack.at, stack.low[box], stack.high[box])
+        if (low > high).any():
+            return
+        point, lower = nearest_within(moves, row.row, low, high, self.avoided, reach ** (1 / row.power))
+        if lower**row.power > reach:
+            return
+        doubtful = stack.leads[: len(contest.base)].min() <= contest.rounding
+        if doubtful and not self._model_accepts(row.point_in(stack.at)):
+            return
+        self.unsettled = min(self.unsettled, lower**row.power)
+        if point is not None and (cost := float(moves.distance(point, row.row)) ** row.power) <= reach * (1 + GAP):
+            if cost < self.best_cost:
+                self.best, self.best_cost = point.copy, cost
+
+    def _model_accepts(self, point: Array) -> bool:
         lattice = self.row.lattice
-        codes = lattice.predictor.codes(self.row.point_in(cells)[None])
-        return bool(lattice.moves.reached(codes, np.array(self.own))[0])
+        return bool(lattice.moves.reached(lattice.predictor.codes(point[None]), np.array(self.own))[0])
