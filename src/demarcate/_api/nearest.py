@@ -1,6 +1,7 @@
 """The verb `nearest`."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from numbers import Real
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ import numpy as np
 from demarcate._api.modelled import ModelledTable, apply_model
 from demarcate._api.nearest_result import Nearest
 from demarcate._api.wishes.changes import categories_in_limits, held_columns, read_moves
+from demarcate._api.wishes.contradictions import require_consistent
 from demarcate._api.wishes.costs import read_costs
 from demarcate._api.wishes.domains import choose_domain
 from demarcate._api.wishes.groups import fold_groups, state_groups
@@ -19,6 +21,7 @@ from demarcate._domain.evidence import ENOUGH_ROWS
 from demarcate._engines.nearest.answers import Answers
 from demarcate._engines.nearest.confident import finder_for
 from demarcate._engines.nearest.rounding import Rounding
+from demarcate._engines.nearest.routes import RouteFinder
 from demarcate._errors import InputError, LimitError
 from demarcate._forms.categories import further_categories
 from demarcate._forms.confidence import confident
@@ -55,6 +58,7 @@ class NearestJob:
         state_groups(wishes, domain, [table] if reference is None else [table, reference])
         self.costs = read_costs(wishes, table.schema, values, domain)
         moves = read_moves(modelled, wishes, domain, self.costs, values)
+        require_consistent(moves, table.schema)
         predictor, self.moves = fold_groups(modelled.predictor, moves, domain, held_columns(table.schema, wishes))
         if len(self.moves.numbers) > _MOST_MOVING:
             raise LimitError(f"nearest moves at most {_MOST_MOVING:,} number columns. Hold the others with fixed=.")
@@ -62,13 +66,24 @@ class NearestJob:
         known = table if reference is None else reference
         examples = known.values[known.sample(_MOST_EXAMPLES)]
         codes, examples = modelled.judge(examples), predictor.schema.fold(examples)
-        finder = finder_for(predictor, self.moves, examples, codes, time_limit, wishes.threshold)
+        make_finder = partial(
+            finder_for, predictor, data=examples, codes=codes, time_limit=time_limit, threshold=wishes.threshold
+        )
+        finder: Any = (
+            make_finder(self.moves) if wishes.count == 1 else RouteFinder(make_finder, self.moves, wishes.count)
+        )
         self.workers = Workers(finder, n_jobs)
-        self.rounding = Rounding(confident(predictor, wishes.threshold), self.moves, examples, finder.keeps_to_grid)
+        self.rounding = Rounding(
+            confident(predictor, wishes.threshold),
+            self.moves,
+            examples,
+            finder.keeps_to_grid,
+            keep_all=wishes.count > 1,
+        )
 
     def run(self, modelled: ModelledTable, quietly: bool = False) -> Nearest:
         values = self.rounding.predictor.schema.fold(modelled.table.values)
-        answers = Answers.unfilled(*values.shape)
+        answers = Answers.unfilled(*values.shape, self.wishes.count)
         with progress("Finding nearest points") as report:
             for done in self.workers.solve(values, answers):
                 if not quietly:

@@ -1,5 +1,6 @@
 """What `nearest` returns."""
 
+import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -32,6 +33,7 @@ class Nearest:
     points : those points, in the container and columns of the rows; all gaps where there is none
     rounded_points, rounded_distance : the points as they are printed, in few digits, and the distance to those
     index : what each row is called: a pandas frame's own index, or else its position
+    route : 1 for each row, or in the result of `alternatives` each route's number
     labels, original : the class of each point, or None, and the class of each row
     probability, threshold : the probability of each point's class, or NaN, and the one that was asked for
     distance, lower : the distance to each point, or infinity, and a proved lower bound on the true one
@@ -55,11 +57,16 @@ class Nearest:
     ) -> None:
         moves = rounding.moves
         self._folding = rounding.predictor.schema
-        self.modelled, self.values, self.domain = modelled, self._folding.unfold(answers.points), domain
-        self._moves, self._answers, self._rounding = moves, answers, rounding
-        self.distance, self.lower = answers.distance, answers.lower
+        self._moves, self._rounding, self.domain = moves, rounding, domain
         self.norm, self.units, self.scale, self.reason = moves.norm, costs.units, moves.scale, reason
         self.measure, self.threshold = str(costs), threshold
+        index = range(len(answers.own)) if modelled.table.index is None else modelled.table.index
+        self._hold(modelled, answers, index, None)
+
+    def _hold(self, modelled: ModelledTable, answers: Answers, index: Any, route: Array | None) -> None:
+        self.modelled, self._answers, self.index, self._are_routes = modelled, answers, index, route is not None
+        self.route = np.broadcast_to(1, len(index)) if route is None else route
+        self.values, self.distance, self.lower = self._folding.unfold(answers.points), answers.distance, answers.lower
         # A function may decide otherwise by the time that a row is printed, and rounding is cheap beside its search.
         if modelled.classifier.live and modelled.classifier.black_box:
             _ = self.can_overshoot, self.probability
@@ -79,10 +86,6 @@ class Nearest:
     def rounded_distance(self) -> Array:
         distance = self._moves.distance(*map(self._folding.fold, (self.rounded_values(), self.modelled.table.values)))
         return np.where(np.isfinite(self.distance), distance, np.inf)
-
-    @property
-    def index(self) -> Any:
-        return range(len(self)) if self.modelled.table.index is None else self.modelled.table.index
 
     @cached_property
     def status(self) -> Array:
@@ -142,6 +145,25 @@ class Nearest:
     def _within(self) -> str:
         return "" if self.domain.source == FREE else f" within {self.domain.source}"
 
+    def alternatives(self, row: int = 0) -> "Nearest":
+        """The routes of the row at this position, cheapest first: up to `count`, and fewer if no more were found."""
+        self._require_row(row)
+        return self._routes_of(np.array([row % len(self)]))
+
+    def _routes_of(self, rows: Array) -> "Nearest":
+        answers, rows, rank = self._answers.routes_of(rows)
+        table, other = self.modelled.table, copy.copy(self)
+        for name in [name for name in vars(other) if isinstance(getattr(Nearest, name, None), cached_property)]:
+            delattr(other, name)
+        table = replace(table, values=table.values[rows], index=None if table.index is None else table.index[rows])
+        index = np.asarray(self.index)[rows].tolist() if table.index is None else table.index
+        Nearest._hold(other, replace(self.modelled, table=table), answers, index, self.route[rows] + rank)
+        return other
+
+    def _require_row(self, row: int) -> None:
+        if not -len(self) <= row < len(self):
+            raise InputError(f"There is no row {row}: positions run from 0 to {len(self) - 1}.")
+
     def rounded_values(self, rows: Any = slice(None)) -> Array:
         """The rounded points at these positions as a matrix of floats, with categories as their codes."""
         rounded, done = self._rounded
@@ -171,8 +193,7 @@ class Nearest:
         return {column.key: (old, new) for column, old, new in self._changes(row)}
 
     def _changes(self, row: int) -> list[tuple[Column, Any, Any]]:
-        if not -len(self) <= row < len(self):
-            raise InputError(f"There is no row {row}: positions run from 0 to {len(self) - 1}.")
+        self._require_row(row)
         rounded, done = self._rounded
         if not done[row]:  # its neighbours are likely to be wanted next, and share the calls of the model
             first = row % len(self) // _ROUNDED_TOGETHER * _ROUNDED_TOGETHER
@@ -208,7 +229,9 @@ class Nearest:
         return f"{listed} {effect}{sure}{warning}"
 
     def to_frame(self) -> Any:
-        """A frame with a row for each: polars for polars rows, else pandas. The rounded new values come last."""
+        """A frame with a row for each route: polars for polars rows, else pandas. The rounded new values come last."""
+        if self._answers.later:
+            return self._routes_of(np.arange(len(self))).to_frame()
         import narwhals as nw
         import pandas as pd
 
@@ -217,6 +240,9 @@ class Nearest:
         summary |= {"status": self.status, "change": np.array([self.describe(row) for row in range(len(self))], object)}
         if "probability" in self.modelled.classifier.scorers:
             summary["probability"] = self.probability
+        if self._are_routes:  # polars has no index to say whose route it is
+            whose = {"row": np.array(self.index)} if schema.container == "polars" else {}
+            summary = {**whose, "route": self.route, **summary}
         names = [f"new {column.name}" if column.name in summary else column.name for column in schema.columns]
         if schema.container == "polars":
             import polars as pl
@@ -228,6 +254,7 @@ class Nearest:
         elif schema.container != "pandas":
             rounded = nw.from_native(rounded, eager_only=True).to_pandas()
         points = pd.DataFrame(rounded).set_axis(names, axis=1)
+        points = points.set_axis(self.index) if self.modelled.table.index is None else points
         return pd.concat([pd.DataFrame(summary, index=points.index), points], axis=1)
 
     def __repr__(self) -> str:
@@ -235,9 +262,11 @@ class Nearest:
         lines = [
             f"Nearest points by {self.measure}{self._within}" + (f"; {caveat}: {self.reason}" if self.reason else "")
         ]
-        for row in range(min(len(self), _MOST_ROWS_SHOWN)):
-            size = f"{self.distance[row]:.4g}, " if np.isfinite(self.distance[row]) else ""
-            sentence = self.describe(row, _MOST_CHANGES_SHOWN)
-            lines.append(f"{self.index[row]}: {sentence} ({size}{STATUSES[self._answers.status[row]]})")
+        rows = np.arange(min(len(self), _MOST_ROWS_SHOWN))
+        shown = self._routes_of(rows) if self._answers.later else self
+        for row in range(len(shown) if self._answers.later else len(rows)):
+            size = f"{shown.distance[row]:.4g}, " if np.isfinite(shown.distance[row]) else ""
+            name = f"{shown.index[row]}:" if shown.route[row] == 1 else "  or"
+            lines.append(f"{name} {shown.describe(row, _MOST_CHANGES_SHOWN)} ({size}{shown.status[row]})")
         hidden = len(self) - _MOST_ROWS_SHOWN
         return "\n".join([*lines, f"… and {hidden:,} more rows"] if hidden > 0 else lines)

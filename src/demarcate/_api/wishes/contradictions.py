@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from demarcate._engines.nearest.polytopes import shortest_in_polytope
 from demarcate._errors import InputError, listing
 from demarcate._forms.moves import Moves
 from demarcate._tables.schema import Schema
@@ -31,6 +30,8 @@ def require_consistent(moves: Moves, schema: Schema) -> None:
 def _contradict(moves: Moves, chosen: Array, limited: Array) -> bool:
     if not chosen.any():
         return False
+    from demarcate._engines.nearest.polytopes import shortest_in_polytope
+
     rules, columns = moves.rules, moves.rules.weights[chosen].any(axis=0)
     weights, bounds = rules.weights[chosen][:, columns], rules.bounds[chosen]
     low, high = np.where(limited, moves.low, -np.inf)[columns], np.where(limited, moves.high, np.inf)[columns]

@@ -6,8 +6,10 @@ from numbers import Integral, Real
 from typing import Any
 
 from demarcate._domain.domain import Domain
-from demarcate._errors import InputError
+from demarcate._errors import InputError, LimitError
 from demarcate._types import Label
+
+MOST_ROUTES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,8 @@ class Wishes:
         ):
             if not isinstance(value, Integral) or int(value) < 1:
                 raise InputError(f"{name} must be a whole number from 1 up, not {value!r}.")
+        if self.count > MOST_ROUTES:
+            raise LimitError(f"nearest finds at most {MOST_ROUTES} routes for a row, not {self.count}.")
         if self.threshold is not None and not (isinstance(self.threshold, Real) and 0 < float(self.threshold) < 1):
             raise InputError(f"threshold must be a probability between 0 and 1, not {self.threshold!r}.")
 

@@ -53,6 +53,15 @@ class Answers:
         for array, given in zip((*self.arrays, *self.later), (*other.arrays, *other.later), strict=True):
             array[rows] = given
 
+    def routes_of(self, rows: Array) -> tuple["Answers", Array, Array]:
+        """All routes of these rows, one after another, with the row and the rank of each. Every row has a first."""
+        routes = [each[rows] for each in (self.first, *self.later)]
+        place, rank = np.nonzero(np.column_stack([np.isfinite(each.distance) | (each is routes[0]) for each in routes]))
+        together = Answers.unfilled(len(place), self.points.shape[1])
+        for own_rank, each in enumerate(routes):
+            together[np.flatnonzero(rank == own_rank)] = each[place[rank == own_rank]]
+        return together, rows[place], rank
+
     def clear(self, own: Array) -> None:
         """No row has a point, and nothing is claimed."""
         self.points[:], self.distance[:], self.lower[:] = np.nan, np.inf, 0.0

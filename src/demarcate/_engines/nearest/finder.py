@@ -162,7 +162,9 @@ class Finder:
         rows = self._provable(values)
         if self.prover is not None and len(rows):
             proved = self.prover.prove(values[rows], self.predictor.inputs(values[rows]), own[rows], clock)
-            for row, outcome in zip(rows, proved if self.keeps_to_grid else self._allowed(proved, values[rows]), strict=True):
+            for row, outcome in zip(
+                rows, proved if self.keeps_to_grid else self._allowed(proved, values[rows]), strict=True
+            ):
                 outcomes[row] = outcome
         rows = np.flatnonzero([outcome.point is None and not outcome.proved for outcome in outcomes])
         for row, point in zip(rows, self.searcher.probe(values[rows], own[rows], clock), strict=True):
@@ -189,7 +191,9 @@ class Finder:
             )
         return outcomes
 
-    def _attacked(self, values: Array, own: Array, outcomes: list[Outcome], avoided: Array | None = None) -> tuple[Answers, Array, Array]:
+    def _attacked(
+        self, values: Array, own: Array, outcomes: list[Outcome], avoided: Array | None = None
+    ) -> tuple[Answers, Array, Array]:
         """The answers, the rows whose point or bound the model refutes, and for those any point that beat the bound."""
         moves = self.moves
         points = points_of(outcomes, values.shape[1])

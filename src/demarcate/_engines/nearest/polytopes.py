@@ -63,7 +63,8 @@ def _suggest(rows: Array, low: Array, high: Array, norm: float, unit: float) -> 
     v, count = np.where(free, 0.0, low), int(free.sum())
     slopes, constants, low, high = rows[:, :-1][:, free], rows[:, :-1] @ v + rows[:, -1], low[free], high[free]
     # Each variable is measured by how far it can matter, which for a cheap column is far less than the unit.
-    reach = np.divide(np.abs(constants)[:, None], np.abs(slopes), out=np.zeros(slopes.shape), where=slopes != 0)
+    needs = np.maximum(np.abs(constants), np.abs(constants + slopes @ np.clip(0.0, low, high)))
+    reach = np.divide(needs[:, None], np.abs(slopes), out=np.zeros(slopes.shape), where=slopes != 0)
     reach = np.maximum(reach.max(axis=0), np.abs(np.clip(0.0, low, high)))
     scale = np.minimum(np.where(reach > 0, np.minimum(reach, unit), unit), np.maximum(-low, high))
     prices, one = np.maximum(scale / unit, 1e-4 if norm == 2 else 1e-7), np.eye(count)

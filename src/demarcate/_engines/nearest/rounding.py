@@ -29,18 +29,22 @@ class Rounding:
     """`examples` are rows that show how precisely each column is written.
 
     `first_past_boundary` says that each point is the very first value of its class, so none short of it can win.
+    With `keep_all` no change is left out, since routes are told apart by their columns.
     """
 
-    def __init__(self, predictor: Predictor, moves: Moves, examples: Array, first_past_boundary: bool) -> None:
+    def __init__(
+        self, predictor: Predictor, moves: Moves, examples: Array, first_past_boundary: bool, keep_all: bool
+    ) -> None:
         self.predictor, self._as_stored = predictor.widened(moves.numbers), predictor
         self.moves, self.examples, self.first_past_boundary = moves, examples, first_past_boundary
+        self.attempts = [(leeway, kind) for leeway, kind in _ATTEMPTS if not (keep_all and kind == "fewer")]
         self.columns = moves.numbers[moves.step[moves.numbers] == 0]
 
     def rounded(self, values: Array, points: Array, codes: Array) -> Array:
         """For rows `values`, their `points` in few digits. A point stays as it is if no rounding gets its code."""
         result, tried = points.copy(), points.copy()
         rows = np.flatnonzero((codes >= 0) & (self._changes(points, values) != 0).any(axis=1))
-        for leeway, kind in _ATTEMPTS:
+        for leeway, kind in self.attempts:
             if not len(rows):
                 break
             candidates, worthy = self._candidates(values[rows], points[rows], leeway, kind)

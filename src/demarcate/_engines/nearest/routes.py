@@ -62,7 +62,9 @@ class RouteFinder:
     def _by_holding(self, values: Array, answers: Answers, stop: threading.Event | None) -> None:
         """Rows that need the same columns held are solved together."""
         forced = self.moves.changed(self.moves.legal(values, values), values)
-        searches = [_RouteSearch(self.moves, values[row], forced[row], answers[row : row + 1]) for row in range(len(values))]
+        searches = [
+            _RouteSearch(self.moves, values[row], forced[row], answers[row : row + 1]) for row in range(len(values))
+        ]
         while True:
             wanted: dict[frozenset[int], list[int]] = {}
             for row, search in enumerate(searches):

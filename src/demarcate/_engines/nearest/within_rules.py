@@ -33,10 +33,12 @@ def nearest_within(
         relaxed, bound = _relaxed(moves, row, low, high)
         parts = []
         if relaxed is not None:
-            point = meeting_rules(moves, np.clip(moves.on_grid(relaxed, np.rint, row), low, high), row, low, high)
-            distance = float(moves.distance(point, row))
-            if distance < best_distance and moves.allows_together(point, row, avoided):
-                best, best_distance = point, distance
+            # Mending the range's own nearest point often gives the same answer, without the solver's error.
+            for start in (row, relaxed):
+                point = meeting_rules(moves, np.clip(moves.on_grid(start, np.rint, row), low, high), row, low, high)
+                distance = float(moves.distance(point, row))
+                if distance * _CLOSE < best_distance and moves.allows_together(point, row, avoided):
+                    best, best_distance = point, distance
             parts = [] if bound * _CLOSE >= best_distance else [*_parts(moves, row, relaxed, low, high, avoided)]
         for part in parts:
             heapq.heappush(waiting, (bound, next(order), *part))

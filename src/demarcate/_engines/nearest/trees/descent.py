@@ -21,7 +21,14 @@ After AGAINST_RULES, the box that was just taken off the stack ends as `Stack.at
 
 @kernel
 def descend(
-    contest: Contest, prices: Prices, coupling: Coupling, radius: float, leaves: Leaves, stack: Stack, ledger: Ledger, tally: Tally
+    contest: Contest,
+    prices: Prices,
+    coupling: Coupling,
+    radius: float,
+    leaves: Leaves,
+    stack: Stack,
+    ledger: Ledger,
+    tally: Tally,
 ) -> int:
     """Carry on with the boxes on the stack. FINISHED proves that none holds a further win within the radius."""
     progress = stack.progress[0]

@@ -82,20 +82,22 @@ class PlacedRow:
         )
 
     def ranges(self, coupling: Coupling, at: Array, low: Array, high: Array) -> tuple[Array, Array]:
-        """The least and greatest values in a box for the columns that rules name. The others are `at` its nearest point."""
-        moves, point = self.lattice.moves, self.point_in(at)
-        named = coupling.weights.any(axis=0)
-        positions, least, most = self.lattice.columns[named], point.copy(), point.copy()
-        # Cells that meet at a threshold lie a float apart, which a rule would take for equal. So ends move inwards.
-        free = (moves.step[positions] == 0) & ~np.isin(positions, moves.float32)
-        sides = (least, coupling.lows[low], np.ceil, self._standing.low), (most, coupling.highs[high], np.floor, self._standing.high)
-        for ends, values, inward, limits in sides:
-            values = values[named]
-            with np.errstate(divide="ignore"):
-                rounded = steps_from(0 * values, values, 10 ** (np.floor(np.log10(np.abs(values))) - 11), np.array(False), inward)
-            ends[positions] = np.where(free & (values != limits[named]) & (values != self.row[positions]), rounded, values)
-            ends[positions] = np.where(np.abs(values) >= FAR / 2, np.copysign(np.inf, values), ends[positions])
+        """The least and greatest values in a box for the columns that rules name. The others stay `at` its point."""
+        named, least = coupling.weights.any(axis=0), self.point_in(at)
+        positions, most = self.lattice.columns[named], least.copy()
+        least[positions] = self._clear_ends(coupling.lows[low], self._standing.low, np.ceil)[named]
+        most[positions] = self._clear_ends(coupling.highs[high], self._standing.high, np.floor)[named]
         return least, most
+
+    def _clear_ends(self, ends: Array, limits: Array, inward: np.ufunc) -> Array:
+        """Cells that meet at a threshold lie a float apart, which a rule would take for equal. So they lose digits."""
+        moves, columns = self.lattice.moves, self.lattice.columns
+        with np.errstate(divide="ignore"):
+            twelfth_digit = 10 ** (np.floor(np.log10(np.abs(ends))) - 11)
+        rounded = steps_from(np.zeros(len(ends)), ends, twelfth_digit, np.array(False), inward)
+        kept = (moves.step[columns] > 0) | np.isin(columns, moves.float32)
+        kept |= (ends == limits) | (ends == self._standing.value)
+        return np.where(np.abs(ends) >= FAR / 2, np.copysign(np.inf, ends), np.where(kept, ends, rounded))
 
     def _cells_on_steps(self) -> Cells:
         """The cells with their ends on whole steps from the row. In one that no step lands in, those are reversed."""

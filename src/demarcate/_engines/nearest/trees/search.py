@@ -29,7 +29,9 @@ class TreeProver(Prover):
     def __init__(self, trees: Trees, searcher: Searcher) -> None:
         self.lattice = Lattice(searcher.predictor, searcher.moves, trees, searcher.fullest)
 
-    def prove(self, values: Array, inputs: Array, own: Array, clock: Clock, avoided: Any = None, floors: Any = None) -> list[Outcome]:
+    def prove(
+        self, values: Array, inputs: Array, own: Array, clock: Clock, avoided: Any = None, floors: Any = None
+    ) -> list[Outcome]:
         lattice, outcomes = self.lattice, []
         contests = {code: self._contests(code) for code in set(own.tolist())}
         leads = max((len(contest.base) for each in contests.values() for contest in each), default=0)
@@ -123,7 +125,9 @@ class BoxSearch:
         space.ledger.sides["appeal"] = 1.0
         while work > 0:
             progress["work_left"], progress["visited"] = _WORK_PER_BURST, 0
-            ending: int = descend(contest, prices, self.coupling, radius, space.leaves, space.stack, space.ledger, space.tally)
+            ending: int = descend(
+                contest, prices, self.coupling, radius, space.leaves, space.stack, space.ledger, space.tally
+            )
             self.visited += progress["visited"]
             if ending in (FINISHED, NO_ROOM):
                 return ending
@@ -159,9 +163,9 @@ class BoxSearch:
         if doubtful and not self._model_accepts(row.point_in(stack.at)):
             return
         self.unsettled = min(self.unsettled, lower**row.power)
-        if point is not None and (cost := float(moves.distance(point, row.row)) ** row.power) <= reach * (1 + GAP):
-            if cost < self.best_cost:
-                self.best, self.best_cost = point.copy, cost
+        cost = np.inf if point is None else float(moves.distance(point, row.row)) ** row.power
+        if point is not None and cost < self.best_cost and cost <= reach * (1 + GAP):
+            self.best, self.best_cost = point.copy, cost
 
     def _model_accepts(self, point: Array) -> bool:
         lattice = self.row.lattice
