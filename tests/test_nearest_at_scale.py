@@ -70,6 +70,8 @@ def test_a_streamed_table_matches_the_library(tmp_path, monkeypatch):
         "Gentoo",
         "--norm",
         "1",
+        "--scale",
+        "1",
         "--limits",
         "body_mass_g=:5000",
         "island=Biscoe,Dream",
@@ -93,7 +95,7 @@ def test_a_streamed_table_matches_the_library(tmp_path, monkeypatch):
         == 0
     )
     limits = {"body_mass_g": (None, 5000), "island": ["Biscoe", "Dream"]}
-    expected = dm.nearest(model, X, target="Gentoo", norm=1, limits=limits, increase=["bill_length_mm"])
+    expected = dm.nearest(model, X, target="Gentoo", norm=1, scale=1, limits=limits, increase=["bill_length_mm"])
     written = pd.read_parquet(tmp_path / "a.parquet")
     assert written["row"].tolist() == list(range(1, 345)) and (written["status"] == expected.status).all()
     np.testing.assert_allclose(written["distance"], expected.distance)

@@ -37,21 +37,21 @@ def read(path):
     return pd.read_csv(path) if str(path).endswith("csv") else pd.read_parquet(path)
 
 
-def run_with(hook, output, monkeypatch):
+def run_with(hook, output, monkeypatch, *more):
     """Run in parts of two rows, with `hook` called before each is stored."""
     add = Parts.add
     with monkeypatch.context() as patch:
         patch.setattr("demarcate._files.streaming._SECONDS_PER_PART", 1e-9)
         patch.setattr(Parts, "add", lambda parts, rows: (hook(parts), add(parts, rows)))
-        return run(output)
+        return run(output, *more)
 
 
-def interrupted(output, monkeypatch):
+def interrupted(output, monkeypatch, *more):
     def stop(parts):
         if parts.done == 10:
             raise KeyboardInterrupt
 
-    assert run_with(stop, output, monkeypatch) == 130
+    assert run_with(stop, output, monkeypatch, *more) == 130
     return sorted(Path(f"{output}.partial").glob("rows-*"))
 
 
@@ -97,6 +97,18 @@ def test_a_job_stored_without_checksums_resumes(damage, ending, capsys):
     assert report["resumed"] == (8 if damage else 10) and sum(report["statuses"].values()) == 30
     assert written["row"].tolist() == ROWS
     pd.testing.assert_frame_equal(written[2:10], kept[2:])
+
+
+def test_a_job_in_format_1_keeps_the_defaults_that_it_began_with(capsys):
+    shutil.copytree(STORED / "defaults.csv.partial", "defaults.csv.partial")
+    command = ["nearest", str(STORED / "guests.csv"), "-t", "returned", "-o", "defaults.csv", "--json"]
+    assert main([*command, "--count", "2"]) == 1 and "--restart" in capsys.readouterr().err
+    assert main(command) == 0
+    report, written, expected = json.loads(capsys.readouterr().out), read("defaults.csv"), read(STORED / "finished.csv")
+    assert report["resumed"] == 10 and report["measure"] == "L2 distance in the features' own units"
+    assert list(written) == list(expected) and written["label"].equals(expected["label"])
+    np.testing.assert_allclose(written["distance"], expected["distance"], rtol=1e-4)
+    assert main(command) == 0 and "standard deviations" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("more", [[], ["--restart"]])

@@ -52,7 +52,7 @@ def plot(
     """Draw a model's regions with the rows on them."""
     check_destination(output, PICTURES, table)
     report = Report(as_json)
-    data, fitted = prepare(Source(table, target, text, decimal, header), model, trust, columns, report)
+    data, fitted = prepare(Source(table, target, text, decimal, header), model, trust, columns, features, report)
     extras: dict[str, Any] = {"shading": shading, "levels": levels or None, "cells": cells, "title": title}
     view = data.view(fitted, features, at, bounds, plane)
     if pairs is not None and any([features, bounds, plane, *extras.values()]):
@@ -92,7 +92,7 @@ def regions(
     if len(features or ()) > 2:
         raise dm.InputError("GeoJSON holds one or two features. For three, use demarcate plot.")
     report = Report(as_json, sys.stdout if output else sys.stderr)
-    data, fitted = prepare(Source(table, target, text, decimal, header), model, trust, columns, report)
+    data, fitted = prepare(Source(table, target, text, decimal, header), model, trust, columns, features, report)
     view = data.view(fitted, features, at, bounds, plane)
     result = dm.regions(fitted, data.X, **view, classes=data.class_names(fitted))
     assert isinstance(result, dm.Regions)

@@ -10,6 +10,7 @@ import pandas as pd
 from demarcate._api.modelled import apply_model
 from demarcate._api.plane import Plane
 from demarcate._cli.output import Report
+from demarcate._domain.domain import Domain
 from demarcate._errors import InputError, listing, require_choice
 from demarcate._files.model_columns import ModelColumns
 from demarcate._files.reading import TableFile, match_column, require_within
@@ -20,8 +21,11 @@ _ENOUGH_TO_TELL = 30
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """`ids` are the table's columns that `X` leaves out because they only tell rows apart."""
+
     X: pd.DataFrame
     y: pd.Series
+    ids: Sequence[str] = ()
 
     def columns(self, names: Sequence[str] | None) -> list[str] | None:
         return [match_column(name, list(self.X)) for name in names] if names else None
@@ -55,8 +59,12 @@ class Dataset:
         return {"features": self.columns(features), "at": held or None, "bounds": window, "plane": oblique}
 
 
-def read_dataset(file: TableFile, columns: Sequence[str] | None, report: Report) -> Dataset:
-    return dataset_from(file.read(choose_columns(file, columns)), str(file.target), bool(columns), report)
+def read_dataset(
+    file: TableFile, columns: Sequence[str] | None, report: Report, shown: Sequence[str] | None = None
+) -> Dataset:
+    """Columns that the user lists, or asks to be `shown`, are kept even if they look like ids."""
+    kept = [*map(file.column, [*(columns or ()), *(shown or ())])]
+    return dataset_from(file.read(choose_columns(file, columns)), str(file.target), kept, report)
 
 
 def choose_columns(file: TableFile, columns: Sequence[str] | None) -> list[str] | None:
@@ -67,16 +75,17 @@ def choose_columns(file: TableFile, columns: Sequence[str] | None) -> list[str] 
     return [*dict.fromkeys(chosen), str(file.target)] if chosen else None
 
 
-def dataset_from(frame: pd.DataFrame, target: str, keep_all: bool, report: Report) -> Dataset:
+def dataset_from(frame: pd.DataFrame, target: str, kept: Sequence[str], report: Report) -> Dataset:
     frame = labelled_rows(frame, target, report)
     y = class_column(frame.pop(target))
-    chosen = [name for name in frame if keep_all or not _names_rows(frame[name])]
-    if len(chosen) < frame.shape[1]:
-        report.say(f"Left out {listing(n for n in frame if n not in chosen)}: nearly every row has its own value.")
-    if not chosen:
+    require_within(frame)
+    domain = Domain.of(frame) if frame.size else {}
+    ids = [name for name, own in domain.items() if own.kind == "id" and name not in kept]
+    if ids:
+        report.say(f"Left out of the fit, as row ids: {listing(ids)}. To use one, list it in --columns.", ids=ids)
+    if len(ids) == frame.shape[1]:
         raise InputError("The table has no column to use but the target.")
-    require_within(frame[chosen])
-    return Dataset(frame[chosen], y)
+    return Dataset(frame.drop(columns=ids), y, [*map(str, ids)])
 
 
 def dataset_for(known: ModelColumns, frame: pd.DataFrame, target: str, report: Report) -> Dataset:
@@ -100,7 +109,3 @@ def class_column(y: pd.Series) -> pd.Series:
     # Whole numbers sort as numbers, provided that they would be written back as typed.
     plain = pd.Series(distinct).astype(str).str.fullmatch(r"0|-?[1-9]\d{0,17}").all()
     return y.astype("int64") if plain else y.astype(str) if y.dtype.kind == "f" else y
-
-
-def _names_rows(column: pd.Series) -> bool:
-    return column.dtype.kind not in "iufbMm" and len(column) >= _ENOUGH_TO_TELL and 2 * column.nunique() > len(column)

@@ -11,11 +11,13 @@ from typer import Option
 from demarcate._cli import options as o
 from demarcate._cli.output import Report
 from demarcate._cli.preparing import is_built_in, prepare_streaming
+from demarcate._cli.requests import Request
 from demarcate._cli.source import Source
 from demarcate._errors import InputError, listing, require_library
 from demarcate._files.writing import check_destination
 
 if TYPE_CHECKING:
+    from demarcate._domain.domain import Domain
     from demarcate._files.parts import Parts
     from demarcate._files.streaming import NearestFile
 
@@ -32,16 +34,33 @@ def nearest(
         str | None, Option("--target", "-t", metavar="COLUMN", help="The column of classes, to fit a built-in model.")
     ] = None,
     to: Annotated[str | None, Option(metavar="CLASS", help="The class to reach; by default any other.")] = None,
-    norm: Annotated[str, Option(metavar="1|2|inf", help="How changes add up.")] = "2",
-    scale: Annotated[
-        list[str] | None, Option(metavar="std|mad|COLUMN=SIZE...", help="The change that costs 1.")
+    domain: Annotated[
+        str | None, Option(metavar="table|free", help="Keep to values that the table shows possible (default), or not.")
     ] = None,
+    norm: Annotated[str | None, Option(metavar="1|2|inf", help="How changes add up; by default 1.")] = None,
+    scale: Annotated[
+        list[str] | None, Option(metavar="std|mad|SIZE|COLUMN=SIZE...", help="The change that costs 1; by default std.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="P", help="The probability that the new class must have.")
+    ] = None,
+    count: Annotated[int | None, Option(min=1, metavar="N", help="How many routes to find for each row.")] = None,
+    max_changes: Annotated[int | None, Option(min=1, metavar="N", help="How many columns may change.")] = None,
     fixed: Annotated[list[str] | None, _columns("may not change")] = None,
+    movable: Annotated[list[str] | None, _columns("alone may change")] = None,
     increase: Annotated[list[str] | None, _columns("may only rise")] = None,
     decrease: Annotated[list[str] | None, _columns("may only fall")] = None,
     whole: Annotated[list[str] | None, _columns("must end on whole numbers")] = None,
     limits: Annotated[
-        list[str] | None, Option(metavar="COLUMN=LOW:HIGH|A,B...", help="Ranges, or allowed categories.")
+        list[str] | None,
+        Option(metavar="COLUMN=LOW:HIGH|A,B...", help="Ranges or allowed categories; LOW:HIGH for all."),
+    ] = None,
+    step: Annotated[list[str] | None, Option(metavar="COLUMN=SIZE...", help="Change in multiples of this.")] = None,
+    one_hot: Annotated[
+        list[str] | None, Option(metavar="A,B,C...|none", help="Groups of 0/1 columns, in place of those found.")
+    ] = None,
+    rule: Annotated[
+        list[str] | None, Option(metavar="TEXT", help='A comparison to keep, such as "debt <= income / 2". Repeatable.')
     ] = None,
     time_limit: Annotated[float | None, Option(metavar="SECONDS", help="The most time for one row.")] = None,
     jobs: Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Threads, or -1 for all cores.")] = None,
@@ -56,22 +75,23 @@ def nearest(
 ) -> None:
     """Find the smallest change to each row that flips its class. Run it again to resume after an interruption."""
     check_destination(output, (".csv", ".parquet"), table, Path(model))
-    from demarcate._files.parts import open_parts
+    from demarcate._files.parts import open_parts, stored_format
     from demarcate._files.streaming import prepare_job, write_nearest
 
-    report, source = Report(as_json), Source(table, target, text, decimal, header)
-    options: dict[str, Any] = {
-        "norm": norm,
-        "target": to,
-        "time_limit": time_limit,
-        "n_jobs": -1 if scheduler else jobs,
-    }
-    options |= {"fixed": fixed, "increase": increase, "decrease": decrease, "whole": whole}
-    options |= {"scale": _scale(scale), "limits": {name: _limit(each) for name, each in _pairs(limits, "--limits")}}
-    typed = [target, to, norm, scale, fixed, increase, decrease, whole, limits, time_limit, columns, text, decimal]
-    survey, fitted, classes = prepare_streaming(source, model, trust, columns, report)
-    with open_parts(output, _note(source, model, typed), restart) as parts, _cluster(scheduler):
+    request = Request(
+        to=to, norm=norm, scale=scale, fixed=fixed, increase=increase, decrease=decrease, whole=whole, limits=limits,
+        time_limit=time_limit, domain=domain, threshold=threshold, count=count, max_changes=max_changes,
+        movable=movable, step=step, one_hot=one_hot, rules=rule,
+    )  # fmt: skip
+    # A job in format 1 read dates and booleans as text, and fitted built-in models on numbered ids too.
+    version = stored_format(output, restart)
+    options = request.options(version) | {"n_jobs": -1 if scheduler else jobs}
+    report, source = Report(as_json), Source(table, target, text, decimal, header, only_numbers=version == 1)
+    survey, fitted, classes = prepare_streaming(source, model, trust, columns, report, fit_ids=version == 1)
+    note = {"format": version, **_note(source, model, request.stored(version, target, [columns, text, decimal]))}
+    with open_parts(output, note, restart) as parts, _cluster(scheduler):
         job = prepare_job(fitted, survey, options | {"classes": classes})
+        _describe_domain(job.domain, report)
         try:
             written = write_nearest(job, survey, parts, lambda parts: _describe_stored(parts, report))
         except KeyboardInterrupt:
@@ -81,7 +101,7 @@ def nearest(
     report.close()
 
 
-def _note(source: Source, model: str, options: list[Any]) -> dict[str, Any]:
+def _note(source: Source, model: str, options: Any) -> dict[str, Any]:
     """All that the answers depend on, for `job.json`."""
     from demarcate._files.identity import file_digest
 
@@ -92,12 +112,18 @@ def _note(source: Source, model: str, options: list[Any]) -> dict[str, Any]:
     return note | {"model": file_digest(Path(model)), "weights": file_digest(weights) if weights.is_file() else None}
 
 
+def _describe_domain(domain: "Domain", report: Report) -> None:
+    facts = {str(key): str(column) for key, column in domain.items()}
+    report.say(domain.summary(), domain=facts, one_hot=[*domain.one_hot, *domain.one_hot_or_none])
+
+
 def _describe_stored(parts: "Parts", report: Report) -> None:
     if parts.rejected:
         line = f"{parts.rejected:,} stored parts are damaged, overlap or have other columns, and are done again."
         report.say(line, rejected_parts=parts.rejected)
     if parts.done:
-        report.say(f"Resuming after {parts.done:,} finished rows.", resumed=parts.done)
+        rules = ", under the defaults that this job began with" * (parts.format == 1)
+        report.say(f"Resuming after {parts.done:,} finished rows{rules}.", resumed=parts.done)
 
 
 def _describe(written: "NearestFile", report: Report) -> None:
@@ -108,20 +134,6 @@ def _describe(written: "NearestFile", report: Report) -> None:
     if written.reason is not None:
         report.say(f"These points were searched for, with no proof: {written.reason}.", reason=written.reason)
     report.wrote(written.path)
-
-
-def _scale(settings: list[str] | None) -> Any:
-    return settings[0] if settings in (["std"], ["mad"]) else dict(_pairs(settings, "--scale")) or None
-
-
-def _pairs(settings: list[str] | None, option: str) -> list[tuple[str, str]]:
-    if wrong := [setting for setting in settings or () if "=" not in setting]:
-        raise InputError(f"{option} takes COLUMN=…, not {wrong[0]!r}.")
-    return [setting.rpartition("=")[::2] for setting in settings or ()]
-
-
-def _limit(text: str) -> Any:
-    return [end or None for end in text.split(":")] if ":" in text else text.split(",")
 
 
 @contextmanager

@@ -40,6 +40,7 @@ Picture = Annotated[Path, Option("--output", "-o", metavar="FILE", help="A PNG, 
 
 _TAKE_SEVERAL = {"--features", "-f", "--columns", "--at", "--bounds", "--text", "--levels"}
 _TAKE_SEVERAL |= {"--scale", "--fixed", "--increase", "--decrease", "--whole", "--limits"}
+_TAKE_SEVERAL |= {"--movable", "--step", "--one-hot"}
 
 
 def spread(arguments: Sequence[str]) -> list[str]:

@@ -43,7 +43,7 @@ def explore(
     require_library("bokeh", "explore")
     report = Report(as_json)
     source = Source(table, target, text, decimal, header)
-    prepared = {name: prepare(source, name, trust, columns, report) for name in model or ["logistic"]}
+    prepared = {name: prepare(source, name, trust, columns, features, report) for name in model or ["logistic"]}
     data, models = next(iter(prepared.values()))[0], {name: fitted for name, (_, fitted) in prepared.items()}
     if output is None:
         report.close()

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def prepare(
-    source: Source, model: str, trust: bool, columns: list[str] | None, report: Report
+    source: Source, model: str, trust: bool, columns: list[str] | None, features: list[str] | None, report: Report
 ) -> tuple["Dataset", Any]:
     # Imported here so that --help and mistakes in the arguments need no wait.
     from demarcate._cli.dataset import dataset_for, read_dataset
@@ -25,12 +25,12 @@ def prepare(
     if (loaded := load_unless_built_in(model, trust)) is not None:
         known = ModelColumns(loaded, file, columns)
         return dataset_for(known, file.read(known.wanted), str(file.target), report), loaded
-    data = read_dataset(file, columns, report)
+    data = read_dataset(file, columns, report, features)
     return data, fit_built_in(model.lower(), data.X, data.y, report)
 
 
 def prepare_streaming(
-    source: Source, model: str, trust: bool, columns: list[str] | None, report: Report
+    source: Source, model: str, trust: bool, columns: list[str] | None, report: Report, fit_ids: bool
 ) -> tuple["Survey", Any, list[Any] | None]:
     """For a table of any length: its survey, the model, and names for the model's numbered classes."""
     from demarcate._cli.dataset import choose_columns, dataset_for, dataset_from
@@ -49,8 +49,10 @@ def prepare_streaming(
     if file.target is None:
         raise dm.InputError("A built-in model is fitted on the table, so name the column of classes with --target.")
     survey = Survey.of(file, choose_columns(file, columns))
-    data = dataset_from(survey.sample, file.target, bool(columns), report)
-    return survey.for_model(list(data.X)), fit_built_in(model.lower(), data.X, data.y, report), None
+    kept = [*map(file.column, columns or ()), *(survey.sample.select_dtypes("number") if fit_ids else ())]
+    data = dataset_from(survey.sample, file.target, kept, report)
+    survey = survey.for_model(list(data.X), ids=() if fit_ids else data.ids)
+    return survey, fit_built_in(model.lower(), data.X, data.y, report), None
 
 
 def is_built_in(model: str) -> bool:

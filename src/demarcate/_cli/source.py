@@ -17,11 +17,12 @@ class Source:
     text: list[str] | None
     decimal: str | None
     header: bool | None
+    only_numbers: bool = False
 
     def open(self, report: Report) -> "TableFile":
         from demarcate._files.reading import TableFile
 
-        file = TableFile(self.path, self.target, self.text or (), self.decimal, self.header)
+        file = TableFile(self.path, self.target, self.text or (), self.decimal, self.header, self.only_numbers)
         for note in file.notes:
             report.say(note, notes=file.notes)
         return file

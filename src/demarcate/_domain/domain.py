@@ -1,5 +1,6 @@
 """The public `Domain`."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Number
@@ -99,6 +100,17 @@ class Domain(Mapping[ColumnKey, ColumnDomain]):
         self._columns[key] = _edited(key, self._columns[key], wanted)
         self.source = self.source.removesuffix(", edited") + ", edited"
 
+    def summary(self) -> str:
+        """One line, for which `print` gives the details."""
+        if self.source == FREE:
+            return "Any value may be proposed."
+        groups = [*self.one_hot, *self.one_hot_or_none]
+        kinds = Counter(own.kind for key, own in self.items() if not any(key in group for group in groups))
+        counts = [f"{count} {_counted(kind, count)}" for kind, count in kinds.items() if kind not in STILL]
+        counts += [f"{len(groups)} one-hot group{'s' * (len(groups) > 1)}"] if groups else []
+        still = listing(key for key, own in self.items() if own.kind in STILL)
+        return f"Within {self.source}: {', '.join(counts) or 'nothing moves'}" + f"; never moved: {still}" * bool(still)
+
     def __repr__(self) -> str:
         texts = {key: str(column) for key, column in self._columns.items()}
         for groups, rule in ((self.one_hot, "one-hot"), (self.one_hot_or_none, "one-hot, or all 0,")):
@@ -110,7 +122,14 @@ class Domain(Mapping[ColumnKey, ColumnDomain]):
         return "\n".join([*lines, f"  … and {hidden:,} more"] if hidden else lines)
 
 
-def domain_of(table: Table) -> Domain:
+def _counted(kind: Kind, count: int) -> str:
+    noun = "whole number" if kind == "whole" else kind
+    return noun if count == 1 else noun.replace("ry", "rie") + "s"
+
+
+def domain_of(table: Table, count: int | None = None) -> Domain:
+    """`table` may stand for `count` rows, of which it holds the extremes."""
+    count = count or len(table)
     schema, (lows, highs) = table.schema, evidence.ranges(table)
     whole, pixels = evidence.whole_columns(table), evidence.holds_pixels(table, lows, highs)
     if pixels:  # a corner that is dark in every image could be as bright as any other pixel
@@ -120,7 +139,7 @@ def domain_of(table: Table) -> Domain:
     columns = {}
     for position, column in enumerate(schema.columns):
         low, high = lows[position], highs[position]
-        if not pixels and evidence.is_row_id(table, position, bool(whole[position])):
+        if not pixels and evidence.is_row_id(table, position, bool(whole[position]), count):
             own = ColumnDomain("id")
         elif column.categories is not None:
             own = of_type(column)
@@ -131,7 +150,7 @@ def domain_of(table: Table) -> Domain:
             kind = "constant" if low == high else "boolean" if binary[position] and kind == "whole" else kind
             own = ColumnDomain(kind, column.decode(low), column.decode(high))
         columns[column.key] = own
-    domain = Domain(columns, f"the domain of {len(table):,} row{'s' * (len(table) != 1)}")
+    domain = Domain(columns, f"the domain of {count:,} row{'s' * (count != 1)}")
     for group, always in [] if pixels else evidence.one_hot_groups(table, binary & (highs == 1)):
         (domain.one_hot if always else domain.one_hot_or_none).append([schema.keys[position] for position in group])
     return domain

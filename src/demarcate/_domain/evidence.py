@@ -15,8 +15,10 @@ _FIRST_LOOK = 200
 _FEWEST_PIXELS = 64
 _SHARE_OF_GAPS = 0.01
 """Rows with no 1 in a one-hot group had a gap there if they are this rare, and otherwise a dropped category."""
-_ID_WORDS = {"id", "uuid", "guid", "rownames", "rowname", "rowid"}
-_SERIAL_WORDS = {"index", "row", "key", "no", "nr", "number", "unnamed", "0"}
+_ID_WORDS = {"id", "uuid", "guid", "rownames", "rowname", "rowid", "idno"}
+_SERIAL_WORDS = {"index", "row", "key", "no", "nr", "number", "unnamed", "0", "case"}
+_SERIAL_ENDINGS = ("no", "nr")
+_YEARS = range(1800, 2101)
 _COUNTED_WORDS = {"year", "month", "week", "day", "hour", "time", "age", "x", "t"}
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 
@@ -60,8 +62,11 @@ def holds_pixels(table: Table, lows: Array, highs: Array) -> bool:
     return bool(shaded and ((lows == low) & (highs >= high - 0.05 * (high - low))).mean() > 0.3)
 
 
-def is_row_id(table: Table, position: int, whole: bool) -> bool:
-    """An id has a name that says so, or is a text or a count that is different in every row."""
+def is_row_id(table: Table, position: int, whole: bool, count: int) -> bool:
+    """An id has a name that says so, or is a text that most rows have to themselves, or numbers the rows.
+
+    `table` may be a sample of `count` rows.
+    """
     column = table.schema.columns[position]
     if column.oversized:
         return True
@@ -72,12 +77,17 @@ def is_row_id(table: Table, position: int, whole: bool) -> bool:
     if _ID_WORDS & {words[0], words[-1]}:
         # A code such as store_id may have few values, which a model can tell apart as categories.
         return column.categories is None or 2 * len(np.unique(values)) > len(values)
+    if column.categories is not None:
+        return len(values) >= ENOUGH_ROWS and 2 * len(np.unique(values[~np.isnan(values)])) > len(values)
     first = values[:_FIRST_LOOK]
     if len(values) < ENOUGH_ROWS or len(np.unique(first)) < len(first) or len(np.unique(values)) < len(values):
         return False
-    if column.categories is not None or _SERIAL_WORDS.issuperset(words):
+    if _SERIAL_WORDS.issuperset(words) or words[-1] in _SERIAL_ENDINGS:
         return True
-    return bool(np.ptp(values) == len(values) - 1 and len(table.schema) > 2 and _COUNTED_WORDS.isdisjoint(words))
+    consecutive = np.ptp(values) == count - 1 and len(table.schema) > 2
+    return bool(
+        consecutive and _COUNTED_WORDS.isdisjoint(words) and not (values.min() in _YEARS and values.max() in _YEARS)
+    )
 
 
 def one_hot_groups(table: Table, binary: Array) -> Iterator[tuple[list[int], bool]]:

@@ -13,6 +13,7 @@ GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>")
 """Among words these must match letter for letter: Na is sodium, and Nan a name."""
 NUMBER_GAPS = frozenset({*map(str.lower, GAPS), "none", "nat", "-", "–", "—", "?", "."})
 LARGEST_EXACT = 2**53
+_FEWEST_CODES = 8
 _DECORATION = r"[$€£%'’ \x{00a0}\x{202f}]"
 
 
@@ -92,7 +93,14 @@ class Numerals:
             return {"."}
         misfits = {point: _count(self.misfits(point)) for point in NOTATIONS}
         fewest = min(misfits.values())
+        if 20 * fewest > self.present and self._mixes_codes(min(misfits, key=misfits.__getitem__)):
+            return set()
         return {point for point, count in misfits.items() if count == fewest and 2 * count < max(self.present, 1)}
+
+    def _mixes_codes(self, point: str) -> bool:
+        """Many different words among integers are codes such as A/5 21171, rather than slips or notes such as <5."""
+        words = pc.count_distinct(self.bare.filter(self.misfits(point))).as_py()
+        return words >= _FEWEST_CODES and not _count(pc.match_substring_regex(self.bare, r"^\d*[.,]\d+$"))
 
     def first_with(self, mark: str) -> int:
         """The first row that has this mark, or -1."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from demarcate._api.modelled import ModelledTable
+from demarcate._domain.domain import Domain
 
 _SCORED_ROWS = 256
 _OFF_TIES = np.pi
@@ -35,6 +36,8 @@ def model_digest(modelled: ModelledTable) -> str:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Domain):
+        return [_plain({key: vars(own) for key, own in value.items()}), value.one_hot, value.one_hot_or_none]
     if isinstance(value, dict):
         return sorted(([str(key), _plain(each)] for key, each in value.items()), key=lambda pair: pair[0])
     if isinstance(value, set | frozenset):

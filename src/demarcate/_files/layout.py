@@ -1,51 +1,56 @@
 """The columns of a file of nearest points."""
 
-from collections.abc import Collection
-from typing import Any
-
 import pandas as pd
 import pyarrow as pa
 
-from demarcate._api.modelled import ModelledTable
+from demarcate._api.nearest import NearestJob
 from demarcate._api.nearest_result import Nearest
+from demarcate._files.survey import Survey
 
 
 class Layout:
     """Names and types that every part shares, whatever its values.
 
-    `sample` has the table's own types, and `long_integers` names its columns that floats would round. Those are held
-    fixed, and copied from the table with all their digits.
+    Row ids, and integers that floats would round, are copied from the table. A job in format 1 has no `probability`.
     """
 
-    def __init__(self, modelled: ModelledTable, sample: pd.DataFrame, long_integers: Collection[Any]) -> None:
-        label = pa.int64() if all(type(label) is int for label in modelled.classifier.labels) else pa.string()
-        fields = {"row": pa.int64(), "original": label, "label": label, "distance": pa.float64(), "lower": pa.float64()}
-        fields |= {"status": pa.string(), "change": pa.string()}
-        self._copied: dict[str, Any] = {}
-        names = {column.name for column in modelled.schema.columns}
-        for column, (key, cells) in zip(modelled.schema.columns, sample.items(), strict=True):
-            name = column.name
-            while name in fields or (name != column.name and name in names):
-                name = f"new {name}"
-            if key in long_integers:
-                fields[name], self._copied[name] = pa.array(cells.iloc[:0]).type, key
+    def __init__(self, job: NearestJob, survey: Survey, stored_format: int) -> None:
+        label = pa.int64() if all(type(label) is int for label in job.modelled.classifier.labels) else pa.string()
+        summary = {"route": pa.int64()} if job.wishes.count > 1 else {}
+        summary |= {"original": label, "label": label, "distance": pa.float64(), "lower": pa.float64()}
+        summary |= {"status": pa.string(), "change": pa.string()}
+        summary |= {"probability": pa.float64()} if stored_format > 1 else {}
+        self._summary, self._names = list(summary), survey.names
+        self._columns = [*survey.ids, *survey.names]
+        self._copied = {*survey.ids, *survey.long_integers}
+        columns = dict(zip(survey.names, job.modelled.schema.columns, strict=True))
+        titles = {name: columns[name].name if name in columns else name for name in self._columns}
+        fields = {"row": pa.int64(), **summary}
+        for name, title in titles.items():
+            while title in fields or (title != titles[name] and title in titles.values()):
+                title = f"new {title}"
+            cells = survey.sample[name]
+            if name in survey.file.long_integers:
+                fields[title] = pa.array(cells.iloc[:0]).type
             elif cells.dtype.kind == "M":
-                fields[name] = pa.timestamp("ns" if cells.dt.unit == "ns" else "us", cells.dt.tz)
-            elif column.categories is not None or cells.dtype.kind == "m":
-                fields[name] = pa.string()
+                fields[title] = pa.timestamp("ns" if cells.dt.unit == "ns" else "us", cells.dt.tz)
+            elif cells.dtype.kind not in "iuf" or (name in columns and columns[name].categories is not None):
+                fields[title] = pa.string()
             else:
-                fields[name] = pa.float64()
+                fields[title] = pa.float64()
         self.schema = pa.schema(fields)
 
     def table(self, result: Nearest, rows: pd.DataFrame) -> pa.Table:
         """The answers for `rows`, whose index holds their numbers in the file."""
         frame = result.to_frame()
-        found = [pd.Series(rows.index), *(cells for _, cells in frame.items())]
-        columns = []
-        for field, cells in zip(self.schema, found, strict=True):
-            if field.name in self._copied:
-                cells = rows[self._copied[field.name]].convert_dtypes().mask(frame["label"].isna().to_numpy())
-            elif field.type == pa.string():
-                cells = cells.astype(object).map(str, na_action="ignore").astype(object)
-            columns.append(pa.array(cells, from_pandas=True).cast(field.type, safe=field.type != pa.float64()))
-        return pa.table(columns, schema=self.schema)
+        summary = frame.iloc[:, : -len(self._names)].reindex(columns=self._summary)
+        points = frame.iloc[:, -len(self._names) :].set_axis(self._names, axis=1)
+        found = [pd.Series(frame.index), *(summary[name] for name in self._summary)]
+        found += [rows[name].loc[frame.index] if name in self._copied else points[name] for name in self._columns]
+        return pa.table([*map(_as_type, found, self.schema.types)], schema=self.schema)
+
+
+def _as_type(cells: pd.Series, kind: pa.DataType) -> pa.Array:
+    if kind == pa.string():
+        cells = cells.astype(object).map(str, na_action="ignore").astype(object)
+    return pa.array(cells, from_pandas=True).cast(kind, safe=kind != pa.float64())

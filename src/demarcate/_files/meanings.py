@@ -12,12 +12,14 @@ from demarcate._files import cells
 from demarcate._files.cells import NOTATIONS, TEXT, Cells, Numerals
 from demarcate._files.dates import as_dates, date_form
 
+BOOLEAN = "boolean"
+
 Locate = Callable[[int], str]
 """Says where a row of the batch is, as in "line 7 of loans.csv"."""
 
 
 class Meanings:
-    """The first values of a column settle its kind: TEXT, the form of its dates, or the decimal mark of its numbers.
+    """The first values of a column settle its kind: TEXT, BOOLEAN, the form of its dates, or the decimal mark of its numbers.
 
     Attributes
     ----------
@@ -26,8 +28,11 @@ class Meanings:
     revisions : how often a batch showed a column's type to be other than earlier ones would suggest
     """
 
-    def __init__(self, target: str | None, as_typed: set[str], decimal: str | None, separator: str) -> None:
+    def __init__(
+        self, target: str | None, as_typed: set[str], decimal: str | None, separator: str, only_numbers: bool
+    ) -> None:
         self._target, self.as_typed, self._decimal, self._separator = target, as_typed, decimal, separator
+        self._only_numbers = only_numbers
         self._kinds: dict[str, str] = {}
         self._certain_marks: set[str] = set()
         self._fractional: set[str] = set()
@@ -47,6 +52,8 @@ class Meanings:
                 converted[name] = column.literal()
             elif self._kinds.get(name) == TEXT:
                 converted[name] = column.words()
+            elif self._kinds.get(name) == BOOLEAN:
+                converted[name] = self._booleans(name, column)
             elif self._kinds.get(name, ".") in NOTATIONS:
                 converted[name] = self._numbers(name, numerals[name], locate)
             else:
@@ -75,7 +82,10 @@ class Meanings:
                             "thousands. Say which the decimal mark is with --decimal . or --decimal ,"
                         )
                 possible = {"."}
-            self._kinds[name] = next(iter(possible), None) or date_form(numerals[name].cells) or TEXT
+            if not possible and not self._only_numbers:
+                figures = numerals[name].cells
+                possible = {BOOLEAN if _are_booleans(figures) else date_form(figures) or TEXT}
+            self._kinds[name] = next(iter(possible), TEXT)
 
     def _numbers(self, name: str, column: Numerals, locate: Locate) -> Any:
         point = self._kinds.get(name, ".")
@@ -99,11 +109,21 @@ class Meanings:
         self.long_integers[name] = integers.type
         return integers
 
+    def _booleans(self, name: str, column: Cells) -> Any:
+        if _are_booleans(figures := column.figures()):
+            return pc.equal(pc.ascii_lower(figures), "true")
+        self._kinds[name] = TEXT
+        return column.words()
+
     def _dates(self, name: str, column: Numerals, locate: Locate) -> Any:
         dates, row = as_dates(column.cells, self._kinds[name])
         if row >= 0:
             raise _misfit(name, column, row, locate, "dates")
         return dates
+
+
+def _are_booleans(figures: Any) -> bool:
+    return pc.all(pc.is_in(pc.ascii_lower(figures), pa.array(["true", "false", None])), min_count=0).as_py()
 
 
 def _cell(name: str, column: Numerals, row: int, locate: Locate) -> str:

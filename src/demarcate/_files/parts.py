@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from demarcate._errors import InputError
 from demarcate._files.formats import FORMATS
 from demarcate._files.writing import replacing, sole_writer
 
-FORMAT = 1
+FORMAT = 2
 _OWN_FILE = re.compile(r"\.?(rows|sha256)-\d+-\d+(\..*)?|\.job\..*")
 
 
@@ -27,6 +28,15 @@ class _Part:
 
     rows: range
     digest: str
+
+
+def stored_format(output: Path, restart: bool) -> int:
+    """1 if a run would resume a job in that format, whose rules and columns it must then keep. Otherwise FORMAT."""
+    with suppress(OSError, ValueError, KeyError, TypeError):  # `Parts` names what is wrong
+        folder = _folder(output)
+        if not restart and json.loads((folder / "job.json").read_bytes())["format"] == 1 and any(folder.glob("rows-*")):
+            return 1
+    return FORMAT
 
 
 @contextmanager
@@ -46,10 +56,11 @@ class Parts:
     """
 
     def __init__(self, output: Path, job: dict[str, Any], restart: bool) -> None:
-        self.output, self.folder = output, output.with_name(f"{output.name}.partial")
+        self.output, self.folder = output, _folder(output)
         self._ending, self._note = output.suffix.lower(), self.folder / "job.json"
-        self._format = FORMATS[self._ending]
+        self._codec = FORMATS[self._ending]
         self._job = json.loads(json.dumps({"format": FORMAT, **job}, default=str))
+        self.format: int = self._job["format"]
         self._parts: list[_Part] = []
         self.statuses: Counter[str] = Counter()
         self.rejected = 0
@@ -84,9 +95,9 @@ class Parts:
         return [range(start, stop) for start, stop in zip(starts, stops, strict=True) if start < stop]
 
     def add(self, table: pa.Table) -> None:
-        """Store consecutive rows, numbered in the column `row`."""
-        first, content = table["row"][0].as_py(), self._format.encode(table)
-        part = _Part(range(first, first + len(table)), _digest(content))
+        """Store consecutive rows, numbered in the column `row`. A row with several routes comes several times."""
+        first, content = table["row"][0].as_py(), self._codec.encode(table)
+        part = _Part(range(first, table["row"][-1].as_py() + 1), _digest(content))
         if not self._note.exists():
             self.folder.mkdir(exist_ok=True)
             with replacing(self._note) as scratch:
@@ -101,7 +112,7 @@ class Parts:
         if self.missing(count) or self.done != count:
             raise InputError(f"The table had {count:,} rows, and now it gave {self.done:,}. Run it again.")
         with replacing(self.output) as scratch:
-            self._format.join(map(self._content, sorted(self._parts, key=lambda part: part.rows.start)), scratch)
+            self._codec.join(map(self._content, sorted(self._parts, key=lambda part: part.rows.start)), scratch)
         self._remove()
 
     def _require_same_job(self) -> None:
@@ -113,7 +124,7 @@ class Parts:
                 f"{self.folder.name} holds rows, but its job.json, which says what they answer, is missing or damaged. "
                 "Pass --restart to discard them."
             ) from None
-        if version != FORMAT:
+        if version not in (1, FORMAT):
             raise InputError(
                 f"{self.folder.name} is in format {version}, from another version of demarcate. Finish it with that "
                 "version, or pass --restart to discard its rows."
@@ -128,8 +139,9 @@ class Parts:
         checksum = self._checksum(rows)
         if checksum.exists() and checksum.read_bytes() != _digest(content).encode():
             return None
-        table = self._format.decode(content, schema)
-        return table if table is not None and np.array_equal(table["row"], np.arange(rows.start, rows.stop)) else None
+        table = self._codec.decode(content, schema)
+        whole = table is not None and np.array_equal(_first_routes(table)["row"], np.arange(rows.start, rows.stop))
+        return table if whole else None
 
     def _content(self, part: _Part) -> bytes:
         file = self._file(part.rows)
@@ -142,7 +154,8 @@ class Parts:
 
     def _count(self, part: _Part, table: pa.Table) -> None:
         self._parts.append(part)
-        self.statuses.update({each["values"]: each["counts"] for each in table["status"].value_counts().to_pylist()})
+        counts = _first_routes(table)["status"].value_counts().to_pylist()
+        self.statuses.update({each["values"]: each["counts"] for each in counts})
 
     def _stored(self) -> list[range]:
         """The rows that the files claim by their names, in order, and the longest of those that start alike first."""
@@ -164,6 +177,14 @@ class Parts:
         self._note.unlink(missing_ok=True)
         with suppress(OSError):
             self.folder.rmdir()
+
+
+def _first_routes(table: pa.Table) -> pa.Table:
+    return table.filter(pc.equal(table["route"], 1)) if table.column_names[1] == "route" else table
+
+
+def _folder(output: Path) -> Path:
+    return output.with_name(f"{output.name}.partial")
 
 
 def _span(rows: range) -> str:

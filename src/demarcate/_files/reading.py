@@ -46,7 +46,8 @@ class TableFile:
     """CSV, TSV, Parquet or a workbook. The cells of `target` and of the `text` columns stay as typed.
 
     The index of every frame holds the file's row numbers, which count from 1 below the header. `header` says whether
-    there is one, where the file is not to decide. `notes` tell the user what was decided for them.
+    there is one, where the file is not to decide. With `only_numbers`, dates and booleans stay text.
+    `notes` tell the user what was decided for them.
     """
 
     def __init__(
@@ -56,6 +57,7 @@ class TableFile:
         text: Sequence[str] = (),
         decimal: str | None = None,
         header: bool | None = None,
+        only_numbers: bool = False,
     ) -> None:
         if not path.is_file():
             raise InputError(f"There is no file {str(path)!r}. Check the name and the folder.")
@@ -78,7 +80,7 @@ class TableFile:
             raise InputError(f"{path.name} has several columns named {listing(repeated)}. Rename them.")
         self.target = None if target is None else self.column(target)
         separator = "," if self._source is None else self._source.separator
-        self._meanings = Meanings(self.target, {*map(self.column, text)}, decimal, separator)
+        self._meanings = Meanings(self.target, {*map(self.column, text)}, decimal, separator, only_numbers)
 
     @property
     def revisions(self) -> int:

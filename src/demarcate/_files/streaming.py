@@ -10,6 +10,8 @@ import pandas as pd
 
 from demarcate._api.nearest import NearestJob, nearest
 from demarcate._api.pacing import Pace
+from demarcate._domain.domain import Domain
+from demarcate._files.domains import domain_of_file
 from demarcate._files.formats import FORMATS
 from demarcate._files.identity import file_digest, model_digest, value_digest
 from demarcate._files.layout import Layout
@@ -21,8 +23,8 @@ from demarcate._files.writing import check_destination
 from demarcate._progress import progress
 
 _SECONDS_PER_PART = 2.0
-_LISTS_OF_COLUMNS = ("fixed", "increase", "decrease", "whole")
-_MAPPINGS_OF_COLUMNS = ("scale", "limits")
+_LISTS_OF_COLUMNS = ("fixed", "increase", "decrease", "whole", "movable")
+_MAPPINGS_OF_COLUMNS = ("scale", "limits", "step")
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,11 @@ class NearestFile:
 
     Attributes
     ----------
-    path, rows : the file, and how many rows it has
-    statuses : how many of them have each status
+    path, rows : the file, and how many rows of the table it answers
+    statuses : how many of them have each status, on their first route
     resumed : how many an earlier run had finished
     held : the columns that were held fixed because floats would round their integers
-    measure, reason : as for `Nearest`
+    domain, measure, reason : as for `Nearest`
     """
 
     path: Path
@@ -43,6 +45,7 @@ class NearestFile:
     statuses: Counter[str]
     resumed: int
     held: list[str]
+    domain: Domain
     measure: str
     reason: str | None
 
@@ -70,7 +73,7 @@ def nearest_file(
     columns : the model's columns in its order, if it does not know their names; by default all
     text : columns to read as categories, exactly as typed
     decimal, header : the decimal mark, and whether there is a header, where the file leaves those open
-    options : as for `nearest`; `data` is by default a sample of the table
+    options : as for `nearest`; `data` is by default a sample of the table, and the domain that of all of it
     """
     table, destination = Path(table), Path(destination)
     check_destination(destination, FORMATS, table)
@@ -90,23 +93,30 @@ def prepare_job(model: Any, survey: Survey, options: Mapping[str, Any]) -> Neare
     defaults = nearest.__kwdefaults__ or {}
     if unknown := options.keys() - defaults.keys():
         raise TypeError(f"nearest_file() got an unexpected keyword argument {min(unknown)!r}")
-    rules = {**defaults, **options}
-    for name in _LISTS_OF_COLUMNS:
-        rules[name] = [*map(survey.key, [rules[name]] if isinstance(rules[name], str) else rules[name] or ())]
-    for name in _MAPPINGS_OF_COLUMNS:
-        if isinstance(rules[name], Mapping):
-            rules[name] = {survey.key(column): value for column, value in rules[name].items()}
-    rules["fixed"] += map(survey.key, survey.long_integers)
-    rows, data = survey.rows(survey.sample), rules.pop("data")
-    reading = {name: rules.pop(name) for name in ("output", "classes")}
-    return NearestJob(model, rows, rows if data is None else data, reading=reading, **rules)
+    given = _with_model_keys({**defaults, **options}, survey)
+    given["fixed"] = [*(given["fixed"] or ()), *survey.keys(survey.long_integers)]
+    rows, data = survey.rows(survey.sample), given.pop("data")
+    if data is None and given["domain"] is None and len(rows) < survey.count:
+        given["domain"] = domain_of_file(survey)
+    reading = {name: given.pop(name) for name in ("output", "classes")}
+    return NearestJob(model, rows, rows if data is None else data, reading=reading, **given)
+
+
+def _with_model_keys(options: dict[str, Any], survey: Survey) -> dict[str, Any]:
+    keyed = {name: survey.keys(options[name]) for name in _LISTS_OF_COLUMNS if options[name] is not None}
+    mappings = {name: options[name] for name in _MAPPINGS_OF_COLUMNS if isinstance(options[name], Mapping)}
+    by_key = {name: dict(zip(map(survey.key, own), own.values(), strict=True)) for name, own in mappings.items()}
+    groups = options["one_hot"]
+    if groups and not isinstance(groups[0], str | int):
+        keyed["one_hot"] = [*map(survey.keys, groups)]
+    return options | keyed | by_key
 
 
 def write_nearest(
     job: NearestJob, survey: Survey, parts: Parts, recovered: Callable[[Parts], None] | None = None
 ) -> NearestFile:
     """Solve the rows that `parts` lacks, a few seconds' worth at a time. `recovered` is called before the first."""
-    layout = Layout(job.modelled, survey.sample[survey.names], survey.long_integers)
+    layout = Layout(job, survey, parts.format)
     parts.recover(layout.schema, survey.count)
     if recovered is not None:
         recovered(parts)
@@ -121,7 +131,7 @@ def write_nearest(
     parts.finish(survey.count)
     reason = job.workers.finder.reason
     return NearestFile(
-        parts.output, survey.count, parts.statuses, resumed, survey.long_integers, str(job.costs), reason
+        parts.output, survey.count, parts.statuses, resumed, survey.long_integers, job.domain, str(job.costs), reason
     )
 
 

@@ -21,7 +21,8 @@ _ALWAYS_KEPT = -1.0
 class Survey:
     """A `sample` of a file's `columns` that has every category, and the `count` of its rows.
 
-    `names` are the columns that a model takes, and `known` says how if it was fitted elsewhere.
+    `names` are the columns that a model takes, and `known` says how if it was fitted elsewhere. `ids` are
+    others, which go to the output as they are.
     """
 
     file: TableFile
@@ -30,6 +31,7 @@ class Survey:
     count: int
     names: list[str]
     known: ModelColumns | None = None
+    ids: Sequence[str] = ()
 
     @classmethod
     def of(cls, file: TableFile, columns: Sequence[str] | None) -> "Survey":
@@ -42,9 +44,9 @@ class Survey:
             if file.revisions == revisions:
                 return cls(file, columns, sample, count, list(sample))
 
-    def for_model(self, names: list[str], known: ModelColumns | None = None) -> "Survey":
+    def for_model(self, names: list[str], known: ModelColumns | None = None, ids: Sequence[str] = ()) -> "Survey":
         require_within(self.sample[names])
-        return replace(self, names=names, known=known)
+        return replace(self, names=names, known=known, ids=ids)
 
     @property
     def long_integers(self) -> list[str]:
@@ -60,6 +62,12 @@ class Survey:
         measured = [name for name in self.long_integers if self.known is None or name not in self.known.categories]
         frame = frame.astype(dict.fromkeys(measured, float)) if measured else frame
         return frame[self.names] if self.known is None else self.known.rows(frame)
+
+    def keys(self, columns: Any) -> list[Any]:
+        """What the model calls one column or several, without the ids, which never change."""
+        listed = [columns] if isinstance(columns, str | int) else columns
+        named = [match_column(each, [*self.names, *self.ids]) if isinstance(each, str) else each for each in listed]
+        return [self.key(column) for column in named if column not in self.ids]
 
     def key(self, column: Any) -> Any:
         """What the model calls a column that the user names. A position stays as it is."""
