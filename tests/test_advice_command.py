@@ -46,6 +46,7 @@ def test_default_answers_are_possible(model, table, capsys):
     assert report["measure"] == "L1 distance in standard deviations" and report["statuses"] == {"optimal": 48}
     assert written[report["ids"]].equals(table[report["ids"]]) and (written[JOBS].sum(axis=1) == 1).all()
     assert ((numbers % 1 == 0) & (numbers >= table[NUMBERS].min()) & (numbers <= table[NUMBERS].max())).all(axis=None)
+    assert (written["probability"] >= 0.5).all()
 
 
 def test_pure_geometry():
@@ -61,6 +62,23 @@ def test_requests(table):
     assert len(ruled) and (ruled["debt"] <= ruled["income"] / 8).all() and (ruled["years"] >= 3).all()
     assert advice("--limits", "0:60", "--one-hot", ",".join(JOBS))[NUMBERS].max(axis=None) == 60
     assert (advice("--one-hot", "none", model="logistic")[JOBS].sum(axis=1) != 1).any()
+    assert (advice("--threshold", "0.9", model="logistic")["probability"] >= 0.9).all()
+
+
+def test_a_dummy_that_the_model_met_only_at_zero(table):
+    frame = pd.read_csv("t.csv").assign(job_rare=False)
+    frame.loc[5, [*JOBS, "job_rare", "risk"]] = False, False, False, True, None
+    frame.to_csv("t.csv", index=False)
+    written = advice(model="logistic")
+    assert (written[[*JOBS, "job_rare"]].sum(axis=1) == 1).all() and not written["job_rare"].drop(5).any()
+
+
+def test_routes_differ(table):
+    written = advice("--count", "3", model="logistic")
+    for _, routes in written.groupby("row"):
+        assert routes["route"].tolist() == list(range(1, len(routes) + 1))
+        assert routes["distance"].is_monotonic_increasing and not (changes(routes, table) != 0).duplicated().any()
+    assert written["route"].max() == 3 and written["row"].nunique() == 48
 
 
 def test_the_domain_is_that_of_the_whole_file(monkeypatch):

@@ -111,6 +111,15 @@ def test_a_job_in_format_1_keeps_the_defaults_that_it_began_with(capsys):
     assert main(command) == 0 and "standard deviations" in capsys.readouterr().out
 
 
+def test_routes_resume_with_their_rows(monkeypatch):
+    assert run("whole.csv", "--count", "2") == 0
+    parts = interrupted("a.csv", monkeypatch, "--count", "2")
+    assert json.loads(Path("a.csv.partial/job.json").read_text())["format"] == 2
+    parts[1].unlink()
+    assert run("a.csv", "--count", "2") == 0 and (written := read("a.csv")).equals(read("whole.csv"))
+    assert written["row"][written["route"] == 1].tolist() == ROWS and len(written) > 30
+
+
 @pytest.mark.parametrize("more", [[], ["--restart"]])
 def test_a_second_run_is_refused_and_harms_nothing(more, monkeypatch, capsys):
     statuses = []

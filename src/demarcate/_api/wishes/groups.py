@@ -13,6 +13,7 @@ from demarcate._forms.moves import Moves
 from demarcate._forms.view import Predictor
 from demarcate._tables.schema import Schema
 from demarcate._tables.table import Table
+from demarcate._types import Array
 
 
 def state_groups(wishes: Wishes, domain: Domain, seen: list[Table]) -> None:
@@ -47,7 +48,7 @@ def fold_groups(predictor: Predictor, moves: Moves, domain: Domain, held: list[i
                 arrays[name][own] = value
             arrays["fixed"][first], arrays["categorical"][first] = False, True
             allowed = {position: codes for position, codes in allowed.items() if position not in own}
-            allowed[first] = np.arange(len(own) + group.may_be_empty)
+            allowed[first] = _choices(predictor.schema, moves, group)
     float32 = moves.float32[~(arrays["fixed"] | arrays["categorical"])[moves.float32]]
     return folded_predictor(predictor, moving), replace(moves, allowed=allowed, float32=float32, **arrays)
 
@@ -67,9 +68,21 @@ def one_hot_groups(schema: Schema, domain: Domain) -> list[Group]:
     return groups
 
 
+def _choices(schema: Schema, moves: Moves, group: Group) -> Array:
+    """Which column may hold the 1. An encoder may have met a rare one only at 0."""
+    codes = np.arange(len(group.positions) + group.may_be_empty)
+    possible = np.ones(len(codes), dtype=bool)
+    for place, position in enumerate(group.positions):
+        if position in moves.allowed:
+            known = [*map(schema.columns[position].decode, moves.allowed[position])]
+            possible &= np.where(codes == place, 1 in known, 0 in known)
+    return codes[possible]
+
+
 def _require_plain(schema: Schema, moves: Moves, positions: list[int]) -> None:
     for position in positions:
-        narrowed = moves.low[position] > 0 or moves.high[position] < 1 or len(moves.allowed.get(position, (0, 1))) < 2
+        listed = np.isfinite(moves.high[position]) and len(moves.allowed.get(position, (0, 1))) < 2
+        narrowed = moves.low[position] > 0 or moves.high[position] < 1 or listed
         if narrowed or moves.direction[position] or moves.rules.weights[:, position].any():
             raise InputError(
                 f"{schema.keys[position]!r} is in a one-hot group, so it takes no limit, direction or rule of its own. "
