@@ -19,7 +19,7 @@ Locate = Callable[[int], str]
 
 
 class Meanings:
-    """The first values of a column settle its kind: TEXT, BOOLEAN, the form of its dates, or the decimal mark of its numbers.
+    """The first values of a column settle its kind: TEXT, BOOLEAN, a form of dates, or the decimal mark of numbers.
 
     Attributes
     ----------
