@@ -17,7 +17,7 @@ from demarcate._types import Array
 FINE_GAP, COARSE_GAP = 1e-7, 5e-5
 """A branch is dropped once its bound is this near the best cost: at first, and after `_FINE_NODES`."""
 
-_FINE_NODES = 500
+_FINE_NODES = 12
 _A_TRACE = 1e-300
 """The least amount of an item that counts as changed, on the branch where it does."""
 
