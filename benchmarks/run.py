@@ -23,6 +23,7 @@ GROUPS = {
     "others": "distances",
     "networks": "distances",
     "thresholds": "advice_threshold",
+    "linear_advice": "advice_linear",
     "pages": "pages",
 }
 

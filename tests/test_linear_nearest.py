@@ -45,8 +45,8 @@ def test_a_whole_column_in_the_billions(top):
     X = pd.DataFrame({"revenue": rng.integers(0, top, 500), "ratio": rng.random(500)})
     model = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, X.revenue / top * 3 - X.ratio * 2 > 0.5)
     scores, slopes = np.abs(model.decision_function(X[:5])), model[1].coef_[0]
-    alone = dm.nearest(model, X[:5], data=X, whole=["revenue"], fixed=["ratio"])
-    both = dm.nearest(model, X[:5], data=X, whole=["revenue"], scale="std")
+    alone = dm.nearest(model, X[:5], domain="free", whole=["revenue"], fixed=["ratio"])
+    both = dm.nearest(model, X[:5], data=X, domain="free", norm=2, whole=["revenue"], scale="std")
     assert {*alone.status, *both.status} == {"optimal"}
     assert_allclose(alone.distance, np.ceil(scores / slopes[0] * model[0].scale_[0]), rtol=1e-7)
     assert_allclose(both.distance, scores / np.linalg.norm(slopes), rtol=1e-3 if top < 1e6 else 1e-7)
@@ -115,7 +115,7 @@ def test_categories_whole_numbers_and_a_free_column_against_brute_force(seed, no
     scale = {"town": rng.uniform(0.5, 3), "job": rng.uniform(0.5, 3), "children": 2.0, "income": unit}
     limits = {"children": (0, 5), "town": words["town"][int(rng.integers(3)) :]}
     rules = {"scale": scale, "limits": limits, "whole": "children", "target": 1 if aimed else None}
-    found = dm.nearest(model, X[:2], data=X, norm=norm, **rules)
+    found = dm.nearest(model, X[:2], data=X, domain="free", norm=norm, **rules)
     for n, row in X[:2].iterrows():
         grid = pd.DataFrame(product(limits["town"], words["job"], range(6), [row.income]), columns=X.columns)
         at, further = (model.decision_function(grid.assign(income=row.income + t * unit)) for t in (0, 1))

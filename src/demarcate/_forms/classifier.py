@@ -168,7 +168,7 @@ class Classifier:
                 f"{self.name} must give one label per row, but for {count} rows it gave shape "
                 f"{labels.shape}. Pass a model with a single target."
             )
-        numbered = labels.dtype.kind in "iu" and self.classes == list(range(len(self.classes)))
+        numbered = labels.dtype.kind in "biu" and self.classes == list(range(len(self.classes)))
         if numbered and len(labels) and labels.min() >= 0 and labels.max() < len(self.classes):
             return labels.ravel().astype(int, copy=False)
         distinct, position = factorize(labels.ravel())

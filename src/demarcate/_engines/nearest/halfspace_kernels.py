@@ -117,10 +117,12 @@ def _ends(x: Array, j: int, limits: Limits) -> tuple[float, float]:
 
 @inlined
 def _is_within(x: Array, point: Array, limits: Limits) -> bool:
+    """Within ends that hold for every row. A point beyond them may still be within its own row's."""
     outside = 0
     for j in range(len(x)):
-        low, high = _ends(x, j, limits)
-        outside += (point[j] < low) | (point[j] > high)
+        below = (point[j] < limits.low[j]) | (point[j] < limits.usual_low[j])
+        above = (point[j] > limits.high[j]) | (point[j] > limits.usual_high[j])
+        outside += below | above | ((point[j] - x[j]) * limits.direction[j] < 0)
     return outside == 0
 
 
