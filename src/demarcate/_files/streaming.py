@@ -121,15 +121,16 @@ def write_nearest(
     if recovered is not None:
         recovered(parts)
     resumed, pace = parts.done, Pace(_SECONDS_PER_PART, 2 * job.workers.count, SAMPLE_ROWS)
+    reason = None
     with progress("Finding nearest points") as report:
         for batch in _among(survey.batches(), parts.missing(survey.count)):
             for part in pace.parts(len(batch)):
                 chunk = batch.iloc[part]
                 result = job.run(job.modelled.with_rows(survey.rows(chunk), "the table"), quietly=True)
                 parts.add(layout.table(result, chunk))
+                reason = reason or result.reason
                 report(parts.done / survey.count)
     parts.finish(survey.count)
-    reason = job.workers.finder.reason
     return NearestFile(
         parts.output, survey.count, parts.statuses, resumed, survey.long_integers, job.domain, str(job.costs), reason
     )
