@@ -224,7 +224,7 @@ def test_every_sentence_about_the_penguins_flips_the_forest(fitted, capsys):
     assert (fitted[0].predict(typed) == written["original"]).all()
     typed = typed.astype(dict.fromkeys(typed.select_dtypes("number"), float))
     for row, sentence in enumerate(written["change"]):
-        changes, old, new = re.fullmatch(r"(.+) turns (\w+) into (\w+)", sentence).groups()
+        changes, old, new = re.fullmatch(r"(.+) turns (\w+) into (\w+)(?:; .*)?", sentence).groups()
         assert (old, new) == (written["original"][row], written["label"][row]) and old != new
         for name, value in re.findall(r"(\w+) \S+ → ([^,]+)", changes):
             typed.loc[row, name] = float(value) if typed[name].dtype == float else value

@@ -32,13 +32,14 @@ class Request:
         """A job in format 1 began with L2 in the columns' own units, and no domain."""
         if self.domain is not None:
             require_choice("--domain", self.domain, ("table", "free"))
+        groups = [group.split(",") for group in self.one_hot or () if group != "none"]
         options = asdict(self) | {
             "target": self.to,
             "domain": None if self.domain == "table" else self.domain,
             "scale": _scale(self.scale),
             "limits": _limits(self.limits),
             "step": _by_column(self.step, "--step"),
-            "one_hot": self.one_hot and [group.split(",") for group in self.one_hot if group != "none"],
+            "one_hot": groups if self.one_hot else None,
         }
         given = {name: value for name, value in options.items() if value is not None and name != "to"}
         return {"domain": "free", "norm": 2, "scale": 1} | given if stored_format == 1 else given
