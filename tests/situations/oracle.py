@@ -13,7 +13,9 @@ from situations.tables import FRAMES, NUMBERS, TIMES
 FOUND = ("optimal", "bounded")
 TRIES = 500
 SLACK = 1e-3  # of a distance
-SENTENCE = re.compile(r"(?P<changes>.+) (turns|keeps) (?P<old>-?\w+)( into (?P<new>-?\w+))?")
+SENTENCE = re.compile(
+    r"(?P<changes>.+) (turns|keeps) (?P<old>-?\w+)( into (?P<new>-?\w+))?(.* with probability (?P<chance>[\d.]+))?"
+)
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -163,6 +165,8 @@ def _check_sentence(rules, result, i, matrix, labels, chances):
         require(sentence["old"] == str(labels[0]), "false sentence", f"{said}, but it is {labels[0]}")
         works = (sentence["new"] or sentence["old"]) == str(labels[2]) and rules.reached(*labels[[0, 2]], chances[2])
         require(works, "false sentence", f"{said}, but that gives {labels[2]} with {chances[2]}")
+        if sentence["chance"]:
+            require(abs(float(sentence["chance"]) - chances[2]) < 0.0101, "false sentence", f"{said}, not {chances[2]}")
         broken = [rule for rule in rules.broken(matrix[0], matrix[2]) if not isinstance(rule, OtherRoute)]
         require(not broken, "illegal sentence", f"{said}, against {broken}")
 

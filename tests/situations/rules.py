@@ -9,8 +9,6 @@ import numpy as np
 
 from situations.tables import FRAMES, NUMBERS, pick
 
-NOT_BUILT = ("Steps", "AtMost", "Comparison", "threshold", "count")  # `nearest` does not honour these yet
-
 
 @dataclass
 class Fixed:
@@ -243,8 +241,6 @@ def draw_rules(rng, user, data):
     each = _draw_across_columns(rng, table) + [Fixed(p) for p in table.order if says_movable and _is_still(table, p)]
     strictness = pick(rng, (0, 0.3, 0.6, 0.9))
     each += [rule for p in range(len(scale)) if rng.random() < strictness for rule in _draw_for_column(rng, table, p)]
-    each = [rule for rule in each if type(rule).__name__ not in NOT_BUILT]
-    is_sure, wants_routes = is_sure and "threshold" not in NOT_BUILT, wants_routes and "count" not in NOT_BUILT
     return Rules(
         norm=pick(rng, (1, 2, np.inf)) if states_norm else 1 if has_usual_units else 2,
         measure=measure,
