@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from situations.oracle import FalseClaim, check_nearest
 from situations.questions import PER_MODEL
-from situations.rules import Between, Rules
+from situations.rules import Between, OtherRoute, Rules, Steps
 from situations.runs import run
 from situations.tables import Column, Table
 
@@ -47,6 +47,9 @@ def test_a_true_answer_passes():
         ({"town": 1}, "wrong distance"),
         ({"printed": "2.999"}, "false sentence"),
         ({"rules": [Between(0, 0, 2)]}, "illegal point"),
+        ({"rules": [Steps(0, 2, 1e-12)]}, "illegal point"),
+        ({"rules": [OtherRoute([0])]}, "illegal point"),
+        ({"income": 6.0, "printed": "6", "rules": [Steps(0, 2, 1e-12)], "town_cost": 9}, "false optimal"),
         ({"rules": [Between(0, 0, 3.5)], "printed": "4"}, "illegal sentence"),
     ],
 )
