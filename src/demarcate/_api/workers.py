@@ -12,7 +12,6 @@ import numpy as np
 from demarcate._api.pacing import Pace
 from demarcate._engines.nearest.answers import Answers
 from demarcate._engines.nearest.confident import AnyFinder
-from demarcate._engines.nearest.searcher import Prover
 from demarcate._errors import InputError
 from demarcate._types import Array
 
@@ -34,7 +33,7 @@ class Workers:
             backend, configured = joblib.parallel.get_active_backend(prefer="threads")
             self.count = backend.effective_n_jobs(n_jobs or configured or backend.default_n_jobs)
         self._backend, self._shipped = backend, None
-        self._fewest = (finder.prover or Prover).fewest_rows
+        self._fewest = finder.fewest_rows
         self._pace = Pace(_SECONDS_PER_TASK, self._fewest, _MOST_PER_TASK)
         if hasattr(backend, "client"):
             import cloudpickle

@@ -37,6 +37,8 @@ class BlackBox:
 
 Form: TypeAlias = Linear | Duels | Trees | Network | Blend | BlackBox
 ScoreKind: TypeAlias = Literal["probability", "score"]
+Differentiate: TypeAlias = Callable[[Array], tuple[Array, Callable[[Array], Array]]]
+"""From rows to a score for each class, and to a function that gives the slopes of a weighted sum of those scores."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ class Classifier:
     as_input: Callable[[Rows], Rows] | None = None
     lead_at: Callable[[float], float] | None = None
     form_at: Callable[[Threshold], Form] | None = None
+    differentiate: Differentiate | None = None
     threshold: float | None = None
     settle: Callable[["Classifier", Rows], "Classifier"] | None = None
     live: bool = False

@@ -1,6 +1,6 @@
 """Piecewise-linear networks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -39,6 +39,11 @@ class Affine:
         for source, matrix in other.terms.items():
             terms[source] = terms[source] + matrix if source in terms else matrix
         return Affine(terms, self.bias + other.bias)
+
+    def add_slopes(self, weights: Array, slopes: list[Array]) -> None:
+        """Add the slopes of these values' weighted sum along each source."""
+        for source, matrix in self.terms.items():
+            slopes[source] += weights @ matrix
 
     def mapped(self, matrix: Any, bias: Array | float = 0.0) -> "Affine":
         """`matrix` times this, plus `bias`."""
@@ -93,11 +98,27 @@ class Network:
         return Network(self.layers, self.scores + Affine({}, np.array([0, -lead])), self.cut + lead)
 
     def scores_of(self, inputs: Array) -> Array:
+        return self.scores(self._sources(inputs))
+
+    def differentiate(self, inputs: Array) -> tuple[Array, Callable[[Array], Array]]:
+        """The scores, and a function from weights on those to the slopes along the inputs."""
+        sources = self._sources(inputs)
+
+        def slopes_of(weights: Array) -> Array:
+            slopes = [np.zeros(each.shape) for each in sources]
+            self.scores.add_slopes(weights, slopes)
+            for source, layer in reversed(list(enumerate(self.layers, 1))):
+                layer.z.add_slopes(slopes[source] * (sources[source] > 0) * (not layer.steps), slopes)
+            return slopes[0]
+
+        return self.scores(sources), slopes_of
+
+    def _sources(self, inputs: Array) -> list[Array]:
         sources = [inputs]
         for layer in self.layers:
             z = layer.z(sources)
             sources.append((z > 0).astype(float) if layer.steps else np.maximum(z, 0))
-        return self.scores(sources)
+        return sources
 
     def matrices(self) -> tuple[Array, Array, Array]:
         """All units and then all scores as rows: their weights on inputs and on units, and their biases."""

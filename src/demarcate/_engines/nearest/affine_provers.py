@@ -1,6 +1,7 @@
 """Provers for the forms that are made of affine maps of the inputs."""
 
 from abc import abstractmethod
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from demarcate._engines.nearest.answers import Outcome
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.effects import InputEffects
 from demarcate._engines.nearest.halfspace import ClosedForm
+from demarcate._engines.nearest.interval_bounds import interval_bounds
 from demarcate._engines.nearest.linear import LinearSearch
 from demarcate._engines.nearest.row_network import RowNetwork
 from demarcate._engines.nearest.searcher import Prover, Searcher
@@ -17,12 +19,21 @@ from demarcate._forms.moves import ANY_OTHER
 from demarcate._forms.network import Network, require_few_units
 from demarcate._types import Array
 
+_PRODUCTS_PER_SECOND = 1e10
+"""What one slow core does in large matrix products. A solver's factorisations run at a tenth of that."""
+
 
 class _AffineProver(Prover):
     fewest_rows = 1
 
     def __init__(self, searcher: Searcher) -> None:
-        self.searcher, self.effects = searcher, InputEffects(searcher.predictor, searcher.moves, searcher.fullest)
+        self.searcher = searcher
+        if searcher.predictor.classifier.features.steps or not searcher.predictor.schema.numeric:
+            _ = self.effects  # steps may rule out any proof, which must be known now
+
+    @cached_property
+    def effects(self) -> InputEffects:
+        return InputEffects(self.searcher.predictor, self.searcher.moves, self.searcher.fullest)
 
     def prove(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
         rows = np.flatnonzero(np.isfinite(inputs).all(axis=1))
@@ -61,14 +72,16 @@ class _UnitProver(_AffineProver):
     def _prove_finite(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
         from demarcate._engines.nearest.network_search import NetworkSearch
 
-        searcher, outcomes = self.searcher, []
-        known = [None] * len(values) if self.smooth else searcher.probe(values, own, clock)
+        searcher, outcomes, whole = self.searcher, [], clock.started(len(values))
+        known = [None] * len(values) if self.smooth else searcher.probe(values, own, clock.part(0.4))
         for row, examples in enumerate(searcher.examples(values, own)):
             network = self._network(Variables(self.effects, values[row], inputs[row]), known[row])
             if network is None:
                 outcomes.append(Outcome())
             else:
-                search = NetworkSearch(searcher.predictor, network, int(own[row]), clock.started())
+                search = NetworkSearch(
+                    searcher.predictor, network, int(own[row]), whole.shared_by(len(values) - row, clock.seconds)
+                )
                 outcomes.append(search.run(known[row], examples))
         return outcomes
 
@@ -81,8 +94,42 @@ class NetworkProver(_UnitProver):
     def __init__(self, form: Network, searcher: Searcher) -> None:
         require_few_units(form.units)
         super().__init__(searcher)
-        self.form, self.matrices = form, form.matrices()
+        self.form = form
         self.smooth = searcher.moves.continuous and not any(layer.steps for layer in form.layers)
+
+        # The seconds that the longest step which cannot be interrupted may take, in propagating and in solving.
+        units, columns = form.units, max(len(searcher.moves.numbers), 1)
+        self.per_bound = 4 * units**2 * (units + columns) / _PRODUCTS_PER_SECOND
+        per_piece = 500 * min(units, columns) ** 2 * max(units, columns) / _PRODUCTS_PER_SECOND
+        self.per_step = max(self.per_bound, per_piece, 0.001)
+
+    @cached_property
+    def matrices(self) -> tuple[Array, Array, Array]:
+        return self.form.matrices()
+
+    def _prove_finite(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
+        """Without the time for solvers, search first, and then bound with what is left."""
+        if clock.seconds > 10 * self.per_step or not len(values):
+            return super()._prove_finite(values, inputs, own, clock)
+        moves, whole, propagates = self.searcher.moves, clock.started(len(values)), clock.seconds > 20 * self.per_bound
+        by_intervals = whole.seconds > len(moves.numbers) ** 2 / 2e6  # what it takes to learn the columns' effects
+        points = self.searcher.probe(values, own, clock.part(0.6 if propagates else 0.85 if by_intervals else 1))
+        lower = np.zeros(len(values))
+        if propagates:
+            from demarcate._engines.nearest.network_search import NetworkSearch
+
+            for row, point in enumerate(points):
+                own_clock = whole.shared_by(len(values) - row, clock.seconds).part(0.8)
+                network = self._network(Variables(self.effects, values[row], inputs[row]), point)
+                lower[row] = NetworkSearch(self.searcher.predictor, network, int(own[row]), own_clock).bound(point)
+        elif by_intervals:
+            known = np.array(
+                [np.inf if p is None else moves.distance(p, row) for p, row in zip(points, values, strict=True)]
+            )
+            slopes = self.effects.slopes * moves.scale[moves.numbers]
+            lower = interval_bounds(self.form, slopes, moves, inputs, own, known, whole)
+            lower = np.minimum(lower, 1 / moves.scale[moves.categories].max(initial=1e-300))  # or a category changes
+        return [*map(Outcome, points, lower)]
 
     def _network(self, variables: Variables, known: Array | None) -> RowNetwork:
         return RowNetwork.of(self.form, self.matrices, variables)

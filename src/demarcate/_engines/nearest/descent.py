@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.halfspace import shortest_moves
 from demarcate._engines.nearest.row_network import RowNetwork
 from demarcate._types import Array
@@ -19,11 +20,13 @@ def random_starts(centre: Array, distance: float, norm: float, generator: np.ran
     return v
 
 
-def descend(network: RowNetwork, contests: Array, v: Array, low: Array, high: Array) -> Array:
+def descend(network: RowNetwork, contests: Array, v: Array, low: Array, high: Array, clock: Clock) -> Array:
     """The best move that each start meets, most promising first. Starts that meet none are left out."""
     v, starts, forced, norm = np.clip(v, low, high), np.arange(len(v)), np.clip(0, low, high), network.norm
     best, merit = v.copy(), np.full(len(v), np.inf)
     for step in range(_STEPS):
+        if step > 2 and clock.left(0.7) < 0:
+            break
         z = network.forward(v)
         leads = np.einsum("cjr,sr->scj", contests, z)
         # Some starts chase a class of their own, and the others whichever is closest to winning.

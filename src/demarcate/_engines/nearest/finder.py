@@ -33,6 +33,9 @@ from demarcate._forms.view import Predictor
 from demarcate._types import Array
 
 _SECONDS_WITHOUT_PROOF = 1.0
+_SHARE_OF_LAST_SEARCH = 0.1
+"""Of the time limit, for a row that has no point when its time is up."""
+
 _ATTACKED_OF_CLOSED_FORM = 16
 
 
@@ -60,6 +63,11 @@ class Finder:
         self.wider = None if self.unlisted.wider is None else Finder(*self.unlisted.wider, data, data_codes, time_limit)
         self.exposed = False
         self.time_limit = time_limit or (_SECONDS_WITHOUT_PROOF if self.prover is None else self.prover.time_limit)
+
+    @property
+    def fewest_rows(self) -> int:
+        """How many rows it is worth handing to a worker at once. Short limits are kept only by many together."""
+        return max((self.prover or Prover).fewest_rows, int(min(1 / self.time_limit, 256)))
 
     def _prepare_proofs(self, predictor: Predictor, data: Array, data_codes: Array) -> None:
         kind: Any = engine_for(predictor.classifier, "nearest")
@@ -146,7 +154,11 @@ class Finder:
 
         answers, lost, witnesses = self._attacked(values, own, outcomes)
         if len(lost):  # the claim is withdrawn, so only what the model itself answers is left
-            again = [*map(Outcome, self.searcher.probe(values[lost], own[lost], clock, witnesses))]
+            again = [
+                *map(
+                    Outcome, self.searcher.probe(values[lost], own[lost], clock.part(_SHARE_OF_LAST_SEARCH), witnesses)
+                )
+            ]
             exposed = answers.exposed[lost]
             answers[lost] = self._attacked(values[lost], own[lost], again)[0]
             answers.exposed[lost] = exposed
@@ -158,7 +170,7 @@ class Finder:
         return np.flatnonzero(~mixed) if self.prover is not None else np.empty(0, dtype=int)
 
     def _search(self, values: Array, own: Array, clock: Clock) -> list[Outcome]:
-        outcomes = [Outcome() for _ in values]
+        outcomes, whole = [Outcome() for _ in values], clock.started(len(values))
         rows = self._provable(values)
         if self.prover is not None and len(rows):
             proved = self.prover.prove(values[rows], self.predictor.inputs(values[rows]), own[rows], clock)
@@ -167,10 +179,13 @@ class Finder:
             ):
                 outcomes[row] = outcome
         rows = np.flatnonzero([outcome.point is None and not outcome.proved for outcome in outcomes])
-        for row, point in zip(rows, self.searcher.probe(values[rows], own[rows], clock), strict=True):
+        rest = whole.shared_by(len(rows), clock.seconds, least=_SHARE_OF_LAST_SEARCH * clock.seconds)
+        for row, point in zip(rows, self.searcher.probe(values[rows], own[rows], rest), strict=True):
             outcomes[row] = Outcome(point, outcomes[row].lower)
         return [
-            each if each.proved else ask_all_nearer(self.predictor, self.moves, row, code, each, clock.started())
+            each
+            if each.proved
+            else ask_all_nearer(self.predictor, self.moves, row, code, each, whole.shared_by(1, clock.seconds))
             for row, code, each in zip(values, own.tolist(), outcomes, strict=True)
         ]
 

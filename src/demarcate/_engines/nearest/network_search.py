@@ -50,6 +50,12 @@ class NetworkSearch:
                 self._descend(np.empty((0, len(self.variables))))
         return self._prove(lower)
 
+    def bound(self, known: Array | None) -> float:
+        """A lower bound by propagation alone."""
+        if known is not None:
+            self.best, self.distance = known, float(self.moves.distance(known, self.variables.row))
+        return self._propagated_bound() if len(self.variables) else 0.0
+
     def _estimate(self) -> float:
         """The distance if the model were as linear as it is at the row."""
         if self.best is not None:
@@ -68,7 +74,7 @@ class NetworkSearch:
         starts = np.vstack([np.zeros(len(variables)), np.nan_to_num(examples), scattered])
         low, high = (np.where(variables.coarse(estimate), centre, end) for end in (variables.low, variables.high))
         polished = 0
-        for v in descend(self.network, np.array(self.contests), starts, low, high):
+        for v in descend(self.network, np.array(self.contests), starts, low, high, self.clock):
             if polished == _POLISHED or (self.best is not None and self.clock.left() < 0):
                 break
             polished += self._polish_at(v)
@@ -141,7 +147,7 @@ class NetworkSearch:
         for attempt in range(40):
             radius = (low + high) / 2 if low else high / 2 ** (1 + attempt // 4)
             low, high = (low, radius) if self._contests_within(radius) else (radius, high)
-            if low and (high < 1.01 * low or self.clock.left() < 0):
+            if high < 1.01 * low or self.clock.left(1 if low else 1.1) < 0:
                 break
         return low
 

@@ -13,6 +13,11 @@ from demarcate._forms.view import Predictor
 from demarcate._types import Array, Rows
 
 _ROUNDS = 14
+"""A row is left alone after this many rounds, unless it gained more than `_GAIN` in the last few. Patience
+multiplies the rounds and divides the gain.
+"""
+
+_RECENT, _GAIN = 6, 0.005
 _RANDOM = 32
 _MIXES = np.array([1, 0.5, 0.2, 0.07, 0.02])[:, None, None]
 _STRETCHES = np.array([1.0001, 1.003, 1.02, 1.08])[:, None]
@@ -26,29 +31,49 @@ class Probing:
         self.predictor, self.moves, self.own, self.spread = predictor, moves, own, spread
         self.values, self.start = values[:, None], moves.legal(values, values)[:, None]
         self.best, self.distance = self.start[:, 0].copy(), np.full(len(values), np.inf)
-        self.generator = np.random.default_rng(0)
+        self.generator, self.active = np.random.default_rng(0), np.ones(len(values), bool)
         self.movable = np.isin(np.arange(values.shape[1]), moves.numbers)
 
-    def run(self, examples: Array, clock: Clock) -> list[Array | None]:
+    def run(self, examples: Array, clock: Clock, patience: float) -> list[Array | None]:
         """`examples` holds, for each row, some rows that have the class it is after."""
         self._offer(examples)
+        self._pull(1)
+        if clock.left(0.3) > 0 or np.isinf(self.distance).any():
+            self._scatter(clock)
+        self.generator = np.random.default_rng(1)
+        self._offer(self._other_categories(self.start))
+        history, longest = [self.distance.copy()], 0.0
+        while (left := clock.left()) > 1.5 * longest and self.active.any():
+            self._pull(2)
+            if clock.left() > 0:
+                self._offer(np.concatenate([self._along_boundary(), self._mutations()], axis=1))
+            history.append(self.distance.copy())
+            longest = max(longest, left - clock.left())
+            if len(history) > _ROUNDS * patience:
+                self.active &= self.distance < history[-int(_RECENT * patience)] * (1 - _GAIN / patience)
+        self.active[:] = True
+        for level in range(5):
+            if clock.left() > 0:
+                self._pull_by(level)
+        return [self._confirmed(row) if np.isfinite(self.distance[row]) else None for row in range(len(self.own))]
+
+    def _scatter(self, clock: Clock) -> None:
+        """Ask ever further from the start, along single columns and at random, until each row has a point."""
         single = (self.moves.numbers[:256, None] == np.arange(len(self.movable))) * self.spread
         for reach in 4.0 ** np.arange(-1, 9):
             noise = self._noise(2 * _RANDOM) * self.spread
-            around = self.start + reach * np.vstack([single, -single, noise, noise])
-            around[:, -2 * _RANDOM :] = self._recategorised(around[:, -2 * _RANDOM :], 0.4)
-            self._offer(np.where(np.isinf(self.distance)[:, None, None] | (reach < 2), around, np.nan))
-            if reach >= 1 and np.isfinite(self.distance).all():
-                break
-        self.generator = np.random.default_rng(1)
-        self._offer(self._other_categories(self.start))
-        for _ in range(_ROUNDS):
-            if clock.left() < 0:
-                break
-            self._pull(2)
-            self._offer(np.concatenate([self._along_boundary(), self._mutations()], axis=1))
-        self._pull(5)
-        return [self._confirmed(row) if np.isfinite(self.distance[row]) else None for row in range(len(self.own))]
+            around = self.start + reach * np.vstack([noise, noise, single, -single])
+            around[:, : 2 * _RANDOM] = self._recategorised(around[:, : 2 * _RANDOM], 0.4)
+            for first in range(0, around.shape[1], 4 * _RANDOM):
+                lacking = np.isinf(self.distance)
+                # Once time is short, only the random points are tried, and only for rows that have nothing yet.
+                if clock.left(0.5) < 0 and (first or not lacking.any()):
+                    break
+                self._offer(
+                    np.where(lacking[:, None, None] | (reach < 2), around[:, first : first + 4 * _RANDOM], np.nan)
+                )
+            if np.isfinite(self.distance).all() and (reach >= 1 or clock.left(0.5) < 0):
+                return
 
     def _noise(self, count: int) -> Array:
         return self.generator.normal(size=(count, len(self.movable))) * self.movable
@@ -82,7 +107,7 @@ class Probing:
         """Keep each row's nearest winning point. Candidates that are all NaN are passed over."""
         if not points.shape[1]:
             return
-        skipped = np.isnan(points).all(axis=2)
+        skipped = np.isnan(points).all(axis=2) | ~self.active[:, None]
         points = mended(self.moves, np.where(np.isnan(points), self.start, points), self.values)
         skipped |= ~self.moves.allows_together(points, self.values)
         distance = self.moves.distance(points, self.values)
@@ -96,7 +121,10 @@ class Probing:
 
     def _pull(self, times: int) -> None:
         for level in range(times):
-            self._offer(self._scaled(self.best[:, None], 1 - np.arange(1, 12)[:, None] / 12 ** (level + 1)))
+            self._pull_by(level)
+
+    def _pull_by(self, level: int) -> None:
+        self._offer(self._scaled(self.best[:, None], 1 - np.arange(1, 12)[:, None] / 12 ** (level + 1)))
 
     def _mutations(self) -> Array:
         best, random = self.best[:, None], self.generator

@@ -1,6 +1,7 @@
 """torch modules, read by watching the operators that one forward pass runs."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ def import_module(module: Any, request: Request) -> Classifier:
     form, ending, count, epsilon = _read(runner, output)
     return replace(
         from_network(type(module).__name__, runner, output, ending, form, count),
+        differentiate=None if output == "label" else partial(runner.differentiate, (output or ending) == "probability"),
         as_input=runner.as_input,
         width=int(np.prod(runner.shape)),
         epsilon=max(epsilon, torch.finfo(runner.dtype).eps),

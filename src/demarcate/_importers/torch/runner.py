@@ -2,7 +2,7 @@
 
 import io
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from demarcate._errors import InputError
+from demarcate._importers.torch.gradients import differentiated
 from demarcate._types import Array, Rows
 
 _NUMBERS_PER_BATCH = 200_000
@@ -62,8 +63,17 @@ class Runner:
 
     def __call__(self, rows: Rows) -> Array:
         with evaluating(self.module):
-            outputs = torch.cat([self._run(batch) for batch in self.as_input(rows).split(self.most)]).cpu()
+            outputs = self._run_all(self.as_input(rows)).cpu()
         return (outputs.double() if outputs.is_floating_point() else outputs).numpy()
+
+    def differentiate(self, as_probability: bool, rows: Array) -> tuple[Array, Callable[[Array], Array]]:
+        with evaluating(self.module):
+            return differentiated(self._run_all, self.as_input(rows), as_probability)
+
+    def _run_all(self, rows: Any) -> Any:
+        if len(rows) <= self.most:
+            return self._run(rows)
+        return torch.cat([self._run(batch.clone()) for batch in rows.split(self.most)])
 
     def _run(self, rows: Any) -> Any:
         filled = torch.cat([rows, rows[[-1] * (self.fewest - len(rows))]]) if len(rows) < self.fewest else rows
