@@ -37,6 +37,7 @@ class ConfidentFinder:
         self.plain = plain = Finder(predictor, moves, data, data_codes, time_limit)
         self.predictor, self.moves, self.data = predictor, moves, data[data_codes >= 0]
         self.prover, self.closed_form, self.keeps_to_grid = plain.prover, plain.closed_form, False
+        self.fewest_rows = plain.fewest_rows
         classes = len(predictor.classifier.classes)
         codes = range(classes) if moves.target == ANY_OTHER else [moves.target]
         self.goals = [Goal(predictor, code, threshold) for code in codes]
