@@ -104,3 +104,10 @@ def test_a_slow_model_is_asked_no_more_than_the_limit_allows(width, monkeypatch)
     monkeypatch.setattr(clock.stopwatch, "now", lambda: asked[0] / 1000)
     found = dm.nearest(ball, np.full((2, width), 0.01), domain="free", time_limit=1.5)
     assert set(found.status) == {"bounded"} and 0.6 < asked[0] / 1000 / (2 * 1.5) < 1.2
+
+
+def test_a_probability_to_reach():
+    model, twin = Bent(lambda scores: (3 * scores).sigmoid(), 1), linear_twin(1)
+    found = dm.nearest(model, ROWS, norm=2, threshold=0.9, **FREE)
+    beyond = np.sinh(np.log(9) / 3) / np.linalg.norm(WEIGHTS[0])
+    assert found.distance == pytest.approx(dm.nearest(twin, ROWS, norm=2, **FREE).distance + beyond, rel=0.01)

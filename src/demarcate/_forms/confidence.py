@@ -112,7 +112,19 @@ class Goal:
 
     def as_black_box(self, reason: str) -> Predictor:
         searched = self._with_form(BlackBox(reason))
-        return replace(searched, classifier=replace(searched.classifier, scorers={"score": self._excess}))
+        differentiate = None if self.predictor.classifier.differentiate is None else self._differentiate
+        guided = replace(searched.classifier, scorers={"score": self._excess}, differentiate=differentiate)
+        return replace(searched, classifier=guided)
+
+    def _differentiate(self, rows: Array) -> tuple[Array, Callable[[Array], Array]]:
+        """The threshold's log-odds against the class's own, from the logits behind a softmax."""
+        assert self.predictor.classifier.differentiate is not None
+        logits, slopes_of = self.predictor.classifier.differentiate(rows)
+        own = np.arange(logits.shape[1]) == self.code
+        rivals = np.logaddexp.reduce(logits[:, ~own], axis=1, keepdims=True)
+        scores = np.c_[np.full(len(rows), log_odds_of(max(self.threshold, 0.5))), logits[:, own] - rivals]
+        along_logits = np.where(own, 1.0, -np.exp(np.minimum(logits - rivals, 0)))
+        return scores, lambda weights: slopes_of(weights[:, 1:] * along_logits)
 
     def of_two_classes(self) -> Predictor | None:
         """With the form cut at the threshold, if the model says where that lies."""

@@ -28,7 +28,7 @@ def interval_bounds(
     ]
     upper = np.where(np.isfinite(known), known, 1.0)
     for _ in range(_HALVINGS):
-        if clock.left(1 if lower.all() else 1.1) < 0:
+        if clock.left() < 0 and lower.all():
             break
         radius = np.where(lower > 0, (lower + upper) / 2, upper / 4)
         middles, spreads = [inputs], [inputs]

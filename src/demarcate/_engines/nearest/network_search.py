@@ -147,7 +147,7 @@ class NetworkSearch:
         for attempt in range(40):
             radius = (low + high) / 2 if low else high / 2 ** (1 + attempt // 4)
             low, high = (low, radius) if self._contests_within(radius) else (radius, high)
-            if high < 1.01 * low or self.clock.left(1 if low else 1.1) < 0:
+            if low and (high < 1.01 * low or self.clock.left() < 0):
                 break
         return low
 

@@ -24,6 +24,7 @@ class RouteFinder:
         self.first = first = finder_for(moves)
         self.predictor, self.prover, self.keeps_to_grid = first.predictor, first.prover, first.keeps_to_grid
         self.closed_form = None  # later routes take too long for a whole batch at once
+        self.fewest_rows = first.fewest_rows
         self._holding: dict[frozenset[int], Any] = {}
 
     def solve(self, values: Array, answers: Answers | None = None, stop: threading.Event | None = None) -> Answers:
