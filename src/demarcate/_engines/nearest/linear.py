@@ -73,8 +73,8 @@ class LinearSearch:
         points, lower, settled = points[chosen, rows], lowers[chosen, rows], closed[chosen, rows]
         exists = np.isfinite(lower)
         clear = np.array([self.knapsack.clearance(each, points, values) >= CLEAR for each in leads])
-        clear = clear.all(axis=0) if aimed else clear[chosen, rows]
-        return Cheapest(points, lower, settled & (~exists | (clear & moves.allows_together(points, values))))
+        met = clear.all(axis=0) if aimed else clear[chosen, rows]
+        return Cheapest(points, lower, settled & (~exists | (met & moves.allows_together(points, values))))
 
     def run(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
         moves, classes = self.moves, len(self.form.bias)
