@@ -152,6 +152,7 @@ class GradientSearch:
 
     def _few_columns(self, rows: Array, move: Array, rivals: Array, low: Array, high: Array) -> tuple[Array, Array]:
         """A box in which `max_changes` columns move: those that must, and then those that promise most."""
+        assert self.moves.max_changes is not None
         slopes = self._linearised(rows, move, rivals)[1]
         promise = np.abs(slopes) * np.where(slopes > 0, high, -low).clip(0, 10)
         promise[(low > 0) | (high < 0)] = np.inf
