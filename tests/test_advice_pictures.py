@@ -107,6 +107,30 @@ def test_the_window_keeps_to_the_domain():
     assert "within the domain of 300 rows" in caption(dm.plot_distances(found))
 
 
+@pytest.mark.parametrize("own", ["bad", "good"])
+def test_a_threshold_is_the_dashed_line_that_the_point_reaches(own):
+    X, _, model = jobs(make_pipeline(StandardScaler(), LogisticRegression()))
+    row = X[(X.job_full == 1) & (model.predict(X) == own)][:1]
+    found = dm.nearest(model, row, data=X, threshold=0.6, movable=["years"], limits={"years": (-30, 60)})
+    display = dm.plot_nearest(found)
+    on_line = display.regions_.to_input(display.levels_.get_paths()[0].vertices)
+    np.testing.assert_allclose(model.predict_proba(on_line)[:, int(own == "bad")], 0.6, atol=1e-3)
+    assert "must reach a probability of 0.6" in caption(dm.plot_distances(found))
+
+
+def test_each_route_has_a_panel_and_a_bar():
+    X, y, model = jobs(CORES[1])
+    rows = X[(X.job_part == 1) & (X.years > 20)][:2]
+    routes = dm.nearest(model, rows, data=X, count=2, limits={"years": (0, 99)}).alternatives(1)
+    names = [f"row {rows.index[1]}, route {n}" for n in (1, 2)]
+    display = dm.plot_nearest(routes, X=X, y=y)
+    assert [ax.get_title() for ax in display.ax_] == names
+    for route, text in enumerate(display.caption_):
+        assert routes.describe(route, 4) in text.get_text().replace("\n", " ")
+    assert [tick.get_text() for tick in dm.plot_fragile(routes).ax_.get_yticklabels()] == names
+    assert_fits(display)
+
+
 def test_the_explorer_has_the_defaults_of_the_library():
     X, y, model = jobs(CORES[1])
     for rows, fitted in ((X, model), (X.to_numpy(), LogisticRegression(max_iter=20).fit(X.to_numpy(), y))):

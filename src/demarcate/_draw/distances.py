@@ -11,7 +11,7 @@ from demarcate._draw.display import Display
 from demarcate._draw.images import draw_image_changes
 from demarcate._draw.sheet import Picture
 from demarcate._errors import InputError
-from demarcate._scene.captions import counted
+from demarcate._scene.captions import counted, exact_text
 from demarcate._scene.change import answer_names, are_routes, change_scene, distance_note, image_change, within
 from demarcate._scene.images import image_layout
 from demarcate._scene.palette import MUTED, Fill, Style, styles_for
@@ -152,4 +152,5 @@ def _proof_notes(result: Nearest) -> list[str]:
     }
     counts = {meaning: int((result.status == status).sum()) for status, meaning in meanings.items()}
     tally = ", ".join(f"{count:,} {meaning}" for meaning, count in counts.items() if count)
-    return [f"Of {counted(len(result), 'route' if are_routes(result) else 'row')}{within(result)}: {tally}."]
+    goal = [] if result.threshold is None else [f"Each must reach a probability of {exact_text(result.threshold)}."]
+    return [f"Of {counted(len(result), 'route' if are_routes(result) else 'row')}{within(result)}: {tally}.", *goal]

@@ -37,16 +37,15 @@ class ImageChange:
 
 
 def are_routes(found: Nearest) -> bool:
-    """Whether these are different answers for one row, as `alternatives` gives."""
-    rows, points = found.modelled.table.values, found.values
-    same_row = np.array_equal(rows, np.broadcast_to(rows[0], rows.shape), equal_nan=True)
-    return same_row and not np.array_equal(points, np.broadcast_to(points[0], points.shape), equal_nan=True)
+    """Whether there are several answers for a row, as `alternatives` gives."""
+    return bool((found.route > 1).any())
 
 
 def answer_names(found: Nearest, rows: Array) -> list[str]:
-    if are_routes(found):
-        return [f"route {row % len(found) + 1}" for row in rows]
-    return [shortened(f"row {found.index[row]}") for row in rows]
+    names = [shortened(f"row {found.index[row]}") for row in rows]
+    return (
+        [f"{name}, route {n}" for name, n in zip(names, found.route[rows], strict=True)] if are_routes(found) else names
+    )
 
 
 def change_scene(found: Nearest, row: int, X: Rows | None, y: object) -> tuple[Scene, Regions]:
@@ -56,7 +55,9 @@ def change_scene(found: Nearest, row: int, X: Rows | None, y: object) -> tuple[S
     modelled = replace(found.modelled, table=no_rows) if X is None else found.modelled.with_rows(X)
     truth, view = read_truth(modelled, y), view_of_change(modelled, ends, found.scale, found.domain)
     result = divide_flat(modelled, view.section)
-    scene = regions_scene(result, place_rows(result, truth, axes=view.axes), Layers(normal=False))
+    scene = regions_scene(
+        result, place_rows(result, truth, axes=view.axes), Layers(levels=_goal(found, row), normal=False)
+    )
     caption = [f"{found.describe(row, _MOST_NAMED)}.", distance_note(found, row), *_view_notes(view)]
     start, end = places = change_places(found, row, result)
     away = 9 * np.sign(start - end) + [0, 9 * (start[1] == end[1])]
@@ -98,7 +99,7 @@ def distance_note(found: Nearest, row: int, rounded: bool = True) -> str:
     """The distance of the nearest point, and that of the `rounded` change if it reads differently."""
     least = format_value(float(found.distance[row]))
     shown = format_value(float(found.rounded_distance[row])) if rounded else least
-    best = "cheapest of its kind" if are_routes(found) and row else "nearest"
+    best = "cheapest of its kind" if found.route[row] > 1 else "nearest"
     proof = f"proved {best}" if found.status[row] == "optimal" else f"the {best} found"
     remark = "" if shown == least else f"; {shown} with the values rounded"
     return f"{found.measure}: {least}, {proof}{within(found)}{remark}."
@@ -107,6 +108,14 @@ def distance_note(found: Nearest, row: int, rounded: bool = True) -> str:
 def within(found: Nearest) -> str:
     """The words that say what a proof holds for."""
     return "" if found.domain.source == FREE else f" within {found.domain.source}"
+
+
+def _goal(found: Nearest, row: int) -> float | None:
+    """The level curve that a point had to reach. With two classes, levels are the second's probabilities."""
+    labels = found.modelled.classifier.labels
+    if found.threshold is None or not 0 < found.threshold < 1:
+        return None
+    return 1 - found.threshold if len(labels) == 2 and found.labels[row] == labels[0] else found.threshold
 
 
 def _ends(found: Nearest, row: int) -> Array:
