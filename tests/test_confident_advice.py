@@ -36,10 +36,10 @@ def table(classes):
     return X, ((X - 6) @ rng.normal(size=(3, classes)) + 1.5 * rng.normal(size=(400, classes))).argmax(axis=1)
 
 
-def cheapest(model, row, threshold, target):
+def cheapest(model, row, threshold, target, legal=True):
     labels, shares = model.predict(GRID), model.predict_proba(GRID)
     goal = labels != model.predict(row[None]) if target is None else labels == target
-    good = goal & (shares[np.arange(len(GRID)), labels].astype(float) >= threshold)
+    good = legal & goal & (shares[np.arange(len(GRID)), labels].astype(float) >= threshold)
     return np.abs(GRID - row).sum(axis=1)[good].min(initial=np.inf)
 
 
@@ -133,3 +133,17 @@ def test_going_further_can_undo_the_flip_only_within_the_domain(highest, warned)
     found = dm.nearest(model, X[20:21], limits={"income": (0, highest)})
     assert found.can_overshoot.tolist() == [warned]
     assert found.describe() == "income 20 → 40 turns bad into good" + "; going further can undo it" * warned
+
+
+@pytest.mark.parametrize(("name", "classes"), [("logistic", 2), ("logistic", 3), ("forest", 2), ("xgboost", 3)])
+def test_together_with_other_requests(name, classes):
+    X, y = table(classes)
+    model, rows = clone(MODELS[name]).fit(X, y), X[X[:, 1] <= X[:, 2] + 4][:4]
+    requests = {"max_changes": 2, "step": {0: 2}, "rules": "x2 <= x3 + 4", "count": 2}
+    found = dm.nearest(model, rows, data=X, norm=1, threshold=0.7, **requests)
+    for position, row in enumerate(rows):
+        legal = ((GRID != row).sum(axis=1) <= 2) & ((GRID - row)[:, 0] % 2 == 0) & (GRID[:, 1] <= GRID[:, 2] + 4)
+        assert found.distance[position] == cheapest(model, row, 0.7, None, legal)
+        routes = found.alternatives(position)
+        assert not (routes.probability < 0.7).any() and routes.threshold == 0.7
+    assert set(found.status) <= {"optimal", "unreachable"}

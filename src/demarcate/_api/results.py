@@ -97,9 +97,15 @@ class DividedView(ViewResult):
     def __init__(self, modelled: ModelledTable, section: Section, tolerance: float, reason: str | None) -> None:
         super().__init__(modelled, section)
         self.exact, self.tolerance, self.reason = reason is None, tolerance, reason
-        self.fidelity, classifier = _fidelity(self), modelled.classifier
+        classifier = modelled.classifier
+        if classifier.live:  # it may answer otherwise later
+            _ = self.fidelity
         self.threshold = classifier.threshold
         self.classes = list(ordered(classifier.labels) if classifier.open_classes else classifier.labels)
+
+    @cached_property
+    def fidelity(self) -> float | None:
+        return _fidelity(self)
 
     def label_at(self, xy: ArrayLike) -> Array:
         """The class at points of the view. The model itself is asked on a boundary and outside the window."""

@@ -58,7 +58,7 @@ def _last_before_switch(has_switched: Callable[[Array, Array], Array], guess: Ar
         unswitched = ~switched & (probes < after[open_splits, None])
         before[open_splits] = np.where(unswitched, probes, before[open_splits, None]).max(axis=1)
         open_splits = open_splits[before[open_splits] + 1 < after[open_splits]]
-        fan = int(np.clip(_PROBES_PER_ROUND // max(len(open_splits), 1), 7, 255))
+        fan = int(np.clip(_PROBES_PER_ROUND // max(len(open_splits), 1), 7, 1023))
         if first_round:  # most guesses that miss are still close, so step away from them geometrically
             strides = np.unique(np.geomspace(1, 2.0**61, (fan + 1) // 2 + 4).astype(np.int64))
             near = _ordinal(np.nan_to_num(guess[open_splits]))[:, None]

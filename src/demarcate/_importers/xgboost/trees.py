@@ -79,5 +79,7 @@ def _trees(trees: list[dict[str, Any]], tree_weights: Any, scores: dict[str, Any
 
 
 def listed_codes(tree: dict[str, Any]) -> dict[int, list[int]]:
+    if not tree["categories_nodes"]:
+        return {}
     spans = zip(tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True)
     return {node: tree["categories"][first : first + size] for node, first, size in spans}
