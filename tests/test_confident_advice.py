@@ -142,7 +142,7 @@ def test_together_with_other_requests(name, classes):
     requests = {"max_changes": 2, "step": {0: 2}, "rules": "x2 <= x3 + 4", "count": 2}
     found = dm.nearest(model, rows, data=X, norm=1, threshold=0.7, **requests)
     for position, row in enumerate(rows):
-        legal = ((GRID != row).sum(axis=1) <= 2) & ((GRID - row)[:, 0] % 2 == 0) & (GRID[:, 1] <= GRID[:, 2] + 4)
+        legal = ((row != GRID).sum(axis=1) <= 2) & ((GRID - row)[:, 0] % 2 == 0) & (GRID[:, 1] <= GRID[:, 2] + 4)
         assert found.distance[position] == cheapest(model, row, 0.7, None, legal)
         routes = found.alternatives(position)
         assert not (routes.probability < 0.7).any() and routes.threshold == 0.7
