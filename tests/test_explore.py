@@ -107,7 +107,7 @@ def test_hover_click_lock_and_probe(served, visit):
     tab.sees("caption", f"body_mass_g = {X.loc[row, 'body_mass_g']:.0f}")
     assert tab.data("arrows")["x_end"] == pytest.approx(expected.points["bill_length_mm"].tolist())
     tab.page.get_by_role("checkbox", name="bill_length_mm").check()
-    expect(tab.page.locator(".answer")).to_contain_text(re.compile("This turns(?!.*bill_length_mm)"))
+    tab.sees("answer", "No allowed change turns other into another class within the domain of 344 rows.")
     tab.press("Clear")
     tab.tick("Probe along a path")
     tab.sees("readout", "Class other")
