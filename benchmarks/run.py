@@ -24,6 +24,8 @@ GROUPS = {
     "networks": "distances",
     "thresholds": "advice_threshold",
     "linear_advice": "advice_linear",
+    "routes": "advice_routes",
+    "image_networks": "advice_networks",
     "pages": "pages",
 }
 

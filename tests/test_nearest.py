@@ -76,7 +76,7 @@ def encoded(estimator):
 
 
 def assert_matches_brute_force(model, X, rules, norm, grid, whole):
-    found = dm.nearest(model, X[:3], data=X, norm=norm, whole=["a", "b"] * whole, time_limit=30, **rules)
+    found = dm.nearest(model, X[:3], data=X, domain="free", norm=norm, whole=["a", "b"] * whole, time_limit=30, **rules)
     expected = np.array([brute_force(model, row, grid, rules, norm) for _, row in X[:3].iterrows()])
     assert found.status.tolist() == ["optimal" if np.isfinite(d) else "unreachable" for d in expected]
     assert_allclose(found.distance, expected, atol=1e-4)
@@ -166,7 +166,7 @@ def test_linear_closed_form_in_raw_units(norm, dual):
     X, y = load_breast_cancer(return_X_y=True)
     model = make_pipeline(preprocessing.StandardScaler(), PCA(8), LogisticRegression()).fit(X, y)
     w = model[2].coef_[0] @ model[1].components_
-    found = dm.nearest(model, X[:80], data=X, scale="std", norm=norm)
+    found = dm.nearest(model, X[:80], data=X, domain="free", scale="std", norm=norm)
     assert_allclose(found.distance, np.abs(model.decision_function(X[:80])) / np.linalg.norm(w, dual), rtol=1e-8)
     assert found.units == "standard deviations" and set(found.status) == {"optimal"}
     assert_confirmed(found, model.predict, X[:80])
@@ -217,7 +217,7 @@ def test_a_black_box_is_searched_and_says_so(norm, expected):
 def test_no_proof_survives_a_library_that_decides_differently(monkeypatch, shift):
     model = DecisionTreeClassifier().fit([[0.0], [10.0]], [0, 1])
     monkeypatch.setattr(DecisionTreeClassifier, "predict", lambda self, X: (X[:, 0] > 5 + shift).astype(int))
-    found = dm.nearest(model, [[0.0]], data=[[0.0], [10.0]])
+    found = dm.nearest(model, [[0.0]], data=[[0.0], [10.0]], domain="free")
     assert (found.status[0], found.lower[0]) == ("bounded", 0)
     assert found.distance[0] == pytest.approx(5 + shift, rel=1e-3)
 
@@ -226,7 +226,9 @@ def test_a_smooth_model_is_searched_well():
     X, y = blobs(2, spread=3)
     model = svm.SVC().fit(X, y)
     boundary = dm.regions(model, bounds=((-15, 15), (-15, 15))).boundaries[0, 1]
-    assert_allclose(dm.nearest(model, X[:20], data=X).distance, boundary.distance(shapely.points(X[:20])), atol=0.03)
+    assert_allclose(
+        dm.nearest(model, X[:20], data=X, domain="free").distance, boundary.distance(shapely.points(X[:20])), atol=0.03
+    )
 
 
 def test_combined_units():
@@ -241,8 +243,8 @@ def test_combined_units():
 def test_the_time_limit_leaves_a_point_and_a_bound(model):
     X, y = load_breast_cancer(return_X_y=True)
     X = preprocessing.scale(X)
-    hurried = dm.nearest(model.fit(X, y), X[:2], data=X, time_limit=1e-3)
-    patient = dm.nearest(model, X[:2], data=X, time_limit=0.5)
+    hurried = dm.nearest(model.fit(X, y), X[:2], data=X, domain="free", time_limit=1e-3)
+    patient = dm.nearest(model, X[:2], data=X, domain="free", time_limit=0.5)
     assert "bounded" in hurried.status and np.isfinite(hurried.distance).all()
     assert (
         (hurried.lower > 0).all()

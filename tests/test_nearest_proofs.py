@@ -173,4 +173,4 @@ def test_a_negative_value_reaches_lightgbm_s_zero_in_sparse_rows():
 def test_a_row_that_has_its_target_only_moves_into_the_limits():
     model = DecisionTreeClassifier().fit([[0], [9]], ["bad", "good"])
     found = dm.nearest(model, [[0]], target="bad", limits={0: (1, 9)})
-    assert found.describe() == "x₁ 0 → 1 keeps bad within the limits"
+    assert found.describe().startswith("x₁ 0 → 1 keeps bad within the limits")

@@ -47,7 +47,7 @@ def test_a_window_is_attacked_at_the_rows(monkeypatch):
 @pytest.mark.parametrize("kind", KINDS)
 def test_unreachable_is_attacked(monkeypatch, kind):
     model = kind().fit(ROWS, LABELS)
-    rules = {"data": ROWS, "limits": {0: (None, 1), 1: (-100, 100)}}
+    rules = {"data": ROWS, "domain": "free", "limits": {0: (None, 1), 1: (-100, 100)}}
     assert dm.nearest(model, ROWS[:1], **rules).status[0] == "unreachable"
     with_hidden_rule(monkeypatch, kind, lambda X: X[:, 1] < -20)
     found = dm.nearest(model, ROWS[:1], **rules)
@@ -58,7 +58,7 @@ def test_unreachable_is_attacked(monkeypatch, kind):
 def test_a_form_that_is_caught_at_one_row_proves_nothing_for_the_others(monkeypatch, kind):
     model = kind().fit(ROWS, LABELS)
     with_hidden_rule(monkeypatch, kind, lambda X: X[:, 1] < -3)
-    found = dm.nearest(model, [[0, 0], [4.5, 1]], data=ROWS)
+    found = dm.nearest(model, [[0, 0], [4.5, 1]], data=ROWS, domain="free")
     assert set(found.status) == {"bounded"} and not found.lower.any() and "disagrees" in found.reason
     assert found.distance == pytest.approx([3, 0.5], rel=0.01)
 
