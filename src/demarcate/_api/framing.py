@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from demarcate._api.modelled import ModelledTable, apply_model
+from demarcate._api.modelled import ModelledTable, apply_from_layer, apply_model
 from demarcate._api.pairs import MOST_BANDS, rank_pairs
 from demarcate._api.plane import Plane, fitted_plane
 from demarcate._errors import InputError, LimitError, listing
@@ -34,8 +34,11 @@ def apply_for_view(
     plane: Plane | None,
     output: Output | None = None,
     classes: ClassNames | None = None,
+    layer: str | None = None,
 ) -> ModelledTable:
     """Without `X`, the plane or the bounds tell which rows the model takes."""
+    if layer is not None:
+        return apply_from_layer(model, X, layer, output, classes)
     example = plane.origin_row if isinstance(plane, Plane) else None
     name = "The plane" if X is None else "X"
     return apply_model(model, X, output=output, classes=classes, extent=read_bounds(bounds), example=example, name=name)

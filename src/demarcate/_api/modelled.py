@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from demarcate._api.layers import InnerLayer
 from demarcate._errors import InputError, listing
 from demarcate._forms.classifier import BlackBox, Classifier
 from demarcate._forms.features import UNCHANGED, Lineage
@@ -32,12 +33,14 @@ _VARIED_ROWS = 64
 class ModelledTable:
     """`table` keeps the user's container, and `predictor` uses the one that the model needs.
 
-    `first_answers` holds varied rows and the codes that a live model first gave them.
+    `first_answers` holds varied rows and the codes that a live model first gave them. With a `layer`, the
+    table holds its outputs, and the model is the rest of the network.
     """
 
     predictor: Predictor
     table: Table
     first_answers: tuple[Array, Array] | None = None
+    layer: InnerLayer | None = None
 
     @property
     def classifier(self) -> Classifier:
@@ -100,6 +103,8 @@ class ModelledTable:
 
     def read(self, rows: Rows, name: str = "X") -> Table:
         """Read further rows with the same columns."""
+        if self.layer is not None and self.layer.takes(given := read_rows(rows, name=name)):
+            return self.layer.outputs(given)
         named = container_of(rows) != "array" and self.schema.keys != list(range(len(self.schema)))
         table = read_rows(rows, self.schema.keys if named else None, name)
         require_width(len(table.schema), len(self.schema), name)
@@ -123,7 +128,17 @@ class ModelledTable:
             raise InputError(
                 f"{name} has {listing(new)} in {column.name}, which the first rows lacked. Pass all at once."
             )
-        return replace(self, table=Table(self.schema, values, table.index))
+        layer = self.layer and replace(self.layer, source=read_rows(rows, name=name))
+        return replace(self, table=Table(self.schema, values, table.index), layer=layer)
+
+
+def apply_from_layer(
+    model: Any, X: Rows | None, name: str, output: Output | None, classes: ClassNames
+) -> ModelledTable:
+    layer = InnerLayer.of(model, name, X)
+    modelled = apply_model(layer.cut.rest, layer.cut.outputs(layer.source.values), output=output, classes=classes)
+    modelled = replace(modelled, table=replace(modelled.table, index=layer.source.index), layer=layer)
+    return modelled.with_classifier(replace(modelled.classifier, name=type(model).__name__))
 
 
 def apply_model(

@@ -28,6 +28,7 @@ def regions(
     at: Any = None,
     bounds: Bounds = None,
     plane: Plane | None = None,
+    layer: str | None = None,
     output: Output | None = None,
     classes: Sequence[Label] | None = None,
     threshold: float | None = None,
@@ -45,6 +46,7 @@ def regions(
     at : a row, or a mapping for some columns, at which the others are held; by default medians and modes
     bounds : a (low, high) or None for each axis; by default the range of X and 5% more on each side
     plane : a Plane to show instead of features
+    layer : the name of a torch submodule, whose output is then the space, and the rest of the network the model
     output : whether a function's single column is a "label", a "probability" or a "logit"
     classes : names for the classes of a model that only numbers them
     threshold : for two classes, the probability, or else the score, from which the second is given
@@ -63,7 +65,7 @@ def regions(
     >>> dm.regions(dm.Hyperplane([0, 0], 1)).boundaries
     {}
     """
-    modelled = with_threshold(apply_for_view(model, X, bounds, plane, output, classes), threshold)
+    modelled = with_threshold(apply_for_view(model, X, bounds, plane, output, classes, layer), threshold)
     return divide(modelled, choose_section(modelled, features, at, bounds, plane).on_threads(n_jobs), tolerance, exact)
 
 

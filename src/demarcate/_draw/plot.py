@@ -36,6 +36,7 @@ def plot(
     at: Any = None,
     bounds: Bounds = None,
     plane: Plane | None = None,
+    layer: str | None = None,
     ax: Any = None,
     shading: ScoreKind | None = None,
     levels: Sequence[float] | float | None = None,
@@ -79,13 +80,15 @@ def plot(
         scenes = evidence_scenes(model, title)
         results, several = [None] * len(scenes), len(scenes) > 1
     elif isinstance(model, Regions | Surfaces | Comparison):
-        if any(argument is not None for argument in (features, at, bounds, plane, threshold)):
-            raise InputError("A result already has its view, so leave out features, at, bounds, plane and threshold.")
+        if any(argument is not None for argument in (features, at, bounds, plane, layer, threshold)):
+            raise InputError("A result has its view, so leave out features, at, bounds, plane, layer and threshold.")
         scene, result = _scene_of_result(model, X, y, highlight, layers)
         scenes, results, several = [replace(scene, title=title or "")], [result], False
     else:
-        lineup = Lineup.of(model, lambda each: apply_for_view(each, X, bounds, plane, output, classes), y)
+        lineup = Lineup.of(model, lambda each: apply_for_view(each, X, bounds, plane, output, classes, layer), y)
         first, *others = (with_threshold(each, threshold) for each in lineup.models)
+        if others and layer is not None:
+            raise InputError("Each model's layer is a space of its own, so with layer= draw one model at a time.")
         section = choose_section(first, features, at, bounds, plane)
         results = [divide(first, section, tolerance, exact)]
         results += [divide(each, same_section(section, each), tolerance, exact) for each in others]

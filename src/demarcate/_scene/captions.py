@@ -96,6 +96,8 @@ def _method(result: DividedView) -> str:
 
 def _view(result: DividedView, placement: Placement) -> list[str]:
     view, values, sentences = result.section.view, list(result.held.items()), []
+    if layer := result.modelled.layer:
+        sentences.append(f"Seen from the layer {layer.name!r}, which has {counted(len(view.schema), 'output')}.")
     if not placement.columns:
         sentences.append(f"A plane through {len(view.flat.moving)} {'scaled ' if is_scaled(result) else ''}features.")
     if values:
