@@ -10,6 +10,8 @@ from situations.rules import Between, OtherRoute, Rules, Steps
 from situations.runs import run
 from situations.tables import Column, Table
 
+import demarcate as dm
+
 TABLE = Table((Column("income", "float"), Column("town", "text", categories=("York", "Hull", "Ely"))), "pandas", (0, 1))
 
 
@@ -17,6 +19,12 @@ TABLE = Table((Column("income", "float"), Column("town", "text", categories=("Yo
 def test_no_claim_is_false(model):
     outcomes = {outcome for _, outcome in run(range(model * PER_MODEL, model * PER_MODEL + 4))}
     assert not outcomes & {"false claims", "raw errors", "refusals"}
+
+
+@pytest.mark.parametrize("start", np.float32([1.0982181, 0.765836179, 0.1, 0.3]))
+def test_steps_in_a_float32_column_stop_at_the_first_that_flips(start):
+    result = dm.nearest(dm.Hyperplane([1, 0], 2), np.float32([[start, 0]]), step={0: 1}, fixed=[1])
+    assert result.status[0] == "optimal" and result.distance[0] == pytest.approx(np.ceil(start + 2))
 
 
 def check(income=3.0, town=0, status="optimal", original="bad", printed="3", town_cost=5, rules=()):

@@ -48,5 +48,5 @@ def report(outcomes):
         cells += [f"{part / whole:.1%}" if whole else "" for part, whole in ((proved, rows), (own["exact"], views))]
         cells += [f"{1000 * own['seconds'] / own['situations']:.0f}"]
         print(f"{family:18}" + "".join(f"{cell:>14}" for cell in cells))
-    print(", ".join(f"{count:,.0f} {outcome}" for outcome, count in sorted(total.items())))
+    print(", ".join(f"{count:,.0f} {outcome}" for outcome, count in sorted(total.items())), flush=True)
     return sum(total[failure] for failure in failures)

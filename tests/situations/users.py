@@ -30,7 +30,7 @@ class User:
         self.slanted = FAMILIES[self.family].slanted or "PCA" in repr(getattr(self.fitted.model, "steps", ""))
         # Behind a function of the user's own, a search may run for as long as it is let.
         opaque = self.table.of_kind(*TIMES) or self.table.columns[0].positive
-        self.time_limit = min(FAMILIES[self.family].time_limit, 0.05 if opaque else np.inf)
+        self.time_limit = min(FAMILIES[self.family].time_limit, 0.03 if opaque else np.inf)
         self.units = np.array([column.unit for column in self.table.columns])
 
     def predict(self, matrix, trimmed=False):

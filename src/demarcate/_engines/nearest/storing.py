@@ -21,6 +21,8 @@ def store(predictor: Predictor, moves: Moves, spread: Array, values: Array, answ
     rows = np.flatnonzero(np.isfinite(answers.distance) & ~lost)
     for nudge in _NUDGES:
         points, old = answers.points[rows], values[rows]
+        # A step from the row may lie a hair beyond its own float32, and would be lengthened by a whole further step.
+        points = np.where(moves.from_row, moves.on_grid(points, np.rint, old), points)
         with np.errstate(invalid="ignore"):
             outward = np.nan_to_num(np.sign(points - old)) * ~moves.categorical
             outward *= (moves.step == 0) | (nudge == _NUDGES[-1])
