@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from demarcate._api.cells import Cells, cells
     from demarcate._api.compare import Comparison, compare
     from demarcate._api.crossings import Crossings, crossings
+    from demarcate._api.maps import Map
     from demarcate._api.nearest import nearest
     from demarcate._api.nearest_result import Nearest
     from demarcate._api.plane import Plane
@@ -42,6 +43,7 @@ _HOMES = {
     "_api.crossings": ("Crossings", "crossings"),
     "_api.nearest": ("nearest",),
     "_api.nearest_result": ("Nearest",),
+    "_api.maps": ("Map",),
     "_api.plane": ("Plane",),
     "_api.regions": ("regions",),
     "_api.results": ("Regions", "Surfaces"),
@@ -76,6 +78,7 @@ __all__ = [
     "Hyperplane",
     "InputError",
     "LimitError",
+    "Map",
     "Nearest",
     "NearestFile",
     "Perceptron",

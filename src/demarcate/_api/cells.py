@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from demarcate._api.framing import Bounds, Features, apply_for_view, choose_section
+from demarcate._api.framing import Bounds, Features, Oblique, apply_for_view, choose_section
 from demarcate._api.modelled import ModelledTable
-from demarcate._api.plane import Plane
 from demarcate._api.results import ViewResult
 from demarcate._engines.table import engine_for
 from demarcate._errors import InputError, NotExact
@@ -77,7 +76,7 @@ def cells(
     features: Features = None,
     at: Any = None,
     bounds: Bounds = None,
-    plane: Plane | None = None,
+    plane: Oblique = None,
     output: Output | None = None,
     n_jobs: int | None = None,
 ) -> Cells:

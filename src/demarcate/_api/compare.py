@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import shapely
 
-from demarcate._api.framing import Bounds, Features, apply_for_view, choose_section
+from demarcate._api.framing import Bounds, Features, Oblique, apply_for_view, choose_section
 from demarcate._api.modelled import ModelledTable
 from demarcate._api.naming import named_alike, pair_off
-from demarcate._api.plane import Plane
 from demarcate._api.regions import TOLERANCE, divide_flat
 from demarcate._api.results import Regions, ViewResult
 from demarcate._api.threshold import with_threshold
 from demarcate._errors import InputError, listing
 from demarcate._forms.classifier import Classifier
+from demarcate._forms.folded_view import FoldedView
 from demarcate._forms.view import Section, View
 from demarcate._importers.functions import Output
 from demarcate._types import ClassNames, Label, Rows
@@ -59,7 +59,7 @@ def compare(
     features: Features = None,
     at: Any = None,
     bounds: Bounds = None,
-    plane: Plane | None = None,
+    plane: Oblique = None,
     output: Output | None = None,
     classes: ClassNames | None = None,
     threshold: float | None = None,
@@ -125,6 +125,8 @@ def same_section(section: Section, modelled: ModelledTable) -> Section:
         if column is own:
             flat.origin[place] = own.encode(source.decode(flat.origin[place]))
     schema = replace(schema, columns=tuple(columns))
+    if isinstance(view, FoldedView):
+        return Section.of(replace(modelled.predictor, schema=schema), view.reordered(schema, order), section.window)
     axes = None if view.axes is None else tuple(order.index(axis) for axis in view.axes)
     return Section.of(replace(modelled.predictor, schema=schema), View(schema, flat, view.names, axes), section.window)
 

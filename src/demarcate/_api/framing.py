@@ -3,10 +3,11 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from demarcate._api.maps import Map
 from demarcate._api.modelled import ModelledTable, apply_from_layer, apply_model
 from demarcate._api.pairs import MOST_BANDS, rank_pairs
 from demarcate._api.plane import Plane, fitted_plane
@@ -19,6 +20,7 @@ from demarcate._tables.times import in_days
 from demarcate._types import Array, ClassNames, ColumnKey, Rows
 
 Features: TypeAlias = Sequence[ColumnKey] | ColumnKey | None
+Oblique: TypeAlias = Plane | Map | Literal["map"] | None
 Bounds: TypeAlias = Sequence[Any] | Array | None
 
 PADDING = 0.05
@@ -31,7 +33,7 @@ def apply_for_view(
     model: Any,
     X: Rows | None,
     bounds: Bounds,
-    plane: Plane | None,
+    plane: Oblique,
     output: Output | None = None,
     classes: ClassNames | None = None,
     layer: str | None = None,
@@ -39,21 +41,25 @@ def apply_for_view(
     """Without `X`, the plane or the bounds tell which rows the model takes."""
     if layer is not None:
         return apply_from_layer(model, X, layer, output, classes)
-    example = plane.origin_row if isinstance(plane, Plane) else None
+    example = plane.origin_row if isinstance(plane, Plane) else plane.anchors if isinstance(plane, Map) else None
     name = "The plane" if X is None else "X"
-    return apply_model(model, X, output=output, classes=classes, extent=read_bounds(bounds), example=example, name=name)
+    extent = None if isinstance(plane, Map | str) else read_bounds(bounds)
+    modelled = apply_model(model, X, output=output, classes=classes, extent=extent, example=example, name=name)
+    return plane.with_its_categories(modelled) if isinstance(plane, Map) else modelled
 
 
 def choose_section(
-    modelled: ModelledTable, features: Features, at: Any, bounds: Bounds, plane: Plane | None = None, bands: bool = True
+    modelled: ModelledTable, features: Features, at: Any, bounds: Bounds, plane: Oblique = None, bands: bool = True
 ) -> Section:
     """`bands` allows a categorical axis in a view that is chosen here."""
     given = read_bounds(bounds)
     fixed = {} if at is None else read_row(at, modelled.schema, "at")
     if plane is not None:
-        if features is not None or not isinstance(plane, Plane):
-            raise InputError("plane must be a demarcate.Plane, and takes the place of features.")
-        return _on_plane(modelled, plane, fixed, given)
+        if features is not None or not (isinstance(plane, Plane | Map) or (isinstance(plane, str) and plane == "map")):
+            raise InputError('plane must be a demarcate.Plane, a Map or "map", and takes the place of features.')
+        if isinstance(plane, Plane):
+            return _on_plane(modelled, plane, fixed, given)
+        return on_map(modelled, plane if isinstance(plane, Map) else Map(modelled), fixed, given)
     everything = list(range(len(modelled.schema)))
     free = [p for p in everything if not (isinstance(at, Mapping) and p in fixed)] or everything
     if features is not None:
@@ -77,6 +83,15 @@ def choose_section(
 def along(modelled: ModelledTable, axes: Sequence[int], held: Array, given: Array | None = None) -> Section:
     view = View.along(modelled.predictor.schema, axes, held)
     return Section.of(modelled.predictor, view, window_for(modelled, view, given))
+
+
+def on_map(modelled: ModelledTable, folded: Map, fixed: Mapping[int, float], given: Array | None = None) -> Section:
+    """The whole of a map, or the part of it within the `given` bounds."""
+    square = np.tile([0.0, 1.0], (2, 1))
+    if given is not None and (len(given) != 2 or (given < 0).any() or (given > 1).any()):
+        raise InputError("A map runs from 0 to 1 along both axes, so bounds must be two pairs within that.")
+    window = square if given is None else np.where(np.isnan(given), square, given)
+    return Section.of(modelled.predictor, folded.view_for(modelled, fixed), window)
 
 
 def _on_plane(modelled: ModelledTable, plane: Plane, fixed: Mapping[int, float], given: Array | None) -> Section:

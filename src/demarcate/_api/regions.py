@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from demarcate._api.framing import Bounds, Features, apply_for_view, choose_section
+from demarcate._api.framing import Bounds, Features, Oblique, apply_for_view, choose_section
 from demarcate._api.modelled import ModelledTable
-from demarcate._api.plane import Plane
 from demarcate._api.results import Regions, Surfaces
 from demarcate._api.threshold import with_threshold
 from demarcate._engines.partition import partition
@@ -27,7 +26,7 @@ def regions(
     features: Features = None,
     at: Any = None,
     bounds: Bounds = None,
-    plane: Plane | None = None,
+    plane: Oblique = None,
     layer: str | None = None,
     output: Output | None = None,
     classes: Sequence[Label] | None = None,
@@ -45,7 +44,7 @@ def regions(
     features : one, two or three columns to show, by name or position; by default the most faithful
     at : a row, or a mapping for some columns, at which the others are held; by default medians and modes
     bounds : a (low, high) or None for each axis; by default the range of X and 5% more on each side
-    plane : a Plane to show instead of features
+    plane : a Plane, a Map or "map", to show instead of features
     layer : the name of a torch submodule, whose output is then the space, and the rest of the network the model
     output : whether a function's single column is a "label", a "probability" or a "logit"
     classes : names for the classes of a model that only numbers them

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from demarcate._api.modelled import UNJUDGED, ModelledTable
 from demarcate._engines.partition import Partition
 from demarcate._errors import InputError, NotExact, listing
+from demarcate._forms.spread import Spread
 from demarcate._forms.view import Section
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._geometry.intervals import Intervals
@@ -52,6 +53,18 @@ class ViewResult:
         moving[0, flat.moving] = np.nan  # a gap spreads to every member of a one-hot group that is an axis
         still = np.flatnonzero(~np.isnan(schema.unfold(moving)[0]))
         return {schema.keys[p]: schema.columns[p].decode(flat.origin[p]) for p in still}
+
+    @cached_property
+    def resemblance(self) -> float | None:
+        """The share of the rows' variance that the rows at their places keep. None without rows."""
+        view = self.section.view
+        if not len(self.modelled.table):
+            return None
+        values = Table(self.modelled.schema, self.modelled.sample).recoded(view.schema)
+        places = view.project(values)
+        if not (placed := np.isfinite(places).all(axis=1)).any():
+            return None
+        return Spread.of(Table(view.schema, values)).share_kept(values[placed], view.lift(places[placed]))
 
     def to_input(self, xy: ArrayLike) -> Rows:
         """The rows that points of the view stand for, in a form that the model accepts."""
@@ -116,6 +129,7 @@ class DividedView(ViewResult):
         self.modelled.require_unchanged()
         other = copy.copy(self)
         other.modelled = self.modelled.with_rows(X)
+        vars(other).pop("resemblance", None)
         other.fidelity = _fidelity(other)
         return other
 

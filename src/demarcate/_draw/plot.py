@@ -5,11 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from demarcate._api.compare import Comparison, same_section
-from demarcate._api.framing import Bounds, Features, along, apply_for_view, choose_section, held_row
+from demarcate._api.framing import Bounds, Features, Oblique, along, apply_for_view, choose_section, held_row
 from demarcate._api.modelled import apply_model
 from demarcate._api.naming import Lineup, named_alike
 from demarcate._api.pairs import rank_pairs
-from demarcate._api.plane import Plane
 from demarcate._api.regions import TOLERANCE, divide
 from demarcate._api.results import Regions, Surfaces
 from demarcate._api.threshold import with_threshold
@@ -35,7 +34,7 @@ def plot(
     features: Features = None,
     at: Any = None,
     bounds: Bounds = None,
-    plane: Plane | None = None,
+    plane: Oblique = None,
     layer: str | None = None,
     ax: Any = None,
     shading: ScoreKind | None = None,

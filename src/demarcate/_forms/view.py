@@ -69,6 +69,9 @@ class View:
     def project(self, values: Array) -> Array:
         return self.flat.project(values) if self.axes is None else values[:, self.axes]
 
+    def require_flat(self) -> None:
+        """Raise NotExact if `flat` is not the view's whole geometry."""
+
     def holding(self, axis: int, value: float) -> "View":
         """The view that remains when one axis of a feature slice is held at a value."""
         axes, held = list(self.axes or ()), self.flat.origin.copy()
@@ -158,6 +161,7 @@ class Section:
     @cached_property
     def corner_inputs(self) -> Array:
         """The inputs at the window's lowest corner, then at the far end of each axis from there."""
+        self.view.require_flat()
         return self.inputs(self.from_unit(np.eye(self.view.dim + 1, self.view.dim, -1)))
 
     @cached_property

@@ -1,0 +1,101 @@
+"""Choose a map's anchors: typical rows of each class that the model gives."""
+
+import numpy as np
+
+from demarcate._engines.map_layout import lay_out
+from demarcate._errors import InputError
+from demarcate._forms.confidence import probabilities_at
+from demarcate._forms.placer import Likeness, Placer
+from demarcate._forms.spread import Spread
+from demarcate._forms.view import Predictor
+from demarcate._geometry.folds import Folds
+from demarcate._tables.table import Table
+from demarcate._types import Array
+
+_ANCHORS, _ROWS_PER_ANCHOR = 150, 16
+_AXES = 40
+_ROUNDS = 6
+
+
+def fit_map(predictor: Predictor, values: Array, codes: Array) -> Placer:
+    """From rows and the classes that the model gives them."""
+    generator = np.random.default_rng(0)
+    spread = Spread.of(Table(predictor.schema, values[:: len(values) // 2500 + 1]))
+    predictor = predictor.widened(np.flatnonzero(~predictor.schema.categorical))
+    classes = [np.flatnonzero(codes == code) for code in np.unique(codes)]
+    shares = np.sqrt([len(rows) for rows in classes])
+    counts = np.ceil(_ANCHORS * shares / shares.sum()).astype(int)
+    classes = [
+        generator.permutation(rows)[: count * _ROWS_PER_ANCHOR] for rows, count in zip(classes, counts, strict=True)
+    ]
+    used = np.concatenate(classes)
+    values, codes = values[used], codes[used]
+    vectors = spread.vectors(values)
+    if not vectors.any():
+        raise InputError("A map needs rows that differ, but these are all alike.")
+    axes = _principal_axes(vectors, generator)
+    vectors = vectors @ axes
+
+    clusters = [
+        rows[members]
+        for rows, count in zip(np.split(np.arange(len(used)), np.cumsum([*map(len, classes)])), counts, strict=False)
+        for members in _clusters(vectors[rows], count)
+    ]
+    anchors, wanted = _anchors(predictor, values, vectors, codes, clusters)
+    likeness = Likeness(
+        predictor, spread, axes, _is_graded(predictor, values[:: len(used) // 200 + 1], codes[:: len(used) // 200 + 1])
+    )
+    places, owners = lay_out(likeness.of_values(anchors), wanted)
+    folds = Folds.through(places, anchors[owners], predictor.schema.categorical)
+    return Placer(folds, likeness)
+
+
+def _principal_axes(vectors: Array, generator: np.random.Generator) -> Array:
+    """Orthonormal columns that span nearly the most variance, by power iteration."""
+    if vectors.shape[1] <= _AXES:
+        return np.eye(vectors.shape[1])
+    axes = generator.normal(size=(vectors.shape[1], _AXES))
+    for _ in range(3):
+        axes = np.linalg.qr(vectors.T @ (vectors @ axes))[0]
+    return axes
+
+
+def _clusters(vectors: Array, count: int) -> list[Array]:
+    """The members of at most `count` clusters by k-means, which starts from the first distinct rows."""
+    firsts = np.sort(np.unique(vectors @ np.sqrt(np.arange(2, vectors.shape[1] + 2)), return_index=True)[1])
+    centres = vectors[firsts[:count]]
+    for _ in range(_ROUNDS):
+        nearest = ((centres**2).sum(axis=1) - 2 * vectors @ centres.T).argmin(axis=1)
+        members = nearest == np.unique(nearest)[:, None]
+        centres = members @ vectors / members.sum(axis=1, keepdims=True)
+    return [*map(np.flatnonzero, members)]
+
+
+def _anchors(
+    predictor: Predictor, values: Array, vectors: Array, codes: Array, clusters: list[Array]
+) -> tuple[Array, Array]:
+    """Each cluster's median, or its most central row if the model gives that another class; and their classes."""
+    anchors = np.array([_typical(values[members], predictor.schema.categorical) for members in clusters])
+    wanted = codes[[members[0] for members in clusters]]
+    for stray in np.flatnonzero(predictor.codes(anchors) != wanted):
+        own = vectors[members := clusters[stray]]
+        anchors[stray] = values[members[((own - own.mean(axis=0)) ** 2).sum(axis=1).argmin()]]
+    return np.where(np.isfinite(anchors), anchors, np.nan), wanted
+
+
+def _typical(rows: Array, categorical: Array) -> Array:
+    """The median of each number and the mode of each category, or a gap where most rows have one."""
+    ordered, present = np.sort(rows, axis=0), np.count_nonzero(~np.isnan(rows), axis=0)
+    columns = np.arange(rows.shape[1])
+    row = ordered[(present - 1) // 2, columns] / 2 + ordered[present // 2, columns] / 2
+    for position in np.flatnonzero(categorical & (present > 0)):
+        row[position] = np.bincount(ordered[: present[position], position].astype(int)).argmax()
+    return np.where(2 * present >= len(rows), row, np.nan)
+
+
+def _is_graded(predictor: Predictor, values: Array, codes: Array) -> bool:
+    """Whether the model has probabilities, and gives these rows the most probable class."""
+    classifier = predictor.classifier
+    if "probability" not in classifier.scorers or classifier.open_classes or classifier.threshold is not None:
+        return False
+    return bool((probabilities_at(predictor, values).argmax(axis=1) == codes).all())
