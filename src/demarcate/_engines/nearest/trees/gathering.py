@@ -41,6 +41,8 @@ def gather_leaves(
             leaf.end = conditions = _note_conditions(walk, depth, first_low, first_high, count, conditions, leaves)
             for lead in range(len(contest.base)):
                 ahead = _score(trees, tree, node, contest.winners[lead])
+                for ally in contest.allies:
+                    ahead = max(ahead, _score(trees, tree, node, ally))
                 leaves.leads[count, lead] = ahead - _score(trees, tree, node, contest.losers[lead])
             _insert_by_cost(leaves, count, first_of_tree)
             count += 1

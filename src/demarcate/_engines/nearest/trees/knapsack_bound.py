@@ -4,7 +4,8 @@ import math
 
 from numba import int64, uint64
 
-from demarcate._engines.nearest.trees.costs import clamp, last_within
+from demarcate._engines.nearest.trees.charging import charge_trees
+from demarcate._engines.nearest.trees.costs import last_within
 from demarcate._engines.nearest.trees.layout import Box, Leaves, Ledger
 from demarcate._jit import helper, inlined
 from demarcate._types import Array
@@ -20,70 +21,16 @@ def knapsack_bound(
 
     `worth` is what each leaf adds to the lead. The box is narrowed to the cells that can still meet the need.
     """
-    without_budget = _charge_gains(box, leaves, worth, cost, ledger)
+    without_budget = charge_trees(box, leaves, worth, cost, need > 0, ledger)
     if not _list_offers(box.at, cost, ledger) or without_budget < need:
         return -1.0, -1, 0
     bound, price, column, offer = _least_bound(box, need, ledger)
     _update_appeal(len(box.at), ledger)
-    if bound >= need and price > 0:
+    if bound < need:
+        return -1.0, -1, 0
+    if price > 0:
         _narrow(box, cost, price, bound - need + 1e-9 * bound, ledger)
     return min(bound, without_budget) - need, column, _cut_towards(offer, column, box.at, ledger)
-
-
-@inlined
-def _charge_gains(box: Box, leaves: Leaves, worth: Array, cost: Array, ledger: Ledger) -> float:
-    """Charge each tree's gains to cells, so that the way to any leaf collects at least that leaf's gain.
-
-    Returns the sum of each tree's best gain, which is a bound that ignores the budget.
-    """
-    at, charges = box.at, ledger.charges
-    for number in range(2 * len(at)):
-        ledger.sides[number].tree, ledger.sides[number].farthest = -1, 0
-    tree, count, total, best_of_tree, worth_now = -1, 0, 0.0, 0.0, 0.0
-    for leaf in box.live:
-        record = leaves.records[leaf]
-        if record.tree != tree:
-            total += best_of_tree
-            tree, count, best_of_tree, worth_now = record.tree, 0, 0.0, worth[box.leaf_at[record.tree]]
-        owed = worth[leaf] - worth_now
-        if owed <= 0:
-            continue
-        best_of_tree, weights = max(best_of_tree, owed), 0.0
-
-        # What this tree has already charged on the way to the leaf counts towards its gain.
-        for index in range(record.first, record.end):
-            condition = leaves.conditions[index]
-            start = at[condition.column]
-            cell = clamp(start, condition.low, condition.high)
-            if cell != start:
-                side = ledger.sides[2 * condition.column + (cell > start)]
-                weights += _weight(cost[cell] - cost[start], box.budget, side.appeal)
-                earlier = side.newest if side.tree == tree else -1
-                while earlier >= 0:
-                    owed -= charges[earlier].gain if charges[earlier].steps <= abs(cell - start) else 0.0
-                    earlier = charges[earlier].earlier
-        if owed <= 0:
-            continue
-
-        # The rest is shared out among the cells that the leaf needs.
-        for index in range(record.first, record.end):
-            condition = leaves.conditions[index]
-            start = at[condition.column]
-            cell = clamp(start, condition.low, condition.high)
-            if cell != start:
-                side, charge = ledger.sides[2 * condition.column + (cell > start)], charges[count]
-                charge.gain = owed * _weight(cost[cell] - cost[start], box.budget, side.appeal) / weights
-                charge.steps, charge.earlier = abs(cell - start), side.newest if side.tree == tree else -1
-                ledger.charged[cell] += charge.gain
-                side.tree, side.newest, side.farthest = tree, count, max(side.farthest, charge.steps)
-                count += 1
-    return total + best_of_tree
-
-
-@inlined
-def _weight(cost: float, budget: float, appeal: float) -> float:
-    """A leaf's gain goes mostly to its dearest move, and least to sides that the knapsack has been taking."""
-    return (cost / (budget + 1e-300)) ** 2 * appeal + 1e-200
 
 
 @helper
@@ -92,12 +39,13 @@ def _list_offers(at: Array, cost: Array, ledger: Ledger) -> int:
     count = 0
     for number in range(2 * len(at)):
         side, start, direction, gain = ledger.sides[number], at[number // 2], 2 * (number % 2) - 1, 0.0
-        side.first_offer = count
+        side.first_offer, best = count, 0.0
         for steps in range(1, side.farthest + 1):
             cell, offer = uint64(start + direction * steps), ledger.offers[uint64(count)]
             gain += ledger.charged[cell]
             offer.cell, offer.cost, offer.gain = cell, cost[cell] - cost[start], gain
-            count += ledger.charged[cell] > 0
+            count += (ledger.charged[cell] > 0) & (gain > best)
+            best = max(best, gain)
             ledger.charged[cell] = 0.0
     ledger.sides[2 * len(at)].first_offer = count
     return count

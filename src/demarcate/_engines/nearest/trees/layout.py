@@ -118,13 +118,15 @@ class Coupling(NamedTuple):
 class Contest(NamedTuple):
     """Won where each of `winners` leads the matching one of `losers`. A lead is its `base` plus a leaf of each tree.
 
-    Leads within `rounding` of zero may go either way in the model itself.
+    Leads within `rounding` of zero may go either way in the model itself. With `allies`, each leaf counts for the
+    winner as the best of it and them. A loss is then a loss for all, but a win may be nobody's.
     """
 
     winners: Array
     losers: Array
     base: Array
     rounding: float
+    allies: Array = np.empty(0, dtype=np.int64)
 
 
 class Leaves(NamedTuple):
@@ -180,10 +182,14 @@ class Box(NamedTuple):
 
 
 class Ledger(NamedTuple):
-    """For the knapsack bound. `charged` sums all trees' charges for each cell, and `taken` is each column's offer."""
+    """For the knapsack bound. `charged` sums all trees' charges for each cell, and `taken` is each column's offer.
+
+    `surplus` is, for each live leaf of the tree at hand, by how much the charges on its way surely exceed its gain.
+    """
 
     sides: Array
     charges: Array
+    surplus: Array
     charged: Array
     offers: Array
     taken: Array
@@ -234,6 +240,7 @@ class Workspace:
         self.ledger = Ledger(
             sides=np.empty(2 * width + 1, SIDE),
             charges=np.empty(conditions, CHARGE),
+            surplus=np.empty(capacity),
             charged=np.zeros(count),
             offers=np.empty(count + 1, OFFER),
             taken=np.empty(width, _INT),
