@@ -56,7 +56,7 @@ def assert_exact_to_the_float(model, X, predict=None, **options):
 def assert_proved(model, X):
     """Each answer changes the class, and no point of a fine grid that does so is nearer."""
     predict, rows = model.predict, X[:4]
-    found = dm.nearest(model, rows, data=X, scale=1.0, norm=2)
+    found = dm.nearest(model, rows, data=X, scale=1.0, norm=2, domain="free")
     assert list(found.status) == ["optimal"] * len(rows), found.reason
     assert (predict(found.points) != predict(rows)).all()
     grid = np.stack(np.meshgrid(*np.linspace(X.min(axis=0), X.max(axis=0), 120).T), axis=-1).reshape(-1, 2)

@@ -8,6 +8,8 @@ from demarcate._jit import inlined, kernel
 from demarcate._types import Array
 
 _MOST_SORTED = 256
+_SUBTREE_DONE = -1
+"""In place of a node: the walk is back from a subtree, which becomes one leaf if all that it listed add the same."""
 
 
 @kernel
@@ -19,7 +21,8 @@ def gather_leaves(
     home_cost = _first_box(prices, radius, first_low, first_high)
     for column in range(len(first_low)):
         walk.low[column], walk.high[column], walk.noted[column] = first_low[column], first_high[column], -1
-    count = conditions = 0
+    count = conditions = visit = 0
+    merging = trees.values.shape[1] > 2  # of many classes, most leaves are for none in the contest
     for tree in range(len(trees.roots)):
         if not _takes_part(trees, tree, contest):
             continue
@@ -30,22 +33,28 @@ def gather_leaves(
             waiting -= 1
             branch = walk.branches[waiting]
             depth = _enter(walk, branch, _back_to(walk, depth, branch.depth))
-            node, cost = _past_settled_splits(trees, branch.node), branch.cost
-            if trees.nodes[node].below >= 0:
+            cost = branch.cost
+            node = branch.node if branch.node == _SUBTREE_DONE else _past_settled_splits(trees, branch.node)
+            if node == _SUBTREE_DONE:
+                if not _all_alike(leaves, branch.leaves, count, len(contest.base)):
+                    continue
+                count, conditions = branch.leaves, leaves.records[branch.leaves].first  # one leaf takes their place
+            elif trees.nodes[node].below >= 0:
+                if merging:
+                    branch.node, branch.depth, branch.column, branch.leaves = _SUBTREE_DONE, depth, -1, count
+                    waiting += 1
                 waiting = _push_children(trees.nodes[node], trees.marks, prices, radius, cost, depth, waiting, walk)
                 continue
+            elif count < len(leaves.records):
+                _note_leads(trees, tree, node, contest, leaves.leads[count])
             if count == len(leaves.records) or conditions + depth > len(leaves.conditions):
                 return False
             leaf = leaves.records[count]
             leaf.tree, leaf.first, leaves.cost[count] = tree, conditions, cost
-            leaf.end = conditions = _note_conditions(walk, depth, first_low, first_high, count, conditions, leaves)
-            for lead in range(len(contest.base)):
-                ahead = _score(trees, tree, node, contest.winners[lead])
-                for ally in contest.allies:
-                    ahead = max(ahead, _score(trees, tree, node, ally))
-                leaves.leads[count, lead] = ahead - _score(trees, tree, node, contest.losers[lead])
-            _insert_by_cost(leaves, count, first_of_tree)
-            count += 1
+            leaf.end = conditions = _note_conditions(walk, depth, first_low, first_high, visit, conditions, leaves)
+            count, visit = count + 1, visit + 1
+        for number in range(first_of_tree, count):
+            _insert_by_cost(leaves, number, first_of_tree)
         _back_to(walk, depth, 0)
     box = stack.boxes[0]
     box.first, box.count, box.asked, stack.progress[0].depth = 0, count, False, 1
@@ -73,6 +82,24 @@ def _scores_class(trees: Ensemble, tree: int, code: int) -> bool:
 @inlined
 def _score(trees: Ensemble, tree: int, node: int, code: int) -> float:
     return trees.values[node, code - trees.first_class[tree]] if _scores_class(trees, tree, code) else 0.0
+
+
+@inlined
+def _note_leads(trees: Ensemble, tree: int, node: int, contest: Contest, leads: Array) -> None:
+    for lead in range(len(contest.base)):
+        ahead = _score(trees, tree, node, contest.winners[lead])
+        for ally in contest.allies:
+            ahead = max(ahead, _score(trees, tree, node, ally))
+        leads[lead] = ahead - _score(trees, tree, node, contest.losers[lead])
+
+
+@inlined
+def _all_alike(leaves: Leaves, first: int, end: int, leads: int) -> bool:
+    for leaf in range(first + 1, end):
+        for lead in range(leads):
+            if leaves.leads[leaf, lead] != leaves.leads[first, lead]:
+                return False
+    return end > first
 
 
 @inlined
@@ -140,16 +167,16 @@ def _push_children(
 
 @inlined
 def _note_conditions(
-    walk: Walk, depth: int, first_low: Array, first_high: Array, leaf: int, count: int, leaves: Leaves
+    walk: Walk, depth: int, first_low: Array, first_high: Array, visit: int, count: int, leaves: Leaves
 ) -> int:
     """Add one condition for each column that the path has narrowed. Returns the new `count` of conditions."""
     for step in range(depth):
         column = walk.path[step].column
         low, high = walk.low[column], walk.high[column]
-        if walk.noted[column] != leaf and (low > first_low[column] or high < first_high[column]):
+        if walk.noted[column] != visit and (low > first_low[column] or high < first_high[column]):
             condition = leaves.conditions[count]
             condition.column, condition.low, condition.high = column, low, high
-            walk.noted[column], count = leaf, count + 1
+            walk.noted[column], count = visit, count + 1
     return count
 
 

@@ -29,8 +29,11 @@ LEAF = _record(tree=_INT, first=_INT, end=_INT)
 CONDITION = _record(column=_INT, low=_INT, high=_INT)
 """A range of cells that a column must lie in."""
 
-BRANCH = _record(node=_INT, depth=_INT, column=_INT, low=_INT, high=_INT, cost=float)
-"""A node that is yet to be visited, the condition that leads to it, and the cost of getting there."""
+BRANCH = _record(node=_INT, depth=_INT, column=_INT, low=_INT, high=_INT, leaves=_INT, cost=float)
+"""A node that is yet to be visited, the condition that leads to it, and the cost of getting there.
+
+The branch that ends a subtree has the number of `leaves` that were listed before it.
+"""
 
 OPEN_BOX = _record(first=_INT, count=_INT, asked=bool)
 """Where a box's leaves are in `Leaves.lists`, and whether the model has been asked about its nearest point."""
@@ -145,7 +148,7 @@ class Leaves(NamedTuple):
 class Walk(NamedTuple):
     """For walking a tree: a stack of branches, and for each step of the path the range that it narrowed.
 
-    `low` and `high` are the box at the current node. `noted` is the last leaf to have got a condition on each column.
+    `low` and `high` are the box at the current node. `noted` is the last visit to a leaf that noted each column.
     """
 
     branches: Array

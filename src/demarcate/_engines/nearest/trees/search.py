@@ -1,7 +1,9 @@
 """Search under a radius that grows, so that each round proves a bound."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import partial
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.searcher import Prover, Searcher
 from demarcate._engines.nearest.trees.descent import AGAINST_RULES, DOUBTFUL, FINISHED, NO_ROOM, PAUSED, WON, descend
 from demarcate._engines.nearest.trees.gathering import gather_leaves
+from demarcate._engines.nearest.trees.heats import Heat, first_heats
 from demarcate._engines.nearest.trees.lattice import Lattice
 from demarcate._engines.nearest.trees.layout import Contest, Workspace
 from demarcate._engines.nearest.trees.placing import PlacedRow, place_rows
@@ -20,7 +23,12 @@ from demarcate._types import Array
 
 _WORK_PER_BURST = 1_000_000
 _MOST_LEAVES = 8_000_000
-_DIVE_WORK = 3_000_000
+_SCOUT_WORK = 3_000_000
+_BEFORE_SCOUTING, _BEFORE_SCOUTING_RIVALS, _POLISHING = 0.3, 0.75, 0.15
+"""Shares of the time limit. Among several rivals a scout often follows the wrong one, so it goes out late."""
+_FREED_AT_ONCE = 3
+_DIVIDE = -1
+"""How the search of a joint heat ends if it cannot rule out its members together."""
 
 
 class TreeProver(Prover):
@@ -57,31 +65,30 @@ class BoxSearch:
     """One row's search, which any of `contests` can win. Radii are costs: distances, or their squares for L2."""
 
     def __init__(self, row: PlacedRow, own: int, contests: list[Contest], space: Workspace, clock: Clock) -> None:
-        self.row, self.own, self.contests, self.space, self.clock = row, own, contests, space, clock
+        self.row, self.own, self.space, self.clock = row, own, space, clock
+        self.heats, self.prices, self.scouted = first_heats(contests, row.lattice.trees), row.prices, False
+        self.last_win: tuple[Heat, Array] | None = None
         self.best: Callable[[], Array] | None = None  # most wins are soon beaten, so their points are never made
         self.best_cost, self.visited = np.inf, 0
         self.unsettled = np.inf  # the least cost that a box whose rules were not solved to the end could hold
         self.everything = row.dearest * (1 + 1e-9)
 
     def run(self, avoided: Array | None = None, floor: float = 0.0) -> Outcome:
-        """The first half of the time goes to proving. If that finds no point, a dive for one comes next.
+        """The nearest point, or what the time allows.
 
         The point must leave some column of each `avoided` set unchanged. None is nearer than `floor`.
         """
-        row, cleared, share_of_time = self.row, floor**self.row.power, 0.5
+        row, cleared = self.row, floor**self.row.power
         self.avoided, self.coupling = avoided, row.coupling(avoided)
         radius = min(max(row.cheapest, row.dearest * 1e-5**row.power, 1.1 * cleared), row.dearest)
         while True:
             radius, self.visited = min(radius, self._below_best()), 0
-            if not self._round(radius, share_of_time, np.inf):
-                if share_of_time == 1:
-                    return self._outcome(cleared, finished=False)
-                self._dive(radius)
-                share_of_time = 1.0
-            elif radius >= min(self._below_best(), self.everything) or not self.contests:
+            if not self._round(radius, np.inf):
+                self._scout(radius)
+                return self._outcome(cleared, finished=False)
+            if radius >= min(self._below_best(), self.everything) or not self.heats:
                 return self._outcome(self.best_cost, finished=True)
-            else:
-                cleared, radius = radius, radius * self._growth()
+            cleared, radius = radius, radius * self._growth()
 
     def _outcome(self, cleared: float, finished: bool) -> Outcome:
         proved = finished and self.unsettled * (1 + GAP) >= cleared
@@ -90,7 +97,7 @@ class BoxSearch:
 
     def _growth(self) -> float:
         """The harder the last round was, the less the radius grows."""
-        effort = self.visited / len(self.contests)
+        effort = self.visited / len(self.heats)
         growth = 2 if effort <= 1 else 1.4 if effort < 8 else 1.2 if effort < 100 else 1.12
         # Work climbs so steeply with an L2 radius that it pays to grow that one more slowly.
         return float(growth**1.2) if self.row.power == 2 else growth
@@ -98,51 +105,95 @@ class BoxSearch:
     def _below_best(self) -> float:
         return self.best_cost * (1 - 1e-12)
 
-    def _dive(self, radius: float) -> None:
-        """Look for any point, in short rounds that prove nothing."""
+    def _scout(self, radius: float) -> None:
+        """Once, look for a near point in short searches that prove nothing. The proof's own boxes are left alone."""
+        if self.scouted:
+            return
+        self.scouted = True
+        scout = copy(self)
+        scout.space, scout.heats = self._workspace(self.space.capacity), list(self.heats)
+        scout.dive(radius)
+        scout.polish()
+        self.best, self.best_cost = scout.best, scout.best_cost
+
+    def dive(self, radius: float) -> None:
+        """Widen the radius in short rounds until there is any point."""
         while self.best is None and radius < self.everything and self.clock.left() > 0:
             radius *= 1.25**self.row.power
-            self._round(radius, 1.0, _DIVE_WORK)
+            self._round(radius, _SCOUT_WORK)
 
-    def _round(self, radius: float, share_of_time: float, work: float) -> bool:
-        """Search all within the radius. False if this share of the time, the work or memory ran out first."""
+    def polish(self) -> None:
+        """Search again with only the columns that the best point moves, and each few of the others in turn."""
+        self.clock = Clock(min(_POLISHING * self.clock.seconds, self.clock.left()), self.clock.stop)
+        whole, others = self.row.prices, np.arange(len(self.row.prices.home))
+        batches = np.array_split(others, -(-len(others) // _FREED_AT_ONCE))
+        in_vain = 0
+        for freed in cycle([others[:0], *batches]):
+            if self.last_win is None or in_vain > len(batches) or self.clock.left() < 0 or not self.best_cost:
+                return
+            (heat, cells), before = self.last_win, self.best_cost
+            free = (cells != whole.home) | np.isin(others, freed)
+            lowest, highest = (np.where(free, end, whole.home) for end in (whole.lowest, whole.highest))
+            self.prices = whole._replace(lowest=lowest, highest=highest)
+            self._search(heat, self._below_best(), _SCOUT_WORK)
+            in_vain = 0 if self.best_cost < before else in_vain + 1
+
+    def _workspace(self, capacity: int) -> Workspace:
         lattice = self.row.lattice
-        for contest in self.contests:
-            while (ending := self._search(contest, min(radius, self._below_best()), share_of_time, work)) == NO_ROOM:
-                if self.space.capacity > _MOST_LEAVES:
-                    return False
-                trees, leads = len(lattice.trees.roots), len(contest.base)
-                self.space = Workspace(lattice.cells, trees, leads, 4 * self.space.capacity)
-            if ending != FINISHED:
+        return Workspace(lattice.cells, len(lattice.trees.roots), len(self.space.stack.leads), capacity)
+
+    def _round(self, radius: float, work: float) -> bool:
+        """Search all within the radius. False if the time, the work or memory ran out first.
+
+        The heat that was hardest to rule out goes first, since it is the most likely to be won and shrink the radius.
+        """
+        self.heats.sort(key=lambda heat: -heat.visited)
+        done = 0
+        while done < len(self.heats):
+            heat = self.heats[done]
+            ending = self._search(heat, min(radius, self._below_best()), work)
+            if ending == _DIVIDE:
+                self.heats[done : done + 1] = heat.halves()
+            elif ending == NO_ROOM and self.space.capacity <= _MOST_LEAVES:
+                self.space = self._workspace(4 * self.space.capacity)
+            elif ending == FINISHED:
+                done, self.visited = done + 1, self.visited + heat.visited
+            else:
                 return False
         return True
 
-    def _search(self, contest: Contest, radius: float, share_of_time: float, work: float) -> int:
-        """Search one contest in bursts, between which Python sees the clock and Ctrl-C. Each win shrinks the radius."""
-        prices, space, progress = self.row.prices, self.space, self.space.stack.progress[0]
+    def _search(self, heat: Heat, radius: float, work: float) -> int:
+        """Search one heat in bursts, between which Python sees the clock and Ctrl-C. Each win shrinks the radius."""
+        contest, prices, space, progress = heat.contest, self.prices, self.space, self.space.stack.progress[0]
         if not gather_leaves(self.row.ensemble, contest, prices, radius, space.walk, space.leaves, space.stack):
             return NO_ROOM
-        space.ledger.sides["appeal"] = 1.0
+        space.ledger.sides["appeal"], progress["visited"] = 1.0, 0
         while work > 0:
-            progress["work_left"], progress["visited"] = _WORK_PER_BURST, 0
+            progress["work_left"] = _WORK_PER_BURST
             ending: int = descend(
                 contest, prices, self.coupling, radius, space.leaves, space.stack, space.ledger, space.tally
             )
-            self.visited += progress["visited"]
+            heat.visited = int(progress["visited"])
             if ending in (FINISHED, NO_ROOM):
                 return ending
+            if heat.too_loose or (heat.joint and ending != PAUSED):
+                return _DIVIDE
             if ending == AGAINST_RULES:
                 self._meet_rules(contest, radius)
             elif ending == WON or (ending == DOUBTFUL and self._model_accepts(self.row.point_in(space.stack.at))):
                 cells = space.stack.at.copy()
                 self.best, self.best_cost = partial(self.row.point_in, cells), self.row.cost_of(cells)
-            elif ending == PAUSED and self.best is not None:  # with a point in hand there is no need for a dive
-                share_of_time = 1.0
+                self.last_win = heat, cells
+            elif (
+                ending == PAUSED
+                and self.clock.left(_BEFORE_SCOUTING_RIVALS if self.heats[1:] else _BEFORE_SCOUTING) < 0
+            ):
+                self._scout(radius)
             if not self.best_cost:
                 return FINISHED
             radius = min(radius, self._below_best())
             work -= _WORK_PER_BURST - progress["work_left"]
-            if self.clock.left(share_of_time) < 0:
+            if self.clock.left() < 0:
                 break
         return PAUSED
 
