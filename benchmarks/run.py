@@ -26,6 +26,7 @@ GROUPS = {
     "linear_advice": "advice_linear",
     "routes": "advice_routes",
     "image_networks": "advice_networks",
+    **dict.fromkeys(["large_catboost", "large_forest", "large_lightgbm"], "advice_large_trees"),
     "pages": "pages",
 }
 

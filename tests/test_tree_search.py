@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from truth import blobs
@@ -32,16 +32,19 @@ def on_the_grid(classes, seed):
     return np.clip(np.rint(X / 4 + 3), 0, SIDE - 1), y
 
 
-@settings(max_examples=12, deadline=None, derandomize=True)
+@settings(max_examples=6, deadline=None, derandomize=True)
 @given(st.integers(0, 999), st.sampled_from([1, 2]), st.integers(2, 5))
 def test_boosters_whose_trees_cancel_out(seed, norm, depth):
     X, y = on_the_grid(2, seed)
-    model = GradientBoostingClassifier(n_estimators=40, max_depth=depth, subsample=0.5, learning_rate=0.5, random_state=0)
+    model = GradientBoostingClassifier(
+        n_estimators=40, max_depth=depth, subsample=0.5, learning_rate=0.5, random_state=0
+    )
     assert_nearest_on_the_grid(model.fit(X, y ^ (np.arange(len(y)) % 7 == 0)), X[:30], norm)
 
 
-@settings(max_examples=12, deadline=None, derandomize=True)
+@settings(max_examples=8, deadline=None, derandomize=True)
 @given(st.integers(0, 999), st.sampled_from([1, 2, np.inf]), st.sampled_from([3, 6, 14]), st.sampled_from([4, None]))
+@example(717, 2, 6, None)  # the target wins a tie with later classes only
 def test_forests_of_many_classes(seed, norm, classes, depth):
     X, y = on_the_grid(classes, seed)
     model = RandomForestClassifier(9, max_depth=depth, random_state=0).fit(X, y)

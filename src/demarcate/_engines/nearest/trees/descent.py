@@ -134,7 +134,7 @@ def _bound_each_lead(
 ) -> tuple[int, int, bool]:
     """The column and cut that the tightest lead suggests, and whether narrowing has cut off the nearest point.
 
-    The column is -1 if some lead cannot be won in the box.
+    The column is -1 if some lead cannot be won in the box, or none can gain.
     """
     least_slack, column, cut, displaced = math.inf, -1, 0, False
     for lead in range(len(contest.base)):
@@ -145,6 +145,8 @@ def _bound_each_lead(
             slack, own_column, own_cut = knapsack_bound(box, leaves, worth, need, prices.cost, ledger)
         else:
             slack, own_column, own_cut = conflict_bound(box, leaves, worth, need, tally)
+        if slack < 0 and need <= 0:  # a tie that cannot be bettered may be enough, once the other leads are won
+            continue
         if slack < 0:
             return -1, 0, False
         if slack < least_slack:
