@@ -15,20 +15,22 @@ from demarcate._types import Array
 _ANCHORS, _ROWS_PER_ANCHOR = 150, 16
 _AXES = 40
 _ROUNDS = 6
+_ROWS_FOR_SPREAD, _ROWS_TO_TEST_PROBABILITIES = 2500, 400
 
 
 def fit_map(predictor: Predictor, values: Array, codes: Array) -> Placer:
     """From rows and the classes that the model gives them."""
     generator = np.random.default_rng(0)
-    spread = Spread.of(Table(predictor.schema, values[:: len(values) // 2500 + 1]))
+    spread = Spread.of(Table(predictor.schema, values[:: len(values) // _ROWS_FOR_SPREAD + 1]))
     predictor = predictor.widened(np.flatnonzero(~predictor.schema.categorical))
-    classes = [np.flatnonzero(codes == code) for code in np.unique(codes)]
-    shares = np.sqrt([len(rows) for rows in classes])
-    counts = np.ceil(_ANCHORS * shares / shares.sum()).astype(int)
-    classes = [
-        generator.permutation(rows)[: count * _ROWS_PER_ANCHOR] for rows, count in zip(classes, counts, strict=True)
-    ]
-    used = np.concatenate(classes)
+    _, codes_in_order, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    counts = np.ceil(_ANCHORS * np.sqrt(sizes) / np.sqrt(sizes).sum()).astype(int)
+    used = np.concatenate(
+        [
+            generator.permutation(np.flatnonzero(codes_in_order == place))[: count * _ROWS_PER_ANCHOR]
+            for place, count in enumerate(counts)
+        ]
+    )
     values, codes = values[used], codes[used]
     vectors = spread.vectors(values)
     if not vectors.any():
@@ -36,15 +38,15 @@ def fit_map(predictor: Predictor, values: Array, codes: Array) -> Placer:
     axes = _principal_axes(vectors, generator)
     vectors = vectors @ axes
 
+    classes = [np.flatnonzero(codes == code) for code in np.unique(codes)]
     clusters = [
         rows[members]
-        for rows, count in zip(np.split(np.arange(len(used)), np.cumsum([*map(len, classes)])), counts, strict=False)
+        for rows, count in zip(classes, counts, strict=True)
         for members in _clusters(vectors[rows], count)
     ]
     anchors, wanted = _anchors(predictor, values, vectors, codes, clusters)
-    likeness = Likeness(
-        predictor, spread, axes, _is_graded(predictor, values[:: len(used) // 200 + 1], codes[:: len(used) // 200 + 1])
-    )
+    few = slice(None, None, len(values) // _ROWS_TO_TEST_PROBABILITIES + 1)
+    likeness = Likeness(predictor, spread, axes, _is_graded(predictor, values[few], codes[few]))
     places, owners = lay_out(likeness.of_values(anchors), wanted)
     folds = Folds.through(places, anchors[owners], predictor.schema.categorical)
     return Placer(folds, likeness)

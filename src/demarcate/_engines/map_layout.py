@@ -5,7 +5,7 @@ import numpy as np
 from demarcate._types import Array
 
 _NEIGHBOURS = 8
-_STEPS, _EARLY_STEPS, _RELAXATIONS = 160, 50, 12
+_STEPS, _EARLY_STEPS, _RELAXATIONS = 160, 50, 3
 
 
 def lay_out(vectors: Array, codes: Array) -> tuple[Array, Array]:
@@ -23,9 +23,9 @@ def _rim(per_side: int) -> Array:
 
 
 def _embedded(vectors: Array, codes: Array) -> Array:
-    """t-SNE, as complex numbers. Anchors of different classes count as farther apart, so that classes stay whole."""
+    """t-SNE. Anchors of different classes count as farther apart, so that classes stay whole."""
     count, centred = len(vectors), vectors - vectors.mean(axis=0)
-    scatter = np.random.default_rng(0).normal(size=(count, 2)) @ [1, 1j]
+    scatter = np.random.default_rng(0).normal(size=(count, 2))
     if count < 4:
         return scatter
     lengths = (centred**2).sum(axis=1)
@@ -40,7 +40,7 @@ def _embedded(vectors: Array, codes: Array) -> Array:
 
     principal = np.linalg.svd(np.c_[centred, np.zeros(count)], full_matrices=False)[0][:, :2]
     principal *= np.sign(principal[np.abs(principal).argmax(axis=0), [0, 1]])
-    points = (principal + 1e-3 * np.c_[scatter.real, scatter.imag]).astype(np.float32)
+    points = (principal + 1e-3 * scatter).astype(np.float32)
     velocity = np.zeros_like(points)
     for step in range(_STEPS):
         lengths = (points**2).sum(axis=1)
@@ -50,14 +50,14 @@ def _embedded(vectors: Array, codes: Array) -> Array:
         pulls = (exaggeration * affinity - closeness / closeness.sum()) * closeness
         velocity = 0.8 * velocity + count / exaggeration * (pulls @ points - pulls.sum(axis=1, keepdims=True) * points)
         points += velocity
-    return np.asarray(points @ [1, 1j])
+    return points
 
 
 def _evened(points: Array) -> Array:
     """Halve the points and the square together until each has a cell of its own, then relax them by Lloyd's rule."""
     from scipy.spatial import KDTree
 
-    given, places = np.c_[points.real, points.imag], np.empty((len(points), 2))
+    places = np.empty((len(points), 2))
     pending = [(np.arange(len(points)), np.zeros(2), np.ones(2))]
     while pending:
         members, low, high = pending.pop()
@@ -65,7 +65,7 @@ def _evened(points: Array) -> Array:
             places[members] = (low + high) / 2
             continue
         axis, half = int((high - low).argmax()), len(members) // 2
-        members, along = members[np.argsort(given[members, axis], kind="stable")], np.arange(2) == axis
+        members, along = members[np.argsort(points[members, axis], kind="stable")], np.arange(2) == axis
         cut = low[axis] + (high - low)[axis] * half / len(members)
         pending += [
             (members[:half], low, np.where(along, cut, high)),
@@ -73,7 +73,7 @@ def _evened(points: Array) -> Array:
         ]
     # Random points to share out leave no four places on one circle, which would have no one triangulation.
     ground = np.random.default_rng(0).random((16 * len(places) + 200, 2))
-    for _ in range(_RELAXATIONS // 4):
+    for _ in range(_RELAXATIONS):
         owners = KDTree(places).query(ground)[1]
         sums = np.column_stack([np.bincount(owners, along, len(places)) for along in ground.T])
         places = (sums + 8 * places) / (np.bincount(owners, minlength=len(places)) + 8)[:, None]
