@@ -23,7 +23,9 @@ from demarcate._tables.table import Table
 from demarcate._types import Array, ClassNames, Label, Rows
 
 MOST_JUDGED = 5000
-"""Fidelity is measured on at most this many rows."""
+"""Fidelity is measured on at most this many rows, and on further ones of the classes that are rare among them."""
+_ENOUGH_OF_A_CLASS = 100
+_MOST_SCREENED, _MOST_CELLS_SCREENED = 100_000, 20_000_000
 
 UNJUDGED = -1
 _VARIED_ROWS = 64
@@ -57,6 +59,24 @@ class ModelledTable:
     @cached_property
     def sample_codes(self) -> Array:
         return self.judge(self.sample)
+
+    @cached_property
+    def of_every_class(self) -> tuple[Array, Array]:
+        """Rows and their codes: the sample's judged ones, and then others of the classes that it has few of."""
+        judged = self.sample_codes != UNJUDGED
+        rows, codes = [self.sample if judged.all() else self.sample[judged]], self.sample_codes[judged]
+        others = np.delete(np.arange(len(self.table)), self.table.sample(MOST_JUDGED))
+        others = np.random.default_rng(0).permutation(others)
+        others = others[: min(_MOST_SCREENED, _MOST_CELLS_SCREENED // len(self.schema))]
+        for start in range(0, len(others), 4 * MOST_JUDGED):
+            counts = np.bincount(codes, minlength=len(self.classifier.classes))
+            if counts.min() >= _ENOUGH_OF_A_CLASS and not self.classifier.open_classes:
+                break
+            values = self.table.values[others[start : start + 4 * MOST_JUDGED]]
+            found = self.judge(values)
+            rare = ~np.isin(found, [UNJUDGED, *np.flatnonzero(counts >= _ENOUGH_OF_A_CLASS)])
+            rows, codes = [*rows, values[rare]], np.r_[codes, found[rare]]
+        return (rows[0] if len(rows) == 1 else np.vstack(rows)), codes
 
     def judge(self, values: Array) -> Array:
         """Class codes, with UNJUDGED for rows with gaps if the model refuses those."""

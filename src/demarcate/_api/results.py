@@ -10,6 +10,7 @@ import shapely
 from numpy.typing import ArrayLike
 
 from demarcate._api.modelled import UNJUDGED, ModelledTable
+from demarcate._engines.fidelity import by_class
 from demarcate._engines.partition import Partition
 from demarcate._errors import InputError, NotExact, listing
 from demarcate._forms.spread import Spread
@@ -103,6 +104,7 @@ class DividedView(ViewResult):
     tolerance : 0 if exact, else the sampling step as a share of each side of the window
     threshold : the probability or score that the boundary was moved to, or None
     fidelity : the share of rows in X whose place in the view has the class of the whole row, or None
+    fidelity_by_class : that share among the rows of each class that the model predicts
     """
 
     _present: set[Label]
@@ -118,7 +120,33 @@ class DividedView(ViewResult):
 
     @cached_property
     def fidelity(self) -> float | None:
-        return _fidelity(self)
+        if not len(self.modelled.table):
+            return None
+        if self.section.view.is_whole and self.exact:
+            return 1.0
+        placed, hits = self._hits
+        hits = hits[: np.count_nonzero(placed[: np.count_nonzero(self.modelled.sample_codes != UNJUDGED)])]
+        return float(hits.mean()) if len(hits) else None
+
+    @cached_property
+    def fidelity_by_class(self) -> dict[Label, float]:
+        if not len(self.modelled.table):
+            return {}
+        placed, hits = self._hits
+        shares = {
+            self._label(code): share for code, share in by_class(hits, self.modelled.of_every_class[1][placed]).items()
+        }
+        return {label: shares[label] for label in dict.fromkeys([*self.classes, *shares]) if label in shares}
+
+    @cached_property
+    def _hits(self) -> tuple[Array, Array]:
+        """Which of the rows of every class have a place, and for those whether it has their class."""
+        (values, codes), view = self.modelled.of_every_class, self.section.view
+        places = view.project(Table(self.modelled.schema, values).recoded(view.schema))
+        placed = np.isfinite(places).all(axis=1)
+        if not placed.any() or (view.is_whole and self.exact):
+            return placed, placed[placed]
+        return placed, self.codes_at(places[placed]) == codes[placed]
 
     def label_at(self, xy: ArrayLike) -> Array:
         """The class at points of the view. The model itself is asked on a boundary and outside the window."""
@@ -129,8 +157,9 @@ class DividedView(ViewResult):
         self.modelled.require_unchanged()
         other = copy.copy(self)
         other.modelled = self.modelled.with_rows(X)
-        vars(other).pop("resemblance", None)
-        other.fidelity = _fidelity(other)
+        for measure in ("resemblance", "fidelity", "fidelity_by_class", "_hits"):
+            vars(other).pop(measure, None)
+        _ = other.fidelity
         return other
 
     def codes_at(self, points: Array) -> Array:
@@ -245,19 +274,6 @@ class Surfaces(DividedView):
         self.boundaries = {self._pair(codes): list(section.from_unit(np.array(own))) for codes, own in faces.items()}
         touching = {label for pair in self.boundaries for label in pair}
         self._present = touching or set(self.label_at(section.window.mean(axis=1)).tolist())
-
-
-def _fidelity(result: DividedView) -> float | None:
-    modelled, view = result.modelled, result.section.view
-    if not len(modelled.table):
-        return None
-    if view.is_whole and result.exact:
-        return 1.0
-    places = view.project(Table(modelled.schema, modelled.sample).recoded(view.schema))
-    counted = np.isfinite(places).all(axis=1) & (modelled.sample_codes != UNJUDGED)
-    if not counted.any():
-        return None
-    return float((result.codes_at(places[counted]) == modelled.sample_codes[counted]).mean())
 
 
 def _as_json(value: Any) -> Any:
