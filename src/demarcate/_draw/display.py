@@ -36,9 +36,15 @@ class Display(Picture):
     normal_: Any
 
     def __init__(
-        self, scenes: Sequence[Scene], results: Sequence[Any], *, several: bool = False, detached: bool = False
+        self,
+        scenes: Sequence[Scene],
+        results: Sequence[Any],
+        *,
+        several: bool = False,
+        columns: int | None = None,
+        detached: bool = False,
     ) -> None:
-        super().__init__(several=several, detached=detached)
+        super().__init__(several=several, columns=columns, detached=detached)
         self._scenes, self.regions_ = scenes, self._gathered(list(results))
 
     def plot(self, ax: Any = None) -> "Display":

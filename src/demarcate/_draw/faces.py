@@ -7,6 +7,7 @@ import numpy as np
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from demarcate._draw.scales import spaced
+from demarcate._scene.palette import WHITE, channels, mixed
 from demarcate._scene.scene import Scene
 from demarcate._scene.surfaces import ELEVATION
 from demarcate._types import Array
@@ -19,7 +20,9 @@ def draw_faces(ax: Any, scene: Scene) -> Any:
         axis.set_pane_color("#f3f5f8")
     if (faces := scene.faces) is None:
         return None
-    style: dict[str, Any] = {"facecolors": faces.colours, "alpha": 0.4, "zorder": 2}
+    blends = {pair: channels(mixed(mixed(*pair, 0.5), WHITE, 0.6)) for pair in set(faces.colours)}
+    colours = np.array([blends[pair] for pair in faces.colours]) * faces.light[:, None]
+    style: dict[str, Any] = {"facecolors": colours, "alpha": 0.4, "zorder": 2}
     if faces.outline:
         surface = _Planes(faces.polygons, edgecolors=faces.outline.colour, linewidths=faces.outline.width, **style)
     else:

@@ -92,9 +92,10 @@ def panels_across(count: int) -> int:
     return 2 if count == 4 else min(count, 3)
 
 
-def grid_of_axes(count: int, size: tuple[float, float], margins: Margins, solid: bool, detached: bool) -> list[Axes]:
-    """A new figure with up to three panels a row. Only the last column has the right margin."""
-    columns = panels_across(count)
+def grid_of_axes(
+    count: int, columns: int, size: tuple[float, float], margins: Margins, solid: bool, detached: bool
+) -> list[Axes]:
+    """A new figure with `columns` panels a row. Only the last column has the right margin."""
     rows = -(-count // columns)
     step_x, step_y = size[0] + margins.left, size[1] + margins.below + _ABOVE_AXES
     width, height = columns * step_x + margins.right, rows * step_y

@@ -15,6 +15,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "row": {"fontsize": layout.TEXT, "color": INK, "va": "center", "zorder": 7},
     "highlight": {"fontsize": 8.5, "color": ACCENT, "weight": "bold", "zorder": 6},
     "cut": {"fontsize": layout.SMALL, "color": INK, "ha": "center", "va": "bottom", "annotation_clip": False},
+    "landmark": {"fontsize": layout.SMALL, "color": INK, "ha": "center", "va": "center", "bbox": _BOX, "zorder": 5},
     "region": {"fontsize": layout.SMALL, "color": INK, "ha": "center", "va": "center", "bbox": _BOX, "zorder": 5},
 }
 _NORMAL_POINTS = 46

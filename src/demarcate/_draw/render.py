@@ -13,7 +13,7 @@ from demarcate._draw.contours import draw_levels, draw_shading
 from demarcate._draw.notes import draw_arrow, draw_normal, draw_notes
 from demarcate._draw.scales import BendingPatch, keep_limits_on_scale
 from demarcate._scene.outlines import Runs
-from demarcate._scene.palette import Fill, Marker, Pen
+from demarcate._scene.palette import WHITE, Fill, Marker, Pen, mixed
 from demarcate._scene.scene import Key, Scene
 from demarcate._types import Array
 
@@ -85,7 +85,7 @@ def legend_handle(key: Key) -> tuple[Any, ...]:
 
 def _fill(fill: Fill) -> dict[str, Any]:
     hatching = {"hatch": "////", "edgecolor": fill.hatch} if fill.hatch else {}
-    return {"facecolor": fill.colour, "linewidth": 0, **hatching}
+    return {"facecolor": (mixed(fill.colour, WHITE, fill.tint), fill.opacity), "linewidth": 0, **hatching}
 
 
 def _pen(pen: Pen) -> dict[str, Any]:

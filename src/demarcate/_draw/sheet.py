@@ -26,9 +26,9 @@ class Picture:
     legend_: Any
     caption_: Any
 
-    def __init__(self, *, several: bool = False, detached: bool = False) -> None:
+    def __init__(self, *, several: bool = False, columns: int | None = None, detached: bool = False) -> None:
         """A `detached` figure stays unknown to pyplot, as one made on a thread must."""
-        self._several, self._detached = several, detached
+        self._several, self._columns, self._detached = several, columns, detached
 
     def save(self, path: Any, dpi: float = 150) -> None:
         """Save the figure. The format follows the file's ending, and SVG and PDF stay vector."""
@@ -47,6 +47,7 @@ class Picture:
     ) -> list[Any]:
         """Make the axes, or make room in `ax`. `drop` is extra room for tick labels under each panel."""
         axes = None if ax is None else checked_axes(ax, len(captions), solid)
+        across = self._columns or layout.panels_across(len(captions))
         width, height = size if axes is None else layout.axes_size(axes[0])
         names, box = [shortened(key.name) for key in keys], layout.LegendBox()
         if names:
@@ -57,7 +58,7 @@ class Picture:
         wrapped = [layout.wrap(sentences, reach) for sentences in captions]
         margins = layout.Margins(left, box.width, layout.caption_height(max(map(len, wrapped))) + drop + box.height)
         if axes is None:
-            axes = layout.grid_of_axes(len(captions), size, margins, solid, self._detached)
+            axes = layout.grid_of_axes(len(captions), across, size, margins, solid, self._detached)
             for each in [] if solid else axes:
                 layout.pin_names(each, left, drop)
         elif names or any(wrapped):
@@ -67,7 +68,7 @@ class Picture:
             layout.add_caption(each, own, drop + box.height) if own else None
             for each, own in zip(axes, wrapped, strict=True)
         ]
-        keeper = axes[-1] if ax is not None else axes[layout.panels_across(len(axes)) - 1]
+        keeper = axes[-1] if ax is not None else axes[across - 1]
         self.legend_ = layout.add_legend(keeper, [*map(legend_handle, keys)], names, box) if keys else None
         self.figure_ = axes[0].figure
         self.ax_, self.caption_ = self._gathered(np.array(axes)), self._gathered(texts)

@@ -9,7 +9,7 @@ from bokeh import models
 from bokeh.plotting import figure
 
 from demarcate._explore import widgets
-from demarcate._scene.palette import ACCENT, FAINT, INK, MUTED, Marker
+from demarcate._scene.palette import ACCENT, FAINT, INK, MUTED, WHITE, Fill, Marker, mixed
 from demarcate._scene.scene import Axis, Cues, Key, Scene, shared_legend
 from demarcate._scene.ticks import time_labels, time_ticks
 from demarcate._types import Array
@@ -142,6 +142,10 @@ class Canvas:
                 drawn.major_label_overrides = labels
 
 
+def _colour(fill: Fill) -> str:
+    return f"{mixed(fill.colour, WHITE, fill.tint)}{round(255 * fill.opacity):02x}"
+
+
 def _same(new: Any, old: Any) -> bool:
     return np.array_equal(new, old) if isinstance(new, np.ndarray) else bool(new == old)
 
@@ -157,7 +161,7 @@ def _shapes(scene: Scene) -> Columns:
     for area in scene.areas:
         xy, starts = area.rings
         bridged = np.insert(xy, starts[1:], xy[:1], axis=0) if len(xy) else xy  # one flat array is quicker to send
-        add(bridged, _NOTHING, area.fill.colour, "/" if area.fill.hatch else " ", area.fill.hatch, 0, "solid")
+        add(bridged, _NOTHING, _colour(area.fill), "/" if area.fill.hatch else " ", area.fill.hatch, 0, "solid")
     for lines in scene.lines:
         (xy, starts), pen = lines.runs, lines.pen
         width, dash = round(_LINE_PIXELS_PER_POINT * pen.width, 2), "dashed" if pen.dashed else "solid"
@@ -206,5 +210,5 @@ def _key(key: Key) -> str:
     if marker := key.marker:
         _, solid, hollow = _SHAPES[marker.shape]
         symbol, colour = (hollow, marker.edge) if marker.is_hollow else (solid, marker.fill)
-    background = f' class="swatch" style="background:{key.fill.colour};' if key.fill else ' style="'
+    background = f' class="swatch" style="background:{_colour(key.fill)};' if key.fill else ' style="'
     return f'<span class="key"><span{background}color:{colour or INK}">{symbol}</span>{widgets.escape(key.name)}</span>'

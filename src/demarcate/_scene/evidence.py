@@ -60,7 +60,8 @@ def grounds(answer: Separability) -> str:
 def with_hull(scene: Scene, places: Array, style: Style) -> Scene:
     ring = one_run(shapely.get_coordinates(shapely.linestrings(np.vstack([places, places[:1]])).convex_hull))
     return scene.adding(
-        areas=[Area("hull", ring, Fill(style.translucent))], lines=[Lines("guide", ring, Pen(style.colour, 1.0))]
+        areas=[Area("hull", ring, Fill(style.colour, opacity=0.19))],
+        lines=[Lines("guide", ring, Pen(style.colour, 1.0))],
     )
 
 
@@ -118,7 +119,9 @@ def _scene(answer: Separability) -> Scene:
         by_label[answer.classes[1]],
     ]
     title = f"{' and '.join(shortened(style.name) for style in styles)}: {answer.verdict}"
-    scene = Scene(_axes(flattened), title=title, legend=[*map(class_key, styles)], caption=_caption(answer))
+    scene = Scene(
+        _axes(flattened), styles=by_label, title=title, legend=[*map(class_key, styles)], caption=_caption(answer)
+    )
     for sign, label, style in zip((-1, 1), answer.classes, styles, strict=True):
         own = np.flatnonzero(flattened.signs == sign)
         shown = own[:: 2 * len(own) // MOST_SHOWN + 1]

@@ -25,9 +25,11 @@ _TINT, _DEEP_TINT = 0.22, 0.36
 
 @dataclass(frozen=True)
 class Fill:
-    """`hatch` is the colour of slanted lines over it."""
+    """A `tint` below 1 mixes the colour with the background. `hatch` is the colour of slanted lines over it."""
 
     colour: str
+    tint: float = 1.0
+    opacity: float = 1.0
     hatch: str | None = None
 
 
@@ -54,7 +56,7 @@ class Marker:
         return self.fill in (None, WHITE)
 
 
-DISAGREEMENT = Fill("#f6d5e2", hatch=ACCENT)
+DISAGREEMENT = Fill(ACCENT, 0.18, hatch=ACCENT)
 MAIN_HANDLE, END_HANDLE = Marker("o", 9.5, ACCENT, ACCENT, 1.5), Marker("o", 8, WHITE, ACCENT, 1.5)
 SECOND_BOUNDARY = Pen(INK, 1.1, dashed=True)
 
@@ -67,22 +69,13 @@ class Style:
     colour: str
     marker: str
 
+    def fill(self, shaded: bool = False) -> Fill:
+        """For its region. Shading lightens a fill, so that starts deeper."""
+        return Fill(self.colour, _DEEP_TINT if shaded else _TINT)
+
     @property
     def pale(self) -> str:
-        return self.tinted(_TINT)
-
-    @property
-    def deep(self) -> str:
-        """A fill that shading can lighten."""
-        return self.tinted(_DEEP_TINT)
-
-    @property
-    def translucent(self) -> str:
-        return self.colour + "30"
-
-    def tinted(self, strength: float) -> str:
-        """The colour, mixed with white."""
-        return _hex([1 - strength * (1 - channel) for channel in channels(self.colour)])
+        return mixed(self.colour, WHITE, _TINT)
 
 
 NO_CLASS = Style("no label", MUTED, ".")
@@ -108,6 +101,12 @@ def colour(position: int) -> str:
         return _COLOURS[position]
     golden_turns = position * 0.381966
     return _hex(colorsys.hls_to_rgb(golden_turns % 1, (0.3, 0.42, 0.54)[position % 3], 0.7))
+
+
+def mixed(colour: str, background: str, strength: float) -> str:
+    return _hex(
+        [back + strength * (own - back) for own, back in zip(channels(colour), channels(background), strict=True)]
+    )
 
 
 def channels(colour: str) -> list[float]:

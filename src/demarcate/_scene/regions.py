@@ -13,7 +13,7 @@ from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
 from demarcate._scene import captions, palette
 from demarcate._scene.outlines import area_runs, line_runs, line_weight
-from demarcate._scene.palette import Fill, Pen
+from demarcate._scene.palette import Pen
 from demarcate._scene.placement import Placement
 from demarcate._scene.rows import with_rows
 from demarcate._scene.scene import Area, Axis, Key, Lines, Normal, Note, Scene
@@ -88,7 +88,7 @@ def _with_areas(scene: Scene, result: Regions, placement: Placement, layers: Lay
     areas = []
     for label, area in result.polygons.items():
         style = placement.style(label)
-        areas.append(Area("region", area_runs(area), Fill(style.deep if shading else style.pale), label))
+        areas.append(Area("region", area_runs(area), style.fill(shaded=shading is not None), label))
     return replace(scene, shading=shading, levels=levels).adding(
         areas=areas,
         lines=[Lines("boundary", line_runs(result.boundaries.values()), Pen(palette.INK, line_weight(result)))],

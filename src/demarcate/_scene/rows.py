@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from demarcate._scene.palette import ACCENT, INK, MUTED, NO_CLASS, WHITE, Fill, Marker, Style, marker_size
+from demarcate._scene.palette import ACCENT, INK, MUTED, NO_CLASS, WHITE, Marker, Style, marker_size
 from demarcate._scene.placement import Placement
 from demarcate._scene.scene import ClassRows, Cues, Key, Note, Scene
 from demarcate._scene.truth import UNLABELLED
@@ -33,7 +33,7 @@ def with_rows(scene: Scene, placement: Placement) -> Scene:
     if scene.shape != "solid" and placement.highlighted.sum() <= _MOST_NAMED:
         names = placement.table.row_names(placement.rows[placement.highlighted])
         notes = [Note("highlight", place, name, (7, 7)) for name, place in zip(names, cues[1].places, strict=True)]
-    return scene.adding(
+    return replace(scene, styles=placement.styles).adding(
         rows=groups, cues=[cue for cue in cues if len(cue.places)], notes=notes, legend=_keys(placement)
     )
 
@@ -49,7 +49,7 @@ def class_rows(label: Label | None, style: Style, size: float, rows: Array, plac
 
 
 def class_key(style: Style, has_rows: bool = True) -> Key:
-    return Key(style.name, Fill(style.pale), marker=Marker(style.marker, 5.5, style.colour) if has_rows else None)
+    return Key(style.name, style.fill(), marker=Marker(style.marker, 5.5, style.colour) if has_rows else None)
 
 
 def _keys(placement: Placement) -> list[Key]:

@@ -1,14 +1,15 @@
 """A picture as plain data. A renderer draws these parts, and decides only what depends on the size of its page.
 
-Places are in the view's coordinates, and widths and sizes in points.
+Places are in the view's coordinates, and widths and sizes in points. Colours are those of the palette, which a
+renderer may exchange for those of its own style.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from demarcate._scene.outlines import Runs
-from demarcate._scene.palette import Fill, Marker, Pen
+from demarcate._scene.palette import Fill, Marker, Pen, Style
 from demarcate._scene.shades import Levels, Shading
 from demarcate._tables.columns import Column
 from demarcate._types import Array, Label
@@ -16,12 +17,13 @@ from demarcate._types import Array, Label
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """`column` is the one whose values the axis gives, if any. The height of a strip is not `shown`."""
+    """`column` is the one whose values the axis gives, if any. A strip's height and a map's axes are not shown."""
 
     name: str
     bounds: tuple[float, float]
     column: Column | None = None
     shown: bool = True
+    log: bool = False
 
     @property
     def bands(self) -> list[str]:
@@ -53,10 +55,13 @@ class Lines:
 
 @dataclass(frozen=True, eq=False)
 class Faces:
-    """Convex polygons in three dimensions, each with a row of RGB in `colours`. Small ones have no `outline`."""
+    """Convex polygons in three dimensions, each with the two `colours` that it parts and its `light`.
+
+    Small ones have no `outline`."""
 
     polygons: list[Array]
-    colours: Array
+    colours: list[tuple[str, str]]
+    light: Array
     outline: Pen | None
     azimuth: float
 
@@ -84,13 +89,25 @@ class Cues:
 
 @dataclass(frozen=True, eq=False)
 class Note:
-    """Words at a place, or `offset` from it. A region's name has `room` around it, as a share of the window."""
+    """Words at a place, or `offset` from it. A region's name has `room` around it, as a share of the window.
 
-    role: Literal["row", "highlight", "cut", "region"]
+    A landmark describes a part of a map, in one or more lines. It is left out if it would cover an earlier one.
+    """
+
+    role: Literal["row", "highlight", "cut", "region", "landmark"]
     place: Array
     text: str
     offset: tuple[float, float] = (0.0, 0.0)
     room: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Thumbnail:
+    """The image that a place stands for, as RGB from 0 to 1. `size` is its longer side, as a share of the window."""
+
+    place: Array
+    pixels: Array
+    size: float = 0.07
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,13 +143,15 @@ class Scene:
     arrows: Sequence[Array] = ()
     normal: Normal | None = None
     notes: Sequence[Note] = ()
+    thumbnails: Sequence[Thumbnail] = ()
+    styles: Mapping[Label, Style] = field(default_factory=dict)
     title: str = ""
     legend: Sequence[Key] = ()
     caption: Sequence[str] = ()
 
     @property
     def shape(self) -> Literal["strip", "flat", "solid"]:
-        return "solid" if len(self.axes) == 3 else "flat" if self.axes[1].shown else "strip"
+        return "solid" if len(self.axes) == 3 else "strip" if self.axes[0].shown and not self.axes[1].shown else "flat"
 
     def adding(self, **parts: Iterable[object]) -> "Scene":
         """The same scene with more of these parts, after those that it has."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from demarcate._api.results import Surfaces
-from demarcate._scene.palette import INK, Pen, channels
+from demarcate._scene.palette import INK, Pen
 from demarcate._scene.placement import Placement
 from demarcate._scene.scene import Faces
 from demarcate._types import Array
@@ -13,19 +13,17 @@ _LIGHT = np.array([0.3, -0.5, 0.81])
 
 
 def lit_faces(result: Surfaces, placement: Placement) -> Faces | None:
-    """Each face blends the colours of the two classes that it parts."""
     polygons = [face for own in result.boundaries.values() for face in own]
     if not polygons:
         return None
     sides = np.ptp(result.bounds, axis=1)
     normals = np.array([_area_vector(face / sides) for face in polygons])
     lit = np.abs(normals @ _LIGHT) / np.maximum(np.linalg.norm(normals, axis=1), np.finfo(float).tiny)
-    blends = [
-        np.mean([channels(placement.style(label).tinted(0.6)) for label in pair], axis=0) for pair in result.boundaries
+    colours = [
+        (placement.style(a).colour, placement.style(b).colour) for (a, b), own in result.boundaries.items() for _ in own
     ]
-    colours = np.repeat(blends, [len(own) for own in result.boundaries.values()], axis=0)
     outline = Pen(INK, 0.9) if result.exact else None
-    return Faces(polygons, colours * (0.65 + 0.35 * lit[:, None]), outline, _revealing_azimuth(normals))
+    return Faces(polygons, colours, 0.65 + 0.35 * lit, outline, _revealing_azimuth(normals))
 
 
 def _area_vector(face: Array) -> Array:
