@@ -1,205 +1,56 @@
 """The verb `animate`."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from PIL import Image
-
-from demarcate._draw import layout
-from demarcate._draw.axes import set_axes
+from demarcate._api.framing import Bounds, Features
+from demarcate._api.history import History
+from demarcate._api.plane import Plane
 from demarcate._draw.player import Animation
-from demarcate._errors import InputError, listing
-from demarcate._geometry.window import half_plane
-from demarcate._learn.perceptron import Perceptron, fresh_runs
-from demarcate._learn.separability import Labelled
-from demarcate._progress import progress
-from demarcate._scene.arithmetic import explain_update, state_weights, vector
-from demarcate._scene.captions import counted, shortened
-from demarcate._scene.palette import ACCENT, FAINT, INK, MUTED, marker_size, styles_for
-from demarcate._scene.placement import MOST_SHOWN
-from demarcate._scene.scene import Axis
-from demarcate._tables.reading import read_rows
-from demarcate._types import Array, Rows
+from demarcate._draw.training import animate_history
+from demarcate._errors import InputError
+from demarcate._importers.conversion import Output
+from demarcate._types import ClassNames, Rows
 
 MOST_FRAMES = 500
 
 
 def animate(
-    perceptron: Perceptron,
+    models: Any,
     X: Rows,
-    y: Any,
+    y: Any = None,
     *,
+    max_frames: int = 40,
+    classes: ClassNames | None = None,
+    features: Features = None,
+    at: Any = None,
+    bounds: Bounds = None,
+    plane: Plane | None = None,
+    output: Output | None = None,
+    module: Any = None,
     coef_init: Any = None,
     intercept_init: Any = None,
-    max_frames: int = 40,
-    classes: Sequence[str] | None = None,
 ) -> Animation:
-    """Show the updates that `perceptron.fit(X, y)` would make, for two classes and one or two features.
+    """Watch a model learn, on the one view that suits its last stage. Arguments that `plot` has mean the same here.
 
-    A longer run than `max_frames` shows its first updates, then ever fewer, and its last. `classes` names the
-    negative and the positive class.
+    Parameters
+    ----------
+    models : a list, a dict or a generator of fitted models, checkpoint files or state dicts; a fitted booster or
+        forest, shown round by round; or a `Perceptron`, shown update by update as `fit(X, y)` would make them
+    max_frames : a longer run shows its first stages, then ever fewer, and its last
+    module : the torch module that state dicts belong to
+    coef_init, intercept_init : the weights that a `Perceptron` starts from
     """
-    if not isinstance(perceptron, Perceptron):
-        raise InputError(f"animate needs a demarcate.Perceptron, not a {type(perceptron).__name__}.")
+    from demarcate._learn.perceptron import Perceptron
+
     if not 3 <= max_frames <= MOST_FRAMES:
         raise InputError(f"max_frames must be from 3 to {MOST_FRAMES}, not {max_frames!r}.")
-    data, table = Labelled.read(X, y), read_rows(X)
-    if data.X.shape[1] > 2 or len(data.labels) > 2:
-        raise InputError(
-            f"An animation shows two classes on one or two features, but there are the classes {listing(data.labels)} "
-            f"and {data.X.shape[1]} features. Choose fewer."
-        )
-    if classes is not None:
-        if len(classes) != 2:
-            raise InputError(f"classes must name the two classes, not {listing(classes)}.")
-        data = replace(data, labels=list(classes))
-    # The first run learns the length, and an identical second one stops at the chosen updates.
-    (whole,), epochs = fresh_runs(perceptron, data.X, data.codes, coef_init, intercept_init)
-    replay = whole.twin()
-    whole.finish(epochs)
-    scaling = whole.scaling
-    points = (data.X - scaling.centre) / scaling.scale
-    stage = _Stage(points, data, " (standardised)" * perceptron.standardize)
+    if isinstance(models, Perceptron):
+        from demarcate._draw.updates import animate_updates
 
-    frames, captions = [], []
-    chosen = _chosen_updates(whole.updates, max_frames - 1)
-    with progress("Drawing frames") as report:
-        for update in chosen:
-            step = replay.step(epochs, update)
-            assert step is not None
-            before, after = scaling.standard(step.w_before, step.b_before), scaling.standard(step.w_after, step.b_after)
-            lines = [f"Update {update:,} of {whole.updates:,}, epoch {step.epoch:,}"]
-            lines += explain_update(table.row_names([step.row])[0], points[step.row], step.y, before, after)
-            frames.append(stage.frame(lines, after, before, step.row))
-            captions.append("\n".join(lines))
-            report(len(frames) / len(chosen))
-    kept = whole.kept()
-    final = scaling.standard(kept[:-1], kept[-1])
-    lines = [
-        f"No mistakes after {counted(whole.updates, 'update')}",
-        state_weights(final, points),
-    ]
-    if not whole.converged:
-        lines[0] = f"Stopped at the limit of {epochs:,} epochs, still making mistakes"
-        lines += [f"These are the {perceptron.keep} weights.", "separability(X, y) tells whether any line fits."]
-    return Animation([*frames, stage.frame(lines, final)], [*captions, "\n".join(lines)])
-
-
-def _chosen_updates(total: int, most: int) -> list[int]:
-    if total <= most:
-        return list(range(1, total + 1))
-    first = most // 2
-    later = np.geomspace(first + 1, total, most - first + 1)[1:].round().astype(int)
-    return sorted({*range(1, first + 1), *later.tolist()})
-
-
-class _Stage:
-    """The rows on the left and the weights on the right. What never changes is drawn once."""
-
-    def __init__(self, points: Array, data: Labelled, suffix: str) -> None:
-        self.figure: Any = Figure(figsize=(9.4, 5.5), dpi=100)
-        self.figure.set_layout_engine("none")
-        self.canvas, self.one_feature = FigureCanvasAgg(self.figure), points.shape[1] == 1
-        self.places = (
-            np.column_stack([points, 0.15 * np.ptp(points) * (data.codes - 0.5)]) if self.one_feature else points
-        )
-        low, high = self.places.min(axis=0), self.places.max(axis=0)
-        self.reach = 0.6 * (high - low).max() or 1.0
-        self.window = (low + high)[:, None] / 2 + [-self.reach, self.reach]
-        self.ax: Any = self.figure.add_axes((0.09, 0.3, 0.37, 0.37 * 9.4 / 5.5))
-        self.sums: Any = self.figure.add_axes((0.58, 0.3, 0.37, 0.37 * 9.4 / 5.5))
-        names = [*(name + suffix for name in data.names), ""]
-        set_axes(
-            self.ax,
-            [Axis(name, (low, high), shown=bool(name)) for name, (low, high) in zip(names, self.window, strict=False)],
-        )
-        self.ax.set_title("The rows and the boundary", fontsize=layout.TEXT + 1, color=INK)
-        self.sums.set_title(
-            "The sum: (w, b) + y·(x, 1)" if self.one_feature else "The sum: w + y·x",
-            fontsize=layout.TEXT + 1,
-            color=INK,
-        )
-        layout.style_axes(self.sums)
-        self.sums.set(xticks=[], yticks=[])
-        self.styles = list(styles_for(data.labels).values())
-        self.rows = []
-        for code, style in enumerate(self.styles):
-            own = self.places[data.codes == code]
-            size = marker_size(len(points)) + 1
-            look: Any = {"s": size**2, "marker": style.marker, "color": style.colour, "linewidths": 0, "animated": True}
-            self.rows.append(self.ax.scatter(*own[:: 2 * len(own) // MOST_SHOWN + 1].T, **look))
-        names = [f"{shortened(style.name)}: y = {sign}1" for style, sign in zip(self.styles, "−+", strict=True)]
-        legend: Any = self.figure.legend(
-            self.rows, ["", ""], loc="upper right", bbox_to_anchor=(0.96, 0.27), frameon=False
-        )
-        for text, name, handle in zip(legend.get_texts(), names, legend.legend_handles, strict=True):
-            text.set(text=name, fontsize=layout.TEXT, **layout.LITERAL)
-            handle.set_animated(False)
-        self.canvas.draw()
-        self.background = self.canvas.copy_from_bbox(self.figure.bbox)
-
-    def frame(self, lines: list[str], after: Array, before: Array | None = None, row: int | None = None) -> Any:
-        self.canvas.restore_region(self.background)
-        sides = [half_plane(self.window, sign * self._line(after)) for sign in (-1, 1)]
-        fills = [
-            self.ax.fill(*side[0].T, color=style.pale, linewidth=0)[0]
-            for side, style in zip(sides, self.styles, strict=True)
-        ]
-        moving = [*self._boundary(before, MUTED, "--"), *self._boundary(after, INK, "-"), *self._sum(before, after)]
-        if row is not None:
-            moving.append(self.ax.scatter(*self.places[row], s=230, facecolors="none", edgecolors=ACCENT, linewidths=2))
-        moving.append(self.figure.text(0.09, 0.165, lines[0], fontsize=12, weight="bold", color=INK, **layout.LITERAL))
-        moving.append(
-            self.figure.text(
-                0.09, 0.14, "\n".join(lines[1:]), fontsize=10.5, va="top", color=INK, linespacing=1.5, **layout.LITERAL
-            )
-        )
-        for artist in (*fills, *self.rows, *moving):
-            self.figure.draw_artist(artist)
-        for artist in (*fills, *moving):
-            artist.remove()
-        picture = Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB")
-        return picture.quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-
-    def _line(self, weights: Array) -> Array:
-        return np.array([weights[0], 0.0, weights[1]]) if self.one_feature else weights
-
-    def _boundary(self, weights: Array | None, colour: str, dashes: str) -> list[Any]:
-        if weights is None:
-            return []
-        line = self._line(weights)
-        ends = half_plane(self.window, line)[1]
-        if len(ends) < 2:
-            why = "The boundary is out of view" if line[:2].any() else "w = 0: no boundary"
-            return (
-                [self.ax.text(0.5, 0.95, why, transform=self.ax.transAxes, ha="center", color=MUTED)]
-                if dashes == "-"
-                else []
-            )
-        drawn = self.ax.plot(*ends.T, color=colour, linestyle=dashes, linewidth=1.5 if dashes == "-" else 1)
-        foot = ends.mean(axis=0)
-        return [*drawn, _arrow(self.ax, foot, foot + 0.3 * self.reach * line[:2] / np.hypot(*line[:2]), colour)]
-
-    def _sum(self, before: Array | None, after: Array) -> list[Any]:
-        origin, new = np.zeros(2), after[:2]
-        old = origin if before is None else before[:2]
-        corners = np.array([origin, old, new])
-        middle, reach = (corners.min(axis=0) + corners.max(axis=0)) / 2, 0.75 * np.ptp(corners, axis=0).max() or 1.0
-        self.sums.set(xlim=middle[0] + [-reach, reach], ylim=middle[1] + [-reach, reach])
-        drawn = [self.sums.axhline(0, color=FAINT, linewidth=0.8), self.sums.axvline(0, color=FAINT, linewidth=0.8)]
-        arrows = [(origin, new, INK, "w" if before is None else "new")]
-        arrows += [] if before is None else [(origin, old, MUTED, "old"), (old, new, ACCENT, "y·x")]
-        for place, (tail, head, colour, name) in enumerate(arrows):
-            label = f"{name} = {vector(head - tail)}"
-            drawn += [_arrow(self.sums, tail, head, colour)] if (tail != head).any() else []
-            drawn.append(self.sums.text(0, -0.06 - 0.055 * place, label, color=colour, transform=self.sums.transAxes))
-        return drawn
-
-
-def _arrow(ax: Any, tail: Array, head: Array, colour: str) -> Any:
-    look = {"arrowstyle": "-|>", "color": colour, "linewidth": 1.6, "shrinkA": 0, "shrinkB": 0, "mutation_scale": 14}
-    return ax.annotate("", head, tail, arrowprops=look, annotation_clip=False)
+        if y is None or any(each is not None for each in (features, at, bounds, plane, output, module)):
+            raise InputError("A Perceptron is shown on all of X, so it needs y, and takes no view, output or module.")
+        return animate_updates(models, X, y, coef_init, intercept_init, max_frames, classes)
+    if coef_init is not None or intercept_init is not None:
+        raise InputError("coef_init and intercept_init are for a demarcate.Perceptron.")
+    history = History.of(models, max_frames, module)
+    return animate_history(history, X, y, features, at, bounds, plane, output, classes)

@@ -4,13 +4,21 @@ import base64
 import html
 import io
 import json
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from demarcate._errors import InputError
+import matplotlib as mpl
+from matplotlib.colors import to_hex
 
-_MILLISECONDS = 1100
+from demarcate._api.results import Regions
+from demarcate._draw.frames import Frame, swatch, whole_images
+from demarcate._errors import InputError
+from demarcate._scene.scene import Key
+
+_LAST_FRAME_MILLISECONDS = 4000
+_INLINE_SIZE = 'width="960" height="700"'
 
 
 class Animation:
@@ -18,12 +26,20 @@ class Animation:
 
     Attributes
     ----------
-    frames : Pillow images
-    captions : the arithmetic of each frame, as text
+    frames : Pillow images, with their legend and words
+    captions : the words of each frame, as text
+    regions : the Regions of each frame; none for a perceptron's updates
     """
 
-    def __init__(self, frames: list[Any], captions: list[str]) -> None:
-        self.frames, self.captions = frames, captions
+    def __init__(
+        self, title: str, frames: Sequence[Frame], keys: Sequence[Key], delay: int, regions: Sequence[Regions] = ()
+    ) -> None:
+        """`delay` is the time for each frame, in milliseconds."""
+        self._title, self._parts, self._delay, self.regions = title, frames, delay, list(regions)
+        self._names, self._swatches = [key.name for key in keys], [*map(swatch, keys)]
+        self._ink, self._paper = (to_hex(mpl.rcParams[name]) for name in ("text.color", "figure.facecolor"))
+        self.frames = whole_images(frames, keys, self._swatches)
+        self.captions = ["\n".join([frame.heading, *frame.lines]) for frame in frames]
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -32,7 +48,7 @@ class Animation:
         """Write a .gif, or an .html file that needs nothing else."""
         ending = Path(path).suffix.lower()
         if ending == ".gif":
-            durations = [_MILLISECONDS] * (len(self) - 1) + [4 * _MILLISECONDS]
+            durations = [self._delay] * (len(self) - 1) + [_LAST_FRAME_MILLISECONDS]
             self.frames[0].save(path, save_all=True, append_images=self.frames[1:], duration=durations, loop=0)
         elif ending in (".html", ".htm"):
             Path(path).write_text(self.to_html(), encoding="utf-8")
@@ -41,13 +57,15 @@ class Animation:
 
     def to_html(self) -> str:
         """The player as a whole page."""
-        data = {"images": [*map(_data_url, self.frames)], "captions": self.captions, "delay": _MILLISECONDS}
+        keys = [{"name": name, "swatch": _data_url(own)} for name, own in zip(self._names, self._swatches, strict=True)]
+        frames = [vars(frame) | {"panels": [*map(_data_url, frame.panels)]} for frame in self._parts]
+        data = {"title": self._title, "frames": frames, "keys": keys, "delay": self._delay}
+        data |= {"ink": self._ink, "paper": self._paper}
         page = (files("demarcate") / "_data" / "player.html").read_text(encoding="utf-8")
         return page.replace("DATA", json.dumps(data).replace("<", "\\u003c"))
 
     def _repr_html_(self) -> str:
-        width, height = self.frames[0].size
-        look = f'title="The perceptron" width="{width + 20}" height="{height + 70}" style="border:0;max-width:100%"'
+        look = f'title="{html.escape(self._title)}" {_INLINE_SIZE} style="border:0;max-width:100%"'
         return f'<iframe sandbox="allow-scripts" {look} srcdoc="{html.escape(self.to_html())}"></iframe>'
 
 

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from demarcate._errors import InputError
 from demarcate._forms.classifier import BlackBox, Classifier
 from demarcate._forms.features import Lineage
 from demarcate._importers.conversion import Columns, Conversion, Request
+
+if TYPE_CHECKING:
+    from demarcate._importers.rounds import Rounds
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,15 @@ _TRACERS = {
     "category_encoders.SummaryEncoder": "category_encoders.trace_encoder",
     "builtins.object": "sklearn.transformers.trace_transformer",
 }
+_ROUNDS = {
+    "xgboost.XGBModel": "rounds.of_xgboost_model",
+    "xgboost.Booster": "rounds.of_xgboost",
+    "lightgbm.LGBMModel": "rounds.of_lightgbm_model",
+    "lightgbm.Booster": "rounds.of_lightgbm",
+    "catboost.CatBoost": "rounds.of_catboost",
+    "sklearn.pipeline.Pipeline": "rounds.of_pipeline",
+    "sklearn.base.BaseEstimator": "rounds.of_sklearn",
+}
 _registered: list[Importer] = []
 
 
@@ -97,6 +109,11 @@ def importer_for(model: Any) -> Importer:
 def tracer_for(step: Any) -> Callable[[Any, Lineage], Lineage]:
     """The function that knows the shape of a transformer's map, and raises NotExact where it does not."""
     return next(partial(_call, function) for kind, function in _TRACERS.items() if _is_a(kind, step))
+
+
+def rounds_of(model: Any) -> "Rounds | None":
+    """The model's earlier stages, if it keeps them."""
+    return next((_call(function, model) for kind, function in _ROUNDS.items() if _is_a(kind, model)), None)
 
 
 def convert_part(model: Any, request: Request) -> Conversion:
