@@ -23,7 +23,7 @@ _PROBES = 64
 def divide_by_units(form: Linear | Duels | Network, section: Section, refuter: WindowRefuter) -> Mosaic | Intervals:
     from demarcate._engines.network_regions import tile_by_classes
 
-    return _from_tiling(tile_by_classes(form, section), section, refuter)
+    return shapes_of(tile_by_classes(form, section), section, refuter)
 
 
 def divide_by_trees(trees: Trees, section: Section, refuter: WindowRefuter) -> Mosaic | Intervals:
@@ -35,7 +35,7 @@ def divide_by_trees(trees: Trees, section: Section, refuter: WindowRefuter) -> M
         return joined(divide_upright(trees, section, used, refuter), section)
     from demarcate._engines.oblique_trees import tile_oblique
 
-    return _from_tiling(tile_oblique(trees, section, used), section, refuter)
+    return shapes_of(tile_oblique(trees, section, used), section, refuter)
 
 
 def moving_inputs(trees: Trees, section: Section) -> tuple[Array, bool]:
@@ -50,7 +50,7 @@ def joined(found: Seams | Intervals, section: Section) -> Mosaic | Intervals:
     return stitch(found, section.window, section.codes) if isinstance(found, Seams) else found
 
 
-def _from_tiling(tiling: "Tiling", section: Section, refuter: WindowRefuter) -> Mosaic | Intervals:
+def shapes_of(tiling: "Tiling", section: Section, refuter: WindowRefuter) -> Mosaic | Intervals:
     ties = np.flatnonzero(tiling.labels < 0)
     probes, owners = tiling.probes(_PROBES, PROBE_OFFSET)
     tiling.labels[ties] = refuter.settle(tiling.centres(ties), probes, tiling.labels[owners])

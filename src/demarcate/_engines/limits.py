@@ -1,8 +1,10 @@
 """The largest exact answer that is attempted."""
 
-from demarcate._errors import LimitError
+from demarcate._errors import LimitError, NotExact
+from demarcate._forms.view import Section
 
 MOST_CELLS = 2_000_000
+_DEFAULT_MAP_WORK = 1e9  # some four seconds
 
 
 def check_size(count: int, what: str) -> None:
@@ -11,3 +13,10 @@ def check_size(count: int, what: str) -> None:
             f"The exact answer needs over {MOST_CELLS:,} {what}. Try narrower bounds, a smaller model, "
             "or exact=False to trace it."
         )
+
+
+def check_effort(section: Section, work: float, done: float) -> None:
+    """A map that was chosen by default is not worth a long wait. Its patches are alike, so the first show the whole."""
+    hurried = section.by_default and section.view.folds is not None
+    if hurried and work > _DEFAULT_MAP_WORK * (0.1 + 0.9 * done):
+        raise NotExact("an exact map of this model would take long. Pass a Map as plane= to get one")

@@ -1,13 +1,16 @@
 """Exact regions and linear pieces of a piecewise-linear network."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from demarcate._engines import network_kernels as kernels
+from demarcate._engines.patch_inputs import patches_and_inputs
 from demarcate._engines.refuter.windows import WindowRefuter
-from demarcate._engines.subdivide import Notes, subdivide
-from demarcate._errors import NotExact
+from demarcate._engines.subdivide import WHOLE_WINDOW, Job, Notes, stack_of, subdivide
+from demarcate._engines.unit_tasks import UnitTasks
 from demarcate._forms.linear import Duels, Linear
-from demarcate._forms.network import Network, require_few_units
+from demarcate._forms.network import Network
 from demarcate._forms.view import PROBE_OFFSET, Section
 from demarcate._geometry.tiling import Tiling
 from demarcate._types import Array
@@ -18,13 +21,21 @@ _WORD = np.dtype({"names": ["bits"], "formats": [f"V{kernels.BITS_PER_WORD // 8}
 
 def as_network(form: Linear | Duels | Network, section: Section) -> Network:
     """A network that decides as the form does all over the window."""
+    if section.view.folds is not None:  # only forms that need no corners have cells
+        return form.as_network(np.empty(0))
     first, *others = section.corner_inputs
     return form.as_network(np.array([first, *others, first + (np.array(others) - first).sum(axis=0)]))
 
 
 def tile_by_classes(form: Linear | Duels | Network, section: Section) -> Tiling:
-    cut = kernels.cut_by_units.for_job(small=isinstance(form, Linear) and len(form.bias) <= _FEW_CLASSES)
-    return subdivide(cut, *_job(as_network(form, section), section, words=0), section)[0]
+    return cut_into_classes(form, [_whole_window(UnitTasks(as_network(form, section), words=0), section)], section)
+
+
+def cut_into_classes(
+    form: Linear | Duels | Network, jobs: Iterable[Job], section: Section, first_cut: int = 0
+) -> Tiling:
+    small = isinstance(form, Linear) and len(form.bias) <= _FEW_CLASSES and not first_cut
+    return subdivide(kernels.cut_by_units.for_job(small), jobs, section, first_cut)[0]
 
 
 def tile_by_pieces(network: Network, section: Section) -> tuple[Tiling, list[Array], Array]:
@@ -39,7 +50,12 @@ def tile_by_pieces(network: Network, section: Section) -> tuple[Tiling, list[Arr
         return patterns, np.stack([a, b, c - (a * x0 + b * y0)], axis=-1)
 
     notes = Notes(words + kernels.WEIGHTS * classes, keep)
-    tiling, kept = subdivide(kernels.cut_by_units, *_job(network, section, words), section, notes)
+    tasks = UnitTasks(network, words)
+    if section.view.folds is None:
+        tiling, kept = subdivide(kernels.cut_by_units, [_whole_window(tasks, section)], section, notes=notes)
+    else:
+        patches, inputs = patches_and_inputs(section)
+        tiling, kept = subdivide(kernels.cut_by_units, tasks.on_patches(patches, inputs), section, patches.cuts, notes)
     maps = np.concatenate([own for _, own in kept])
     WindowRefuter(section).attack_scores(*_probes(tiling, maps, section))
     return tiling, [patterns for patterns, _ in kept], maps
@@ -53,22 +69,7 @@ def _probes(tiling: Tiling, maps: Array, section: Section) -> tuple[Array, Array
     return points, scores, margin + 1e-9
 
 
-def _job(network: Network, section: Section, words: int) -> tuple[tuple[Array, int], Array]:
-    """The kernel's arguments, and the payload of the whole window."""
-    require_few_units(network.units)
-    inputs = section.affine_inputs()
-    if not np.isfinite(inputs).all():
-        raise NotExact("some inputs are missing or infinite")
-    on_inputs, on_units, bias = network.matrices()
-    classes = len(network.scores)
-    rows = np.zeros((len(bias), kernels.WEIGHTS))
-    rows[:, [*range(kernels.A, kernels.A + section.view.dim), kernels.C]] = on_inputs @ inputs
-    rows[:, kernels.C] += bias
-    rows[:, kernels.NUMBER] = np.r_[: network.units, :classes]
-    starts = np.cumsum([0, *network.sizes])
-    reach = [starts[max(layer.z.terms)] for layer in network.layers]
-    rows[:, kernels.LENGTH] = np.repeat([*reach, network.units], [*network.sizes, classes])
-    filled = np.arange(-kernels.WEIGHTS, network.units) < rows[:, [kernels.LENGTH]]
-    payload = np.r_[network.units, classes, np.zeros(words), np.hstack([rows, on_units])[filled]]
-    steps = np.array([layer.steps for layer in network.layers], dtype=bool).repeat(network.sizes)
-    return (steps, words), payload
+def _whole_window(tasks: UnitTasks, section: Section) -> Job:
+    affine = section.affine_inputs()
+    planes = affine if section.view.dim == 2 else np.insert(affine, 1, 0.0, axis=1)
+    return Job(tasks.arguments, stack_of(tasks.payloads(planes[None]), [WHOLE_WINDOW]))

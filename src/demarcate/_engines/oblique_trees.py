@@ -4,7 +4,7 @@ import numpy as np
 
 from demarcate._engines import oblique_tree_kernels as kernels
 from demarcate._engines.pruning import prune
-from demarcate._engines.subdivide import subdivide
+from demarcate._engines.subdivide import WHOLE_WINDOW, Job, stack_of, subdivide
 from demarcate._forms.trees import Trees
 from demarcate._forms.view import Section
 from demarcate._geometry.tiling import Tiling
@@ -29,10 +29,15 @@ def tile_oblique(trees: Trees, section: Section, used: Array) -> Tiling:
     links = np.column_stack([pruned.children, trees.first_class[pruned.tree], pruned.children[:, 0] < 0])
     kernels.bound_subtrees(links, numbers)
 
-    count, classes = len(trees.roots), len(trees.base)
-    ranges = numbers[:count, kernels.LOWS :].reshape(count, 2, width)
-    scored = (trees.first_class[:, None] + np.arange(width)).ravel()
-    lows, highs = (trees.base + np.bincount(scored, ranges[:, end].ravel(), classes) for end in (0, 1))
-    payload = np.r_[lows, highs, np.arange(count, dtype=np.int64).view(float)]
-    rounding = float(trees.precision * trees.score_size())
-    return subdivide(kernels.cut_by_trees, (links, numbers, classes, rounding), payload, section)[0]
+    stack = stack_of(first_payloads(trees, numbers, np.zeros(1, np.int64)), [WHOLE_WINDOW])
+    arguments = (links, numbers, len(trees.base), float(trees.precision * trees.score_size()))
+    return subdivide(kernels.cut_by_trees, [Job(arguments, stack)], section)[0]
+
+
+def first_payloads(trees: Trees, numbers: Array, starts: Array) -> Array:
+    """A payload for each run of roots that begins at one of `starts`."""
+    roots, width = starts[:, None] + np.arange(len(trees.roots)), trees.values.shape[1]
+    scored = np.eye(len(trees.base))[(trees.first_class[:, None] + np.arange(width)).ravel()]
+    ranges = numbers[roots, kernels.LOWS :].reshape(*roots.shape, 2, width)
+    lows, highs = (trees.base + ranges[:, :, end].reshape(len(starts), -1) @ scored for end in (0, 1))
+    return np.hstack([lows, highs, roots.view(float)])

@@ -1,14 +1,15 @@
 """Run a subdividing kernel in short bursts, on one thread or several, until the window is tiled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from demarcate._engines.limits import check_size
+from demarcate._engines.limits import check_effort, check_size
 from demarcate._forms.view import Section
 from demarcate._geometry.clipping import CELLS, ROOM_PER_TASK, SERIAL, SPARE, STRIDE, TOP, VERTICES, WORK
 from demarcate._geometry.tiling import Tiling
@@ -29,18 +30,35 @@ class Notes(NamedTuple):
 _NO_NOTES = Notes(0, lambda numbers: None)
 
 
+class Job(NamedTuple):
+    """A stack of tasks, in the layout that `clipping` describes, and the kernel's own arguments for them."""
+
+    arguments: tuple[Any, ...]
+    stack: Array
+
+
+WHOLE_WINDOW = np.array([0, 0, -1, 1, 0, -1, 1, 1, -1, 0, 1, -1], dtype=float)
+
+
+def stack_of(payloads: Iterable[Array], cells: Sequence[Array]) -> Array:
+    tasks = zip(payloads, cells, strict=True)
+    return np.concatenate([part for payload, cell in tasks for part in (payload, cell, [len(cell) // 3, len(payload)])])
+
+
 class _Burst(NamedTuple):
     vertices: Array
     corners: Array
     labels: Array
     kept: Any
     serial: int
+    work: int
 
 
 @dataclass(eq=False)
 class _Pile:
-    """A stack of tasks, in the layout that `clipping` describes."""
+    """What is left of a job, or a part of that."""
 
+    arguments: tuple[Any, ...]
     stack: Array
     top: int
 
@@ -61,11 +79,10 @@ class _Pile:
     def halves(self) -> list["_Pile"]:
         """The bottom task, which is about as much work as all above it, and the rest."""
         cut = self.task_starts()[-2]
-        return (
-            [self]
-            if cut == self.top
-            else [_Pile(self.stack, cut), _Pile(self.stack[cut : self.top].copy(), self.top - cut)]
-        )
+        if cut == self.top:
+            return [self]
+        rest = self.stack[cut : self.top].copy()
+        return [_Pile(self.arguments, self.stack, cut), _Pile(self.arguments, rest, len(rest))]
 
     def make_room(self) -> None:
         size = int(self.stack[self.top - 1] + 3 * self.stack[self.top - 2]) + 2
@@ -76,15 +93,19 @@ class _Pile:
 
 
 def subdivide(
-    kernel: Callable[..., None], arguments: tuple[Any, ...], payload: Array, section: Section, notes: Notes = _NO_NOTES
+    kernel: Callable[..., None], jobs: Iterable[Job], section: Section, first_cut: int = 0, notes: Notes = _NO_NOTES
 ) -> tuple[Tiling, list[Any]]:
-    """The cells, and what `notes` kept of each burst's. `payload` is the whole window's."""
-    stack = np.r_[payload, 0, 0, -1, 1, 0, -1, 1, 1, -1, 0, 1, -1, 4, len(payload)]
-    waiting, bursts, threads = [_Pile(stack, len(stack))], [], section.threads
-    serials = list(range(threads))  # each thread numbers its cuts in steps of the number of threads
+    """The cells, and what `notes` kept of each burst's. The jobs' cells fill the window, with edges below `first_cut`."""
+    unopened = (_Pile(*job, len(job.stack)) for job in jobs)
+    waiting: list[_Pile] = []
     running: dict[Future[_Burst], tuple[_Pile, float]] = {}
+    bursts, threads, done = [], section.threads, 0.0
+    serials = list(range(first_cut, first_cut + threads))  # each thread numbers its cuts in steps of their number
     with progress("Cutting the window") as report, ThreadPoolExecutor(threads) as pool:
-        while waiting or running:
+        while True:
+            waiting += islice(unopened, max(threads - len(running) - len(waiting), 0))
+            if not (waiting or running):
+                break
             while waiting and len(running) < threads:
                 pile = waiting.pop()
                 if not waiting and len(running) + 1 < threads:
@@ -92,31 +113,32 @@ def subdivide(
                 # With a thread idle, one cut is enough: it gives something to share.
                 work = 1 if len(waiting) + len(running) + 1 < threads else _WORK_PER_BURST
                 area = pile.area()
-                burst = partial(_burst, kernel, arguments, pile, (serials.pop(), threads, work), notes)
+                burst = partial(_burst, kernel, pile, (serials.pop(), threads, work), notes)
                 running[pool.submit(burst) if threads > 1 else _finished(burst())] = pile, area
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                pile, _ = running.pop(future)
+                pile, area = running.pop(future)
                 bursts.append(future.result())
                 serials.append(bursts[-1].serial)
                 waiting += [pile] * bool(pile.top)
+                done += area - pile.area()
             check_size(sum(len(burst.labels) for burst in bursts), "cells")
-            report(1 - sum(pile.area() for pile in waiting) - sum(area for _, area in running.values()))
-    vertices, corners, labels, kept, _ = zip(*bursts, strict=True)
+            check_effort(section, sum(burst.work for burst in bursts), done)
+            report(done)
+    vertices, corners, labels, kept, *_ = zip(*bursts, strict=True)
     square = np.vstack([section.window, [0.0, 1.0]])[:2]  # a line is handled as a strip of height one
     return Tiling(np.concatenate(vertices), np.concatenate(corners), np.concatenate(labels), square), list(kept)
 
 
-def _burst(
-    kernel: Callable[..., None], arguments: tuple[Any, ...], pile: _Pile, orders: tuple[int, int, int], notes: Notes
-) -> _Burst:
+def _burst(kernel: Callable[..., None], pile: _Pile, orders: tuple[int, int, int], notes: Notes) -> _Burst:
     pile.make_room()
     vertices, cells = np.empty((5 * _CELLS_PER_BURST, 3)), np.empty((_CELLS_PER_BURST, 2 + notes.width))
     state = np.zeros(WORK + 1, dtype=np.int64)
     state[[TOP, SERIAL, STRIDE, WORK]] = pile.top, *orders
-    kernel(pile.stack, pile.stack.view(np.int64), state, vertices, cells, *arguments)
+    kernel(pile.stack, pile.stack.view(np.int64), state, vertices, cells, *pile.arguments)
     pile.top, cells = int(state[TOP]), cells[: state[CELLS]]
     corners, labels = cells[:, :2].T.astype(np.int64)
-    return _Burst(vertices[: state[VERTICES]], corners, labels, notes.keep(cells[:, 2:]), int(state[SERIAL]))
+    work = orders[-1] - int(state[WORK])
+    return _Burst(vertices[: state[VERTICES]], corners, labels, notes.keep(cells[:, 2:]), int(state[SERIAL]), work)
 
 
 def _finished(result: Any) -> Future[Any]:

@@ -11,10 +11,11 @@ from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.network import Network
 from demarcate._forms.trees import Trees
 
-Job = Literal["regions", "surfaces", "cells", "nearest"]
+Job = Literal["regions", "map regions", "surfaces", "cells", "nearest"]
 """What an engine is called with, and what it returns. Any of them may raise NotExact.
 
 regions(form, section, refuter) -> Mosaic | Intervals, after one call of `refuter.settle`
+map regions(form, section, refuter) -> the same, on a map
 surfaces(form, section) -> Faces
 cells(form, section) -> the form as a Network
 nearest(form, searcher) -> Prover
@@ -24,21 +25,25 @@ nearest(form, searcher) -> Prover
 ENGINES: dict[type, dict[Job, str]] = {
     Linear: {
         "regions": "exact_regions:divide_by_units",
+        "map regions": "map_regions:divide_by_units",
         "surfaces": "surfaces:exact_faces",
         "cells": "network_regions:as_network",
         "nearest": "nearest.affine_provers:LinearProver",
     },
     Duels: {
         "regions": "exact_regions:divide_by_units",
+        "map regions": "map_regions:divide_by_units",
         "nearest": "nearest.affine_provers:DuelProver",
     },
     Network: {
         "regions": "exact_regions:divide_by_units",
+        "map regions": "map_regions:divide_by_units",
         "cells": "network_regions:as_network",
         "nearest": "nearest.affine_provers:network_prover",
     },
     Trees: {
         "regions": "exact_regions:divide_by_trees",
+        "map regions": "map_regions:divide_by_trees",
         "nearest": "nearest.trees.search:TreeProver",
     },
     Blend: {"regions": "blend_regions:divide_blend"},
@@ -46,6 +51,7 @@ ENGINES: dict[type, dict[Job, str]] = {
 
 _WITHOUT: dict[Job, str] = {
     "regions": "there is no exact method for the regions of {}",
+    "map regions": "there is no exact method for the regions of {} on a map",
     "surfaces": "three-dimensional views are exact for linear scores only, unlike those of {}",
     "cells": "{} is no network",
     "nearest": "there is no method to prove distances for {}",

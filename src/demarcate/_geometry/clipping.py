@@ -77,14 +77,14 @@ def push_halves(stack: Array, state: Array, payload: Array, cell: Array, a: floa
         start = state[TOP] + len(payload)
         copy(payload, stack[state[TOP] : start])
         sign = 1.0 - 2.0 * half
-        corners = _clip(cell, sign * a, sign * b, sign * c, tag + (backwards ^ (half == 1)), stack[start:])
+        corners = clip(cell, sign * a, sign * b, sign * c, tag + (backwards ^ (half == 1)), stack[start:])
         end = start + 3 * corners
         stack[end], stack[end + 1] = corners, len(payload)
         state[TOP] = end + 2
 
 
 @helper
-def _clip(cell: Array, a: float, b: float, c: float, tag: int, out: Array) -> int:
+def clip(cell: Array, a: float, b: float, c: float, tag: int, out: Array) -> int:
     """Write the part of the cell where a·u + b·v + c >= 0, and return its vertex count."""
     zero, end = slack(a, b), 0
     for here in range(0, len(cell), 3):
