@@ -7,16 +7,19 @@ MOST_CELLS = 2_000_000
 _DEFAULT_MAP_WORK = 1e9  # some four seconds
 
 
-def check_size(count: int, what: str) -> None:
-    if count > MOST_CELLS:
-        raise LimitError(
-            f"The exact answer needs over {MOST_CELLS:,} {what}. Try narrower bounds, a smaller model, "
-            "or exact=False to trace it."
-        )
+def check_size(section: Section, count: int, what: str) -> None:
+    if count <= MOST_CELLS:
+        return
+    if section.by_default:
+        raise NotExact(f"the exact answer needs over {MOST_CELLS:,} {what}")
+    raise LimitError(
+        f"The exact answer needs over {MOST_CELLS:,} {what}. Try narrower bounds, a smaller model, "
+        "or exact=False to trace it."
+    )
 
 
 def check_effort(section: Section, work: float, done: float) -> None:
     """A map that was chosen by default is not worth a long wait. Its patches are alike, so the first show the whole."""
-    hurried = section.by_default and section.view.folds is not None
+    hurried = section.by_default and section.folds is not None
     if hurried and work > _DEFAULT_MAP_WORK * (0.1 + 0.9 * done):
         raise NotExact("an exact map of this model would take long. Pass a Map as plane= to get one")

@@ -21,7 +21,7 @@ _WORD = np.dtype({"names": ["bits"], "formats": [f"V{kernels.BITS_PER_WORD // 8}
 
 def as_network(form: Linear | Duels | Network, section: Section) -> Network:
     """A network that decides as the form does all over the window."""
-    if section.view.folds is not None:  # only forms that need no corners have cells
+    if section.folds is not None:  # only forms that need no corners have cells
         return form.as_network(np.empty(0))
     first, *others = section.corner_inputs
     return form.as_network(np.array([first, *others, first + (np.array(others) - first).sum(axis=0)]))
@@ -51,7 +51,7 @@ def tile_by_pieces(network: Network, section: Section) -> tuple[Tiling, list[Arr
 
     notes = Notes(words + kernels.WEIGHTS * classes, keep)
     tasks = UnitTasks(network, words)
-    if section.view.folds is None:
+    if section.folds is None:
         tiling, kept = subdivide(kernels.cut_by_units, [_whole_window(tasks, section)], section, notes=notes)
     else:
         patches, inputs = patches_and_inputs(section)

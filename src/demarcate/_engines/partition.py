@@ -49,7 +49,10 @@ def partition(section: Section, rows: Array, tolerance: float, exact: bool = Tru
 
 def _exact(section: Section, rows: Array) -> Mosaic | Intervals:
     classifier = section.predictor.classifier
-    divide, refuter = engine_for(classifier, "regions"), WindowRefuter(section, rows)
+    if section.folds is None:
+        divide, refuter = engine_for(classifier, "regions"), WindowRefuter(section, rows)
+    else:  # to place rows on a map would ask the model about thousands of points
+        divide, refuter = engine_for(classifier, "map regions"), WindowRefuter(section)
     shapes: Mosaic | Intervals = divide(classifier.form, section, refuter)
     refuter.attack_shapes(shapes)
     return shapes
@@ -81,7 +84,10 @@ def asking(section: Section) -> Ask:
 def _seeds(section: Section, rows: Array, ask: Ask) -> Array:
     """The places of rows, as shares of the window. If there are too many, a rare class keeps all of its own."""
     rows = rows[:: len(rows) // _MOST_ROWS_SEARCHED_FOR_SEEDS + 1]
-    places = [section.view.project(rows[batch]) for batch in section.predictor.batches(len(rows))]
+    if section.folds is None:
+        places = [section.view.project(rows[batch]) for batch in section.predictor.batches(len(rows))]
+    else:  # a map's anchors stand for the rows of every class
+        places = [section.folds.places]
     seeds = to_shares(section.window, np.vstack([np.empty((0, section.view.dim)), *places]))
     seeds = seeds[((seeds >= 0) & (seeds <= 1)).all(axis=1)]
     return seeds if len(seeds) <= MOST_SEEDS else seeds[from_every_class(ask(seeds), MOST_SEEDS)]

@@ -12,10 +12,8 @@ from demarcate._types import Array
 
 def patches_and_inputs(section: Section, wanted: Array | None = None) -> tuple[Patches, Array]:
     """The patches, and the model's inputs (patch, corner, input) from one transform. Raises NotExact if those bend."""
-    folds, predictor = section.view.folds, section.predictor
+    folds, predictor = section.folds, section.predictor
     assert folds is not None
-    if (section.window[:, 0] < 0).any() or (section.window[:, 1] > 1).any():
-        raise NotExact("the window reaches beyond the map")
     patches = Patches.of(folds, section.window)
     rows = patches.corner_rows(folds).reshape(-1, len(predictor.schema))
     _require_affine(section, folds, rows, wanted)

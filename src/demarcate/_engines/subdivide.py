@@ -95,7 +95,7 @@ class _Pile:
 def subdivide(
     kernel: Callable[..., None], jobs: Iterable[Job], section: Section, first_cut: int = 0, notes: Notes = _NO_NOTES
 ) -> tuple[Tiling, list[Any]]:
-    """The cells, and what `notes` kept of each burst's. The jobs' cells fill the window, with edges below `first_cut`."""
+    """The cells, and what `notes` kept of each burst. The jobs fill the window, and use cuts below `first_cut`."""
     unopened = (_Pile(*job, len(job.stack)) for job in jobs)
     waiting: list[_Pile] = []
     running: dict[Future[_Burst], tuple[_Pile, float]] = {}
@@ -121,7 +121,7 @@ def subdivide(
                 serials.append(bursts[-1].serial)
                 waiting += [pile] * bool(pile.top)
                 done += area - pile.area()
-            check_size(sum(len(burst.labels) for burst in bursts), "cells")
+            check_size(section, sum(len(burst.labels) for burst in bursts), "cells")
             check_effort(section, sum(burst.work for burst in bursts), done)
             report(done)
     vertices, corners, labels, kept, *_ = zip(*bursts, strict=True)

@@ -25,7 +25,7 @@ _BITS = 58  # leaves room for differences between scores
 def divide_upright(trees: Trees, section: Section, used: Array, refuter: WindowRefuter) -> Seams | Intervals:
     """`used` are the inputs that move, each with one axis only."""
     trees, pruned, nodes, (xs, ys) = ranked_splits(trees, section, used)
-    seams, questions, last_column = _sweep(trees, pruned, nodes, len(xs) - 1, len(ys) - 1)
+    seams, questions, last_column = _sweep(trees, pruned, nodes, section, len(xs) - 1, len(ys) - 1)
 
     # The model labels the cells that tie. The probes are cells on both sides of some seams.
     upright = seams[seams[:, 0] == seams[:, 2]]
@@ -119,7 +119,9 @@ def _whole_scores(trees: Trees, pruned: Pruned) -> tuple[Array, Array, int]:
     )
 
 
-def _sweep(trees: Trees, pruned: Pruned, nodes: Array, width: int, height: int) -> tuple[Array, Array, Array]:
+def _sweep(
+    trees: Trees, pruned: Pruned, nodes: Array, section: Section, width: int, height: int
+) -> tuple[Array, Array, Array]:
     """The seams, the cells that `predict` must label, and the labels in the last column."""
     values, base, rounding = _whole_scores(trees, pruned)
     splits = pruned.splits
@@ -140,7 +142,7 @@ def _sweep(trees: Trees, pruned: Pruned, nodes: Array, width: int, height: int) 
             state[[kernels.SEAMS, kernels.WORK]] = 0, _WORK_PER_BURST
             kernels.sweep(nodes, values, stops, scores, column, changed, rounding, state, seams, questions)
             found.append(seams[: state[kernels.SEAMS]])
-            check_size(sum(map(len, found)), "boundary segments")
+            check_size(section, sum(map(len, found)), "boundary segments")
             report(state[kernels.DONE] / len(stops))
     labels = column[kernels.LABEL]
     y = np.flatnonzero(np.diff(labels)) + 1

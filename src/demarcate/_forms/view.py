@@ -11,6 +11,7 @@ from demarcate._errors import InputError, NotExact, listing
 from demarcate._forms.classifier import Classifier
 from demarcate._forms.features import AFFINE, OPAQUE, UNCHANGED, UNUSED, Lineage
 from demarcate._geometry.flat import Flat
+from demarcate._geometry.folds import Folds
 from demarcate._geometry.window import from_shares
 from demarcate._tables.columns import Column
 from demarcate._tables.schema import Schema
@@ -127,16 +128,25 @@ class Predictor:
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    """A model on a view, within a `window` that has a row of (low, high) for each axis."""
+    """A model on a view, within a `window` that has a row of (low, high) for each axis.
+
+    A view that was chosen `by_default` is traced where an exact answer would be too large.
+    """
 
     predictor: Predictor
     view: View
     window: Array
     threads: int = 1
+    by_default: bool = False
 
     @classmethod
     def of(cls, predictor: Predictor, view: View, window: Array) -> "Section":
         return cls(predictor.widened(view.flat.moving), view, window)
+
+    @property
+    def folds(self) -> Folds | None:
+        """The triangles of a map, or None for a flat view."""
+        return getattr(self.view, "folds", None)
 
     def on_threads(self, n_jobs: int | None) -> "Section":
         """`n_jobs` is a number of threads, or -1 for all cores. The limit keeps the numbers of cuts small."""
