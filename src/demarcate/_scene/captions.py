@@ -6,9 +6,11 @@ from typing import Any
 from demarcate._api.compare import Comparison
 from demarcate._api.results import DividedView
 from demarcate._api.threshold import threshold_kind
+from demarcate._forms.folded_view import FoldedView
 from demarcate._scene.placement import Placement
 from demarcate._scene.truth import Truth
 from demarcate._tables.wording import format_exactly, format_value
+from demarcate._types import ColumnKey
 
 _MOST_NAMED = 6
 _LONGEST_NAME = 40
@@ -19,7 +21,7 @@ def of_regions(result: DividedView, placement: Placement) -> list[str]:
         _method(result),
         *_threshold(result, placement.truth, "Threshold"),
         *_view(result, placement),
-        *_fidelity(result),
+        *_fidelity(result, placement.truth),
         *_absent(result, placement.truth),
         *_rows(placement),
     ]
@@ -39,13 +41,24 @@ def of_comparison(comparison: Comparison, placement: Placement) -> list[str]:
     ]
 
 
+def of_landmarks(result: DividedView, *, thumbnails: bool) -> str:
+    if thumbnails:
+        return "Thumbnails are rows that lie there."
+    whose = "the values at their place" if result.modelled.layer is None else "a nearby row's values"
+    return f"Labels give {whose} (↑ above, ↓ below the median)."
+
+
+def is_map(result: DividedView) -> bool:
+    return isinstance(result.section.view, FoldedView)
+
+
 def is_scaled(result: DividedView) -> bool:
     scale = result.section.view.flat.scale
     return scale is not None and bool((scale != 1).any())
 
 
-def shortened(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+def shortened(name: str, longest: int = _LONGEST_NAME) -> str:
+    return name if len(name) <= longest else name[: longest - 1] + "…"
 
 
 def first_few(names: Sequence[str], most: int = _MOST_NAMED, total: int | None = None) -> str:
@@ -98,8 +111,14 @@ def _view(result: DividedView, placement: Placement) -> list[str]:
     view, values, sentences = result.section.view, list(result.held.items()), []
     if layer := result.modelled.layer:
         sentences.append(f"Seen from the layer {layer.name!r}, which has {counted(len(view.schema), 'output')}.")
-    if not placement.columns:
+    if is_map(result):
+        kept = "" if result.resemblance is None else f" Resemblance {_percent(result.resemblance)} (variance kept)."
+        sentences.append(f"A map through {counted(len(view.flat.moving), 'feature')}.{kept}")
+        sentences.append("The model's predictions and scores help to place the rows, which raises fidelity.")
+    elif not placement.columns:
         sentences.append(f"A plane through {len(view.flat.moving)} {'scaled ' if is_scaled(result) else ''}features.")
+    if is_map(result):  # its rows all share some values, such as an image's corners, which nobody chose
+        values = [(key, value) for key, value in values if _is_unusual(placement, key, value)]
     if values:
         held = [
             stated(view.schema.columns[view.schema.position(key)].name, value) for key, value in values[:_MOST_NAMED]
@@ -108,11 +127,29 @@ def _view(result: DividedView, placement: Placement) -> list[str]:
     return sentences
 
 
-def _fidelity(result: DividedView) -> list[str]:
-    if result.fidelity is None or result.section.view.is_whole:
+def _is_unusual(placement: Placement, key: ColumnKey, value: Any) -> bool:
+    position, schema = placement.table.schema.position(key), placement.table.schema
+    usual = placement.table.values[placement.rows, position] == schema.columns[position].encode(value)
+    return bool(usual.sum() < 0.9 * len(usual))
+
+
+def _fidelity(result: DividedView, truth: Truth) -> list[str]:
+    if result.section.view.is_whole or not (shares := result.fidelity_by_class):
         return []
-    percent = min(round(100 * result.fidelity), 99) if result.fidelity < 1 else 100
-    return [f"Fidelity {percent}% (rows that lie on their predicted colour)."]
+    mean, worst = sum(shares.values()) / len(shares), min(shares, key=shares.__getitem__)
+    if len(shares) == 1 or shares[worst] == 1:
+        return [f"Fidelity {_percent(mean)} (rows that lie on their predicted colour)."]
+    return [
+        f"Fidelity {_percent(mean)} (rows that lie on their predicted colour, as a mean over classes); "
+        f"worst for {shortened(str(truth.shown_as(worst)))}, {_percent(shares[worst])}."
+    ]
+
+
+def _percent(share: float) -> str:
+    """Never rounded to none or all."""
+    if 0 < share < 0.005:
+        return "under 1%"
+    return f"{min(round(100 * share), 99 if share < 1 - 1e-9 else 100)}%".replace("-", "−")
 
 
 def _absent(result: DividedView, truth: Truth) -> list[str]:
@@ -129,10 +166,11 @@ def _absent(result: DividedView, truth: Truth) -> list[str]:
 
 def _rows(placement: Placement) -> list[str]:
     notes, total = [placement.truth.note] if placement.truth.note else [], len(placement.table)
+    among = " of the sample" if placement.unsampled and not placement.columns else ""
     if placement.unsampled:
         notes.append(f"A sample of {total - placement.unsampled:,} of the {total:,} rows is used.")
     if placement.unplaced:
-        notes.append(f"{counted(placement.unplaced, 'row')} cannot be placed (missing or infinite values).")
+        notes.append(f"{counted(placement.unplaced, 'row')}{among} cannot be placed (missing or infinite values).")
     if placement.outside:
-        notes.append(f"{counted(placement.outside, 'row')} outside the window.")
+        notes.append(f"{counted(placement.outside, 'row')}{among} outside the window.")
     return notes

@@ -26,7 +26,8 @@ class Placement:
     """The rows that are drawn. `rows` are their positions in `table`; `classes` and `predicted` positions in `styles`.
 
     `columns` are those whose values the `places` are, if any. `wrong` rows are misclassified, and `off_slice` rows
-    are classified rightly, yet lie on another class's colour. The last three count rows that are not drawn.
+    are classified rightly, yet lie on another class's colour. The last three count rows that are not drawn:
+    where there are `columns` among all rows, and otherwise within the sample.
     """
 
     table: Table
@@ -72,9 +73,10 @@ def place_rows(
     sample = _rows_to_show(modelled, truth, chosen)
     values = modelled.table.recoded(view.schema, sample)
     places = view.project(values) if axes is None else values[:, axes]
-    placed = np.isfinite(places).all(axis=1)
-    inside = ((places >= window[:, 0]) & (places <= window[:, 1])).all(axis=1)
+    placed, inside = _placed_and_inside(places, window)
     rows, places = sample[inside], places[inside]
+    if axes is not None and len(sample) < len(modelled.table):  # a sample would miss the outliers
+        placed, inside = _placed_and_inside(modelled.table.recoded(view.schema)[:, axes], window)
 
     codes = _predicted_and_beneath(result, rows, places)
     of_model = np.array([*(classes.index(truth.shown_as(label)) for label in modelled.classifier.labels), UNLABELLED])
@@ -101,6 +103,10 @@ def place_rows(
 
 def place_compared_rows(comparison: Comparison, truth: Truth, highlight: Any = None) -> Placement:
     return place_rows(comparison.a, truth, classes_shown([comparison.a, comparison.b], [truth, truth]), highlight)
+
+
+def _placed_and_inside(places: Array, window: Array) -> tuple[Array, Array]:
+    return np.isfinite(places).all(axis=1), ((places >= window[:, 0]) & (places <= window[:, 1])).all(axis=1)
 
 
 def _predicted_and_beneath(result: DividedView, rows: Array, places: Array) -> Array:

@@ -67,10 +67,14 @@ def _base(result: Regions | Surfaces, placement: Placement, layers: Layers, capt
         scene = replace(scene, faces=lit_faces(result, placement))
     else:
         scene = _with_areas(scene, result, placement, layers)
+        if layers.notes and captions.is_map(result):
+            scene = _with_landmarks(scene, result, placement)
     return _with_cells(scene, result) if layers.cells else scene
 
 
 def _axes(result: DividedView, placement: Placement) -> list[Axis]:
+    if captions.is_map(result):
+        return [Axis("", bounds, shown=False) for bounds in result.bounds]
     if not placement.columns:  # an oblique axis may be named after one feature, but does not give its values
         suffix = " (scaled)" if captions.is_scaled(result) else " (offset)"
         return [Axis(name + suffix, bounds) for name, bounds in zip(result.features, result.bounds, strict=True)]
@@ -95,6 +99,14 @@ def _with_areas(scene: Scene, result: Regions, placement: Placement, layers: Lay
         notes=_notes(scene, result, placement) if layers.notes else [],
         caption=[layer.note for layer in (shading, levels) if layer],
     )
+
+
+def _with_landmarks(scene: Scene, result: Regions, placement: Placement) -> Scene:
+    from demarcate._scene.landmarks import landmarks
+
+    notes, thumbnails = landmarks(result, placement, scene.notes)
+    caption = [captions.of_landmarks(result, thumbnails=bool(thumbnails))] if notes or thumbnails else []
+    return scene.adding(notes=notes, thumbnails=thumbnails, caption=caption)
 
 
 def _notes(scene: Scene, result: Regions, placement: Placement) -> list[Note]:
