@@ -55,8 +55,7 @@ def choose_section(
     given = read_bounds(bounds)
     fixed = {} if at is None else read_row(at, modelled.schema, "at")
     if plane is not None:
-        if features is not None or not (isinstance(plane, Plane | Map) or (isinstance(plane, str) and plane == "map")):
-            raise InputError('plane must be a demarcate.Plane, a Map or "map", and takes the place of features.')
+        require_oblique(plane, features)
         if isinstance(plane, Plane):
             return _on_plane(modelled, plane, fixed, given)
         return on_map(modelled, plane if isinstance(plane, Map) else Map(modelled), fixed, given)
@@ -83,6 +82,11 @@ def choose_section(
 def along(modelled: ModelledTable, axes: Sequence[int], held: Array, given: Array | None = None) -> Section:
     view = View.along(modelled.predictor.schema, axes, held)
     return Section.of(modelled.predictor, view, window_for(modelled, view, given))
+
+
+def require_oblique(plane: object, features: Features) -> None:
+    if features is not None or not (isinstance(plane, Plane | Map) or (isinstance(plane, str) and plane == "map")):
+        raise InputError('plane must be a demarcate.Plane, a Map or "map", and takes the place of features.')
 
 
 def on_map(modelled: ModelledTable, folded: Map, fixed: Mapping[int, float], given: Array | None = None) -> Section:

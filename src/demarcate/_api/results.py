@@ -13,6 +13,7 @@ from demarcate._api.modelled import UNJUDGED, ModelledTable
 from demarcate._engines.fidelity import by_class
 from demarcate._engines.partition import Partition
 from demarcate._errors import InputError, NotExact, listing
+from demarcate._forms.folded_view import FoldedView
 from demarcate._forms.spread import Spread
 from demarcate._forms.view import Section
 from demarcate._geometry.hyperplane import Hyperplane
@@ -74,6 +75,8 @@ class ViewResult:
 
     def project(self, X: Rows) -> Array:
         """The view coordinates of rows, with NaN where a row has a gap on an axis."""
+        if isinstance(self.section.view, FoldedView):  # the model helps to place them
+            self.modelled.require_unchanged()
         return self.section.view.project(self.modelled.read(X).recoded(self.section.view.schema))
 
     def _points(self, xy: ArrayLike) -> Array:
@@ -114,7 +117,7 @@ class DividedView(ViewResult):
         self.exact, self.tolerance, self.reason = reason is None, tolerance, reason
         classifier = modelled.classifier
         if classifier.live:  # it may answer otherwise later
-            _ = self.fidelity
+            _ = self.fidelity, isinstance(section.view, FoldedView) and self.resemblance
         self.threshold = classifier.threshold
         self.classes = list(ordered(classifier.labels) if classifier.open_classes else classifier.labels)
 

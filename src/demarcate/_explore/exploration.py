@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from demarcate._api.compare import compare_on, same_section
-from demarcate._api.framing import along, choose_section, held_row
-from demarcate._api.modelled import apply_model
+from demarcate._api.framing import Oblique, along, apply_for_view, choose_section, held_row, on_map, require_oblique
+from demarcate._api.maps import Map
 from demarcate._api.naming import Lineup
 from demarcate._api.nearest import nearest
 from demarcate._api.nearest_result import Nearest
@@ -31,8 +31,8 @@ from demarcate._scene.ticks import round_step
 from demarcate._scene.truth import read_truth
 from demarcate._types import ClassNames, Rows
 
-VIEWS = ("Two features", "Fitted plane", "Principal components")
-FEATURES, FITTED, PRINCIPAL = range(3)
+VIEWS = ("Two features", "Fitted plane", "Principal components", "Map")
+FEATURES, FITTED, PRINCIPAL, MAP = range(4)
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,11 @@ class Exploration:
         features: Any,
         output: Output | None = None,
         classes: ClassNames | None = None,
+        plane: Oblique = None,
     ) -> None:
         if X is None:
             raise InputError("explore needs a model and the rows X.")
-        self.lineup = Lineup.of(models, lambda model: apply_model(model, X, output=output, classes=classes), y)
+        self.lineup = Lineup.of(models, lambda model: apply_for_view(model, X, None, plane, output, classes), y)
         self.output, self.y = output, copy.deepcopy(y)
         self._truths = [read_truth(modelled, y) for modelled in self.lineup.models]
         first = self.lineup.models[0]
@@ -95,6 +96,11 @@ class Exploration:
         self.ranges = np.column_stack([np.fmin.reduce(finite), np.fmax.reduce(finite)])
         self.has_planes = bool((~self.schema.categorical[self.columns]).sum() > 2)
         self._fitted: dict[int, Plane] = {}
+        self._maps: dict[int, Map] = {}
+        self.given = plane if isinstance(plane, Plane | Map) else None
+        if plane is not None:
+            require_oblique(plane, features)
+            self.start, self.has_planes = replace(self.start, view=FITTED if isinstance(plane, Plane) else MAP), True
 
     def threshold_range(self, model: int) -> tuple[str, float, float, float] | None:
         """The kind of score that a two-class model can be cut on, its usual cut, and a range for that."""
@@ -127,7 +133,9 @@ class Exploration:
     def content(self, settings: Settings, notes: bool = False) -> Content:
         modelled = with_threshold(self.lineup.models[settings.model], settings.threshold)
         section, truth = same_section(self._section(settings), modelled), self._truths[settings.model]
-        layers = Layers(normal=False, cells=settings.cells and not section.view.bands, notes=notes)
+        layers = Layers(
+            normal=False, cells=settings.cells and not section.view.bands and settings.view != MAP, notes=notes
+        )
         if settings.rival is None:
             regions = divide_flat(modelled, section)
             placement = place_rows(regions, truth)
@@ -156,6 +164,21 @@ class Exploration:
     def _principal(self) -> Plane:
         return principal_plane(self.table)
 
+    def _plane(self, model: int) -> Plane:
+        if isinstance(self.given, Plane):
+            return self.given
+        if model not in self._fitted:
+            own = self.lineup.models[model]
+            self._fitted[model] = fitted_plane(own, held_row(own, {}, []), range(len(self.schema)))[0]
+        return self._fitted[model]
+
+    def _map(self, model: int) -> Map:
+        if isinstance(self.given, Map):
+            return self.given
+        if model not in self._maps:
+            self._maps[model] = Map(self.lineup.models[model])
+        return self._maps[model]
+
     def _section(self, settings: Settings) -> Section:
         first, held = self.lineup.models[0], np.array(settings.held)
         if settings.view == FEATURES:
@@ -164,10 +187,11 @@ class Exploration:
                 if self.schema.categorical[position] and bounds is not None:
                     bounds[axis] = np.nan  # there is nothing beyond the bands
             return along(first, settings.axes, held, bounds)
-        if settings.view == FITTED and settings.model not in self._fitted:
-            own = self.lineup.models[settings.model]
-            self._fitted[settings.model] = fitted_plane(own, held_row(own, {}, []), range(len(held)))[0]
-        plane = self._fitted[settings.model] if settings.view == FITTED else self._principal
+        if settings.view == MAP:
+            within = None if settings.bounds is None else np.clip(settings.bounds, 0.0, 1.0)
+            in_sight = within is not None and bool(np.ptp(within, axis=1).all())
+            return on_map(first, self._map(settings.model), {}, within if in_sight else None)
+        plane = self._plane(settings.model) if settings.view == FITTED else self._principal
         section = choose_section(first, None, None, settings.bounds, plane)
         still = ~section.view.flat.directions.any(axis=0)
         section.view.flat.origin[still] = held[still]

@@ -91,7 +91,7 @@ class Explorer:
     def _view_card(self) -> Any:
         exploration = self.exploration
         names = [exploration.schema.columns[position].name for position in exploration.columns]
-        kinds = widgets.menu("Show", VIEWS, FEATURES, lambda view: self.change(view=view, bounds=None))
+        kinds = widgets.menu("Show", VIEWS, self.settings.view, lambda view: self.change(view=view, bounds=None))
         self._axes = [
             widgets.menu(title, names, exploration.columns.index(position), partial(self._choose_axis, axis))
             for axis, (title, position) in enumerate(zip(("Across", "Up"), self.settings.axes, strict=False))

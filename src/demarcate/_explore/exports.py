@@ -6,7 +6,7 @@ import threading
 from typing import Any
 
 from demarcate._draw.display import Display
-from demarcate._explore.exploration import FEATURES, FITTED, Content, Exploration, Settings
+from demarcate._explore.exploration import FEATURES, FITTED, MAP, Content, Exploration, Settings
 from demarcate._tables.times import is_time
 
 _MATPLOTLIB = threading.Lock()
@@ -23,13 +23,17 @@ def as_file(exploration: Exploration, settings: Settings, ending: str) -> bytes:
 
 
 def as_python(exploration: Exploration, content: Content) -> str:
-    """Code that draws the same view, given the same `model` or `models`, `X` and `y`."""
+    """Code that draws the same view, given the same `model` or `models`, `X`, `y` and any `plane`."""
     settings, regions, keys = content.settings, content.regions, exploration.lineup.keys
     chosen = [settings.model] if settings.rival is None else [settings.model, settings.rival]
     models = ["model" if keys is None else f"models[{keys[position]!r}]" for position in chosen]
     output = [] if exploration.output is None else [f"output={exploration.output!r}"]
     if settings.view == FEATURES:
         options = [f"features={[exploration.schema.keys[axis] for axis in settings.axes]!r}"]
+    elif exploration.given is not None and settings.view == exploration.start.view:
+        options = ["plane=plane"]
+    elif settings.view == MAP:
+        options = ['plane="map"']
     elif settings.view == FITTED:
         options = [f"plane=dm.Plane.fit({', '.join([models[0], 'X', *output])})"]
     else:

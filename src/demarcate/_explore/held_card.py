@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from demarcate._explore import widgets
-from demarcate._explore.exploration import FEATURES, Exploration, Settings
+from demarcate._explore.exploration import FEATURES, MAP, Exploration, Settings
 from demarcate._scene.captions import stated
 
 _MOST_CONTROLS = 60
@@ -39,7 +39,7 @@ class HeldCard:
             control.update(
                 show_value=not in_words, title=widgets.plain(title), value=control.value if missing else value
             )
-        self.card.visible = any(control.visible for control in self._controls.values())
+        self.card.visible = settings.view != MAP and any(control.visible for control in self._controls.values())
 
     def _control(self, position: int) -> Any:
         """A menu or a slider, or None for a constant."""

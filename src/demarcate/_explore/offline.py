@@ -8,7 +8,7 @@ from bokeh.embed import file_html
 
 from demarcate._explore import widgets
 from demarcate._explore.canvas import Canvas, Painting
-from demarcate._explore.exploration import Exploration, Settings
+from demarcate._explore.exploration import FEATURES, Exploration, Settings
 from demarcate._explore.hover import row_tips
 from demarcate._progress import progress
 from demarcate._scene.captions import stated
@@ -62,7 +62,7 @@ def _slider_stops(exploration: Exploration) -> tuple[list[tuple[str, Settings]],
     """Titles and settings for the held feature that changes most predictions, and the stop to start at."""
     start, modelled = exploration.start, exploration.lineup.models[0]
     held = [position for position in exploration.columns[:100] if position not in start.axes]
-    if not held:
+    if not held or start.view != FEATURES:
         return [("", start)], 0
     judged = np.flatnonzero(modelled.sample_codes >= 0)[:200]
 

@@ -10,6 +10,7 @@ from demarcate._importers.functions import Output
 from demarcate._types import ClassNames, Rows
 
 if TYPE_CHECKING:
+    from demarcate._api.framing import Oblique
     from demarcate._explore.server import Page
 
 
@@ -19,6 +20,7 @@ def explore(
     y: Any = None,
     *,
     features: Any = None,
+    plane: "Oblique" = None,
     save: str | os.PathLike[str] | None = None,
     block: bool | None = None,
     browser: bool = True,
@@ -33,6 +35,7 @@ def explore(
     Parameters
     ----------
     features : the one or two columns to start with
+    plane : a Plane, a Map or "map", to start with instead
     save : write this HTML file instead; it works offline, and contains the rows
     block : whether to serve until Ctrl-C; by default yes, except in a notebook
     browser : whether to open the page when blocking
@@ -44,7 +47,7 @@ def explore(
     from demarcate._explore.offline import offline_page
     from demarcate._explore.server import Page
 
-    exploration = Exploration(model, X, y, features, output=output, classes=classes)
+    exploration = Exploration(model, X, y, features, output=output, classes=classes, plane=plane)
     if save is not None:
         Path(save).write_text(offline_page(exploration), encoding="utf-8")
         return None
