@@ -18,11 +18,10 @@ def test_a_page_starts_on_a_map_and_returns_to_it(visit):
         tab = visit(page.url)
         tab.press("Copy Python")
         expect(tab.page.get_by_label("Python for this view")).to_have_value(re.compile('plane="map"'))
-        tab.page.screenshot(path="/tmp/solvers_x.png")
         tab.choose("Show", "Fitted plane")
         tab.sees("caption", "A plane through")
         tab.choose("Show", "Map")
-        expect(tab.page.get_by_text("Held at")).to_be_hidden()
+        expect(tab.page.get_by_text("Held at", exact=True)).to_be_hidden()
     finally:
         page.stop()
 

@@ -12,7 +12,10 @@ from demarcate._geometry.folds import Folds
 from demarcate._tables.table import Table
 from demarcate._types import Array
 
-_ANCHORS, _ROWS_PER_ANCHOR = 150, 16
+_FEWEST_ANCHORS, _MOST_ANCHORS = 20, 150
+_FEWEST_ROWS_PER_ANCHOR, _MOST_ROWS_PER_ANCHOR = 10, 16
+"""With fewer, rows would pile up on their own anchors. More would only cost time."""
+
 _AXES = 40
 _ROUNDS = 6
 _ROWS_FOR_SPREAD, _ROWS_TO_TEST_PROBABILITIES = 2500, 400
@@ -24,10 +27,11 @@ def fit_map(predictor: Predictor, values: Array, codes: Array) -> Placer:
     spread = Spread.of(Table(predictor.schema, values[:: len(values) // _ROWS_FOR_SPREAD + 1]))
     predictor = predictor.widened(np.flatnonzero(~predictor.schema.categorical))
     _, codes_in_order, sizes = np.unique(codes, return_inverse=True, return_counts=True)
-    counts = np.ceil(_ANCHORS * np.sqrt(sizes) / np.sqrt(sizes).sum()).astype(int)
+    total = np.clip(len(values) / _FEWEST_ROWS_PER_ANCHOR, _FEWEST_ANCHORS, _MOST_ANCHORS)
+    counts = np.ceil(total * np.sqrt(sizes) / np.sqrt(sizes).sum()).astype(int)
     used = np.concatenate(
         [
-            generator.permutation(np.flatnonzero(codes_in_order == place))[: count * _ROWS_PER_ANCHOR]
+            generator.permutation(np.flatnonzero(codes_in_order == place))[: count * _MOST_ROWS_PER_ANCHOR]
             for place, count in enumerate(counts)
         ]
     )
