@@ -10,7 +10,7 @@ import demarcate as dm
 
 PAGE = Path(__file__).with_name("reference.md")
 GROUPS = {
-    "Boundaries": "regions Regions Surfaces crossings Crossings cells Cells compare Comparison Plane load",
+    "Boundaries": "regions Regions Surfaces crossings Crossings cells Cells compare Comparison Plane Map load",
     "Pictures and pages": "plot plot_pairs Display Picture explore",
     "Distances": "nearest Nearest Domain ColumnDomain nearest_file NearestFile",
     "Pictures of distances": "plot_nearest plot_distances plot_fragile",

@@ -69,7 +69,7 @@ class Map:
 def _rows_of_every_class(modelled: ModelledTable) -> tuple[Array, Array]:
     """The sample and its classes, with further rows of any class that it hardly has."""
     table, values, codes = modelled.table, modelled.sample, modelled.sample_codes
-    searched = np.random.default_rng(0).permutation(table.sample(_MOST_SEARCHED)) if len(table) > len(values) else []
+    searched = np.random.default_rng(0).permutation(table.sample(_MOST_SEARCHED if len(table) > len(values) else 0))
     for start in range(0, len(searched), MOST_JUDGED):
         counts = np.bincount(codes[codes != UNJUDGED], minlength=len(modelled.classifier.classes))
         if not len(rare := np.flatnonzero(counts < _ENOUGH_OF_A_CLASS)):
