@@ -43,7 +43,7 @@ def test_boosters_whose_trees_cancel_out(seed, norm, depth):
 
 
 @settings(max_examples=8, deadline=None, derandomize=True)
-@given(st.integers(0, 999), st.sampled_from([1, 2, np.inf]), st.sampled_from([3, 6, 14]), st.sampled_from([4, None]))
+@given(st.integers(0, 999), st.sampled_from([1, 2, np.inf]), st.sampled_from([3, 6, 26]), st.sampled_from([4, None]))
 @example(717, 2, 6, None)  # the target wins a tie with later classes only
 def test_forests_of_many_classes(seed, norm, classes, depth):
     X, y = on_the_grid(classes, seed)
@@ -52,7 +52,7 @@ def test_forests_of_many_classes(seed, norm, classes, depth):
     assert_nearest_on_the_grid(model, X[:5], norm, target=1)
 
 
-@pytest.mark.parametrize("classes", [2, 8])
+@pytest.mark.parametrize("classes", [2, 26])
 def test_a_scout_in_mid_proof_leaves_the_proof_whole(classes, monkeypatch):
     for name, value in {"_WORK_PER_BURST": 20, "_BEFORE_SCOUTING": -1, "_BEFORE_SCOUTING_RIVALS": -1}.items():
         monkeypatch.setattr(search, name, value)

@@ -82,4 +82,6 @@ def cells(
 ) -> Cells:
     """Find the linear pieces of a piecewise-linear network. The arguments are those of `regions`."""
     modelled = apply_for_view(network, X, bounds, plane, output)
-    return Cells(modelled, choose_section(modelled, features, at, bounds, plane, bands=False).on_threads(n_jobs))
+    return Cells(
+        modelled, choose_section(modelled, features, at, bounds, plane, bands=False, folded=False).on_threads(n_jobs)
+    )

@@ -9,8 +9,10 @@ import numpy as np
 
 from demarcate._api.maps import Map
 from demarcate._api.modelled import ModelledTable, apply_from_layer, apply_model
+from demarcate._api.outliers import usual_range
 from demarcate._api.pairs import MOST_BANDS, rank_pairs
-from demarcate._api.plane import Plane, fitted_plane
+from demarcate._api.plane import FittedPlane, Plane, fitted_plane
+from demarcate._engines.fidelity import FAITHFUL
 from demarcate._errors import InputError, LimitError, listing
 from demarcate._forms.features import AFFINE
 from demarcate._forms.view import Section, View
@@ -24,8 +26,6 @@ Oblique: TypeAlias = Plane | Map | Literal["map"] | None
 Bounds: TypeAlias = Sequence[Any] | Array | None
 
 PADDING = 0.05
-FAITHFUL = 0.95
-"""A pair of features with this fidelity is preferred to any oblique plane."""
 _FEWEST_FLOATS = 64
 
 
@@ -49,9 +49,15 @@ def apply_for_view(
 
 
 def choose_section(
-    modelled: ModelledTable, features: Features, at: Any, bounds: Bounds, plane: Oblique = None, bands: bool = True
+    modelled: ModelledTable,
+    features: Features,
+    at: Any,
+    bounds: Bounds,
+    plane: Oblique = None,
+    bands: bool = True,
+    folded: bool = True,
 ) -> Section:
-    """`bands` allows a categorical axis in a view that is chosen here."""
+    """In a view that is chosen here, `bands` allows a categorical axis, and `folded` a map."""
     given = read_bounds(bounds)
     fixed = {} if at is None else read_row(at, modelled.schema, "at")
     if plane is not None:
@@ -68,14 +74,7 @@ def choose_section(
     elif given is not None or not len(modelled.table):
         raise InputError(f"The model has {len(modelled.schema)} features. Name those to show with features=.")
     else:
-        held = held_row(modelled, fixed, [])
-        through_a_row = len(fixed) == len(everything)
-        oblique, to_beat = (None, 0.0) if through_a_row else _fitted(modelled, held, free)
-        allowed = [p for p in free if bands or not modelled.schema.categorical[p]]
-        best = rank_pairs(modelled, held, allowed, least=min(to_beat, FAITHFUL))
-        if oblique is not None and not best:
-            return oblique
-        axes = list(best[0][0])
+        return _default(modelled, fixed, free, bands, folded and not fixed)
     return along(modelled, axes, held_row(modelled, fixed, axes), given)
 
 
@@ -106,17 +105,40 @@ def _on_plane(modelled: ModelledTable, plane: Plane, fixed: Mapping[int, float],
     return Section.of(modelled.predictor, view, window_for(modelled, view, given, plane.anchors))
 
 
-def _fitted(modelled: ModelledTable, held: Array, free: list[int]) -> tuple[Section | None, float]:
-    """The fitted plane and its fidelity, unless it reaches rows that the model refuses, such as negative counts."""
+def _default(
+    modelled: ModelledTable, fixed: Mapping[int, float], free: list[int], bands: bool, folded: bool
+) -> Section:
+    """A pair of features if one is faithful, else a plane, else a map. Without a map, the best flat view."""
+    held = held_row(modelled, fixed, [])
+    allowed = [p for p in free if bands or not modelled.schema.categorical[p]]
+    through_a_row = len(fixed) == len(held)
+    pairs = rank_pairs(modelled, held, allowed, least=0.0 if through_a_row else FAITHFUL)
+    if not (through_a_row or (pairs and pairs[0].faithful)):
+        oblique, fitted = _fitted(modelled, held, free, on_trial=folded) or (None, None)
+        if folded and not (fitted and fitted.faithful):
+            with suppress(InputError):  # the model may refuse blends of rows
+                return on_map(modelled, Map(modelled), fixed)
+        if oblique and fitted and fitted.faithful:
+            return oblique
+        pairs = rank_pairs(modelled, held, allowed, least=fitted.fidelity if fitted else 0.0)
+        if oblique and not pairs:
+            return oblique
+    return along(modelled, pairs[0].axes, held_row(modelled, fixed, pairs[0].axes))
+
+
+def _fitted(
+    modelled: ModelledTable, held: Array, free: list[int], on_trial: bool
+) -> tuple[Section, FittedPlane] | None:
+    """The fitted plane, unless there is none or it reaches rows that the model refuses, such as negative counts."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            plane, fidelity = fitted_plane(modelled, held, free)
-            section = _on_plane(modelled, plane, {}, None)
+            fitted = fitted_plane(modelled, held, free, on_trial)
+            section = _on_plane(modelled, fitted.plane, {}, None)
             if modelled.classifier.features.steps or modelled.classifier.black_box:
                 section.codes(section.from_unit(np.array([[0, 0], [0, 1], [1, 0], [1, 1]])))
     except InputError:
-        return None, 0.0
-    return section, fidelity
+        return None
+    return section, fitted
 
 
 def held_row(modelled: ModelledTable, fixed: Mapping[int, float], moving: Sequence[int]) -> Array:
@@ -169,7 +191,7 @@ def window_for(modelled: ModelledTable, view: View, given: Array | None, anchors
     if view.axes is None:
         values = modelled.table.values
         parts = [view.project(values[batch]) for batch in modelled.predictor.batches(len(values))]
-        places = np.vstack([np.empty((0, view.dim)) if anchors is None else anchors, *parts])
+        places = np.vstack([*parts, np.empty((0, view.dim)) if anchors is None else anchors])
     for axis in np.flatnonzero(np.isnan(window[:, 0])).tolist():
         window[axis] = _natural_range(modelled, view, axis, places)
     for name, (low, high) in zip(view.names, window, strict=True):
@@ -188,12 +210,9 @@ def _natural_range(modelled: ModelledTable, view: View, axis: int, projected: Ar
         if usual is None or view.axes is None:
             raise InputError(f"Nothing says what range of {name} to show. Pass X or bounds.")
         return tuple(usual[view.axes[axis]])
-    low, high = np.fmin.reduce(places), np.fmax.reduce(places)
-    if not np.isfinite([low, high]).all():
-        places = places[np.isfinite(places)]
-        if not len(places):
-            raise InputError(f"{name} has no finite values. Choose another feature, or pass bounds.")
-        low, high = places.min(), places.max()
+    if not np.isfinite(places).any():
+        raise InputError(f"{name} has no finite values. Choose another feature, or pass bounds.")
+    low, high = usual_range(modelled, places)
     if low == high:
         raise InputError(f"{name} is constant at {low:g}. Choose another feature, or pass bounds.")
     padding = PADDING * (high - low)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from demarcate._api.modelled import MOST_JUDGED, UNJUDGED, ModelledTable, apply_model
+from demarcate._api.modelled import ModelledTable, apply_model
 from demarcate._engines.map_fitting import fit_map
 from demarcate._errors import InputError
 from demarcate._forms.folded_view import FoldedView
@@ -12,8 +12,6 @@ from demarcate._geometry.folds import Folds
 from demarcate._importers.functions import Output
 from demarcate._tables.table import Table
 from demarcate._types import Array, Rows
-
-_ENOUGH_OF_A_CLASS, _MOST_SEARCHED = 8, 100_000
 
 
 class Map:
@@ -35,7 +33,7 @@ class Map:
     def __init__(self, modelled: ModelledTable) -> None:
         if not len(modelled.table):
             raise InputError("A map is laid through rows. Pass X.")
-        self._schema, self._placer = modelled.schema, fit_map(modelled.predictor, *_rows_of_every_class(modelled))
+        self._schema, self._placer = modelled.schema, fit_map(modelled.predictor, *modelled.of_every_class)
 
     @classmethod
     def fit(cls, model: object, X: Rows, *, output: Output | None = None) -> "Map":
@@ -64,18 +62,3 @@ class Map:
         rows[:, list(held or ())] = list((held or {}).values())
         discrete = schema.categorical | self._schema.categorical[self._schema.order_for(schema)]
         return FoldedView.of(schema, Folds.through(self._placer.folds.places, rows, discrete), self._placer)
-
-
-def _rows_of_every_class(modelled: ModelledTable) -> tuple[Array, Array]:
-    """The sample and its classes, with further rows of any class that it hardly has."""
-    table, values, codes = modelled.table, modelled.sample, modelled.sample_codes
-    searched = np.random.default_rng(0).permutation(table.sample(_MOST_SEARCHED if len(table) > len(values) else 0))
-    for start in range(0, len(searched), MOST_JUDGED):
-        counts = np.bincount(codes[codes != UNJUDGED], minlength=len(modelled.classifier.classes))
-        if not len(rare := np.flatnonzero(counts < _ENOUGH_OF_A_CLASS)):
-            break
-        more = table.values[searched[start : start + MOST_JUDGED]]
-        more_codes = modelled.judge(more)
-        if (wanted := np.isin(more_codes, rare)).any():
-            values, codes = np.vstack([values, more[wanted]]), np.r_[codes, more_codes[wanted]]
-    return values[codes != UNJUDGED], codes[codes != UNJUDGED]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from demarcate._api.layers import InnerLayer
+from demarcate._engines.refuter.forms import from_every_class
 from demarcate._errors import InputError, listing
 from demarcate._forms.classifier import BlackBox, Classifier
 from demarcate._forms.features import UNCHANGED, Lineage
@@ -77,6 +78,12 @@ class ModelledTable:
             rare = ~np.isin(found, [UNJUDGED, *np.flatnonzero(counts >= _ENOUGH_OF_A_CLASS)])
             rows, codes = [*rows, values[rare]], np.r_[codes, found[rare]]
         return (rows[0] if len(rows) == 1 else np.vstack(rows)), codes
+
+    def in_turns(self, most: int) -> tuple[Array, Array]:
+        """At most this many rows and their codes, taken from the classes in turn."""
+        values, codes = self.of_every_class
+        chosen = from_every_class(codes, most)
+        return values[chosen], codes[chosen]
 
     def judge(self, values: Array) -> Array:
         """Class codes, with UNJUDGED for rows with gaps if the model refuses those."""

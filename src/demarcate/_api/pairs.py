@@ -1,10 +1,12 @@
 """Find the pairs of features whose slices are most faithful to the model."""
 
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from demarcate._api.modelled import UNJUDGED, ModelledTable
+from demarcate._api.modelled import ModelledTable
+from demarcate._engines.fidelity import class_weights, is_faithful
 from demarcate._errors import InputError
 from demarcate._types import Array
 
@@ -17,14 +19,22 @@ _FIRST_ROUND = 16_000
 _LATER_ROUNDS = 4000
 
 
+class Pair(NamedTuple):
+    """`fidelity` is the mean over classes."""
+
+    axes: tuple[int, ...]
+    fidelity: float
+    faithful: bool
+
+
 def rank_pairs(
     modelled: ModelledTable, held: Array, allowed: list[int], count: int = 1, least: float = 0.0
-) -> list[tuple[tuple[int, ...], float]]:
-    """The `count` best pairs with their fidelity, best first, leaving out any below `least`.
+) -> list[Pair]:
+    """The `count` best pairs, best first, leaving out any whose fidelity is below `least`.
 
-    Pairs race on more and more rows, and drop out when they are clearly behind.
+    Pairs race on more and more rows, taken from the classes in turn, and drop out when they are clearly behind.
     """
-    rows, codes = _shuffled(modelled)
+    rows, codes = modelled.in_turns(_MOST_ROWS)
     columns = showable(modelled, allowed)
     if len(columns) > _MOST_COLUMNS:
         columns = _most_telling(modelled, held, columns, rows, codes)
@@ -34,23 +44,24 @@ def rank_pairs(
         whole = len(pairs) * len(rows) <= _FIRST_ROUND
         batch = slice(done, len(rows) if whole else done + max(16, done, _LATER_ROUNDS // len(pairs)))
         misses = np.hstack([misses, _misses(modelled, held, pairs, rows[batch], codes[batch])])
-        order = np.argsort(misses.sum(axis=1), kind="stable")
-        pairs, misses = pairs[order], misses[order]
-        rival = misses[min(count, len(pairs)) - 1]
-        close = misses.sum(axis=1) - rival.sum() <= 2 * np.sqrt((misses != rival).sum(axis=1))
-        allowance = (1 - least) * misses.shape[1] + 1e-9
-        close &= misses.sum(axis=1) <= allowance + (misses.shape[1] < len(rows)) * (1 + 2 * np.sqrt(allowance))
-        close[max(count + 3, 2 * _LATER_ROUNDS // misses.shape[1]) :] = False
-        pairs, misses = pairs[close], misses[close]
-    return [(tuple(sorted(pair.tolist())), 1 - missed.mean()) for pair, missed in zip(pairs, misses, strict=True)][
-        :count
+        weights = class_weights(codes[: misses.shape[1]])
+        kept = _in_the_race(misses, weights, count, least, finished=misses.shape[1] == len(rows))
+        pairs, misses = pairs[kept], misses[kept]
+    return [
+        Pair(tuple(sorted(pair.tolist())), float(~missed @ weights), is_faithful(~missed, codes))
+        for pair, missed in zip(pairs[:count], misses, strict=False)
     ]
 
 
-def _shuffled(modelled: ModelledTable) -> tuple[Array, Array]:
-    judged = np.flatnonzero(modelled.sample_codes != UNJUDGED)
-    chosen = np.random.default_rng(0).permutation(judged)[:_MOST_ROWS]
-    return modelled.sample[chosen], modelled.sample_codes[chosen]
+def _in_the_race(misses: Array, weights: Array, count: int, least: float, finished: bool) -> Array:
+    """The pairs that are within two standard errors of the `count` best, and of `least`, best first."""
+    loss = (misses @ weights).round(12)
+    order = np.argsort(loss, kind="stable")
+    rival = order[min(count, len(order)) - 1]
+    close = loss - loss[rival] <= 2 * np.sqrt((misses != misses[rival]) @ weights**2)
+    doubt = 0.0 if finished else weights.max() + 2 * np.sqrt((1 - least) * weights @ weights)
+    close &= loss <= 1 - least + doubt + 1e-9
+    return order[close[order]][: max(count + 3, 2 * _LATER_ROUNDS // len(weights))]
 
 
 def showable(modelled: ModelledTable, allowed: list[int]) -> list[int]:

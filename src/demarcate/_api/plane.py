@@ -1,12 +1,13 @@
 """Oblique views."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from demarcate._api.modelled import UNJUDGED, ModelledTable, apply_model
+from demarcate._api.modelled import ModelledTable, apply_model
+from demarcate._engines.fidelity import class_weights, is_faithful
 from demarcate._engines.plane_fitting import candidate_planes, principal_directions
 from demarcate._errors import InputError, NotExact
 from demarcate._forms.view import View
@@ -19,6 +20,8 @@ from demarcate._tables.table import Table
 from demarcate._types import Array, Rows
 
 _MOST_FITTED, _MOST_FOR_SPREAD = 2000, 20_000
+_FEWEST_TO_SET_ASIDE = 30
+_HOPELESS, _ON_UNSEEN_ROWS = 0.8, 0.94
 _MOST_PROBED = 3000
 _LONGEST_NAME = 56
 
@@ -111,21 +114,38 @@ def principal_plane(table: Table, standardize: bool = True) -> Plane:
     return cloud.plane(table.typical(everything), np.zeros(len(cloud.columns)), principal_directions(cloud.rows, 2))
 
 
-def fitted_plane(modelled: ModelledTable, held: Array, allowed: Sequence[int]) -> tuple[Plane, float]:
-    """The best of several candidates, and its fidelity. Columns that are not `allowed` to move stay at `held`."""
-    judged = np.flatnonzero(modelled.sample_codes != UNJUDGED)
-    judged = judged[:: (len(judged) - 1) // _MOST_FITTED + 1]
-    values, codes = modelled.sample[judged], modelled.sample_codes[judged]
+class FittedPlane(NamedTuple):
+    """`fidelity` is the mean over classes."""
+
+    plane: Plane
+    fidelity: float
+    faithful: bool
+
+
+def fitted_plane(modelled: ModelledTable, held: Array, allowed: Sequence[int], on_trial: bool = False) -> FittedPlane:
+    """The best of several candidates. Columns that are not `allowed` to move stay at `held`.
+
+    `on_trial`, it must also be faithful to rows that it was not fitted on, and a hopeless one is not refined.
+    """
+    values, codes = modelled.in_turns(_MOST_FITTED)
+    unseen = np.zeros(len(codes), dtype=bool)
+    if on_trial and len(codes) >= _FEWEST_TO_SET_ASIDE:
+        unseen[np.argsort(codes, kind="stable")[2::3]] = True
     cloud = _Cloud(modelled.schema, values, allowed, True)
-    planes = [
-        cloud.plane(held, *each) for each in candidate_planes(cloud.rows, codes, _linear_scores(modelled, cloud, held))
-    ]
-    flats = [Flat(plane.origin, plane.directions, plane.scale) for plane in planes]
-    found = modelled.predictor.widened(cloud.columns).codes(
-        np.vstack([flat.lift(flat.project(values)) for flat in flats])
-    )
-    fidelities = (found.reshape(len(planes), -1) == codes).mean(axis=1)
-    return planes[fidelities.argmax()], float(fidelities.max())
+    predictor, weights = modelled.predictor.widened(cloud.columns), class_weights(codes)
+    best = None
+    for group in candidate_planes(cloud.rows[~unseen], codes[~unseen], _linear_scores(modelled, cloud, held)):
+        planes = [cloud.plane(held, *each) for each in group]
+        flats = [Flat(plane.origin, plane.directions, plane.scale) for plane in planes]
+        found = predictor.codes(np.vstack([flat.lift(flat.project(values)) for flat in flats]))
+        for plane, hits in zip(planes, found.reshape(len(planes), -1) == codes, strict=True):
+            if best is None or hits @ weights > best.fidelity + 1e-12:
+                lasting = not unseen.any() or hits[unseen] @ class_weights(codes[unseen]) >= _ON_UNSEEN_ROWS
+                best = FittedPlane(plane, float(hits @ weights), bool(lasting) and is_faithful(hits, codes))
+        if best is not None and on_trial and best.fidelity < _HOPELESS:
+            break
+    assert best is not None
+    return best
 
 
 class _Cloud:

@@ -88,7 +88,7 @@ def plot(
         first, *others = (with_threshold(each, threshold) for each in lineup.models)
         if others and layer is not None:
             raise InputError("Each model's layer is a space of its own, so with layer= draw one model at a time.")
-        section = choose_section(first, features, at, bounds, plane)
+        section = choose_section(first, features, at, bounds, plane, folded=not (normal or cells))
         results = [divide(first, section, tolerance, exact)]
         results += [divide(each, same_section(section, each), tolerance, exact) for each in others]
         several = lineup.keys is not None
@@ -112,14 +112,14 @@ def plot_pairs(
     output: Output | None = None,
     classes: ClassNames | None = None,
 ) -> Display:
-    """Draw a grid of the `count` feature pairs with the best fidelity, best first."""
+    """Draw a grid of the `count` feature pairs with the best mean fidelity over classes, best first."""
     if not 1 <= count <= _MOST_PAIRS:
         raise InputError(f"count must be from 1 to {_MOST_PAIRS}, not {count!r}.")
     (modelled,) = named_alike([apply_model(model, X, output=output, classes=classes)], y=y)
     held = held_row(modelled, {} if at is None else read_row(at, modelled.schema, "at"), [])
     pairs = rank_pairs(modelled, held, list(range(len(held))), count)
-    results = [divide(modelled, along(modelled, pair, held)) for pair, _ in pairs]
-    results.sort(key=lambda result: -(result.fidelity or 0))
+    results = [divide(modelled, along(modelled, pair.axes, held)) for pair in pairs]
+    results.sort(key=lambda result: -sum(result.fidelity_by_class.values()))
     return Display(_scenes_alike(results, y, None, Layers()), results, several=True).plot(ax)
 
 

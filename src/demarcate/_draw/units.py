@@ -82,7 +82,7 @@ def plot_sweep(
 def _section(net: Any, X: Rows | None, features: Features, at: Any, bounds: Bounds) -> Section:
     if not isinstance(net, Combination):
         raise InputError(f"This figure is for the result of combine(), not a {type(net).__name__}. Use plot().")
-    return choose_section(apply_model(net, X), features, at, bounds)
+    return choose_section(apply_model(net, X), features, at, bounds, folded=False)
 
 
 def _scene(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from demarcate._engines.fidelity import class_weights
 from demarcate._types import Array
 
 _MOST_DIMENSIONS = 64
@@ -25,8 +26,11 @@ def principal_directions(rows: Array, count: int) -> Array:
     return directions * np.sign(directions[np.arange(len(directions)), np.abs(directions).argmax(axis=1)])[:, None]
 
 
-def candidate_planes(rows: Array, codes: Array, scores: Array | None) -> Iterator[tuple[Array, Array]]:
-    """Origins with two orthonormal directions. `scores` holds a linear model's weights, with the bias last."""
+def candidate_planes(rows: Array, codes: Array, scores: Array | None) -> Iterator[list[tuple[Array, Array]]]:
+    """Origins with two orthonormal directions: first some from formulas, and then one that is optimised.
+
+    All classes count alike. `scores` holds a linear model's weights, with the bias last.
+    """
     present, codes = np.unique(codes, return_inverse=True)
     members = np.eye(len(present))[codes]
     means = members.T @ rows / members.sum(axis=0)[:, None]
@@ -41,15 +45,14 @@ def candidate_planes(rows: Array, codes: Array, scores: Array | None) -> Iterato
     starts = []
     for shrinkage in _SHRINKAGES:
         weights = np.linalg.solve(within + shrinkage * np.eye(len(within)), means.T).T
-        starts.append((weights, np.log(members.mean(axis=0)) - (weights * means).sum(axis=1) / 2))
+        starts.append((weights, -(weights * means).sum(axis=1) / 2))
     if scores is not None:
         starts.insert(0, (scores[:, :-1] @ basis.T, scores[:, -1]))
     planes = [_spanning(rows, weights - weights.mean(axis=0), means) for weights, _ in starts]
-    yield from ((np.zeros(basis.shape[1]), plane @ basis) for plane in planes)
-    yield np.zeros(basis.shape[1]), principal_directions(rows, 2) @ basis
+    yield [(np.zeros(basis.shape[1]), plane @ basis) for plane in [*planes, principal_directions(rows, 2)]]
     if len(present) > 1:
         origin, plane = _optimised(rows, members, *starts[0 if scores is not None else 1], planes[1])
-        yield origin @ basis, plane @ basis
+        yield [(origin @ basis, plane @ basis)]
 
 
 def _spanning(rows: Array, weights: Array, means: Array) -> Array:
@@ -65,7 +68,7 @@ def _optimised(rows: Array, members: Array, weights: Array, bias: Array, start: 
     """Minimise the cross-entropy of linear scores at the rows' projections."""
     from scipy.optimize import minimize
 
-    width = rows.shape[1]
+    width, counts = rows.shape[1], class_weights(members.argmax(axis=1))[:, None]
     spread = max((rows @ weights.T).std(), np.finfo(float).tiny)
     weights, bias = weights / spread, bias / spread
 
@@ -81,11 +84,11 @@ def _optimised(rows: Array, members: Array, weights: Array, bias: Array, start: 
         logits -= logits.max(axis=1, keepdims=True)
         shares = np.exp(logits)
         totals = shares.sum(axis=1, keepdims=True)
-        residuals = (shares / totals - members) / len(rows)
+        residuals = (shares / totals - members) * counts
         pulls, lean = sharpness * residuals @ seen, sharpness * residuals.sum(axis=0) @ weights
         turn = rows.T @ pulls - np.outer(origin, pulls.sum(axis=0))
         turn += sharpness * weights.T @ (residuals.T @ places) @ (dual.T @ dual)
-        value = np.log(totals).mean() - (logits * members).sum() / len(rows) + _STRAYING * origin @ origin
+        value = (np.log(totals) * counts).sum() - (logits * members * counts).sum() + _STRAYING * origin @ origin
         slopes = (turn - dual @ (span.T @ turn)).ravel(), lean - dual @ (span.T @ lean) + 2 * _STRAYING * origin
         return value, np.r_[*slopes, (residuals * logits).sum()]
 

@@ -7,7 +7,8 @@ import numpy as np
 from demarcate._engines.nearest.trees.layout import Contest
 from demarcate._forms.trees import Trees
 
-_FEWEST_TO_JOIN = 4
+_FEWEST_TO_JOIN = 24
+"""Among fewer rivals, a few together already own so many leaves that their bound is useless."""
 _BOXES_TO_SHARE = 1200
 
 
