@@ -109,7 +109,8 @@ def views() -> Iterator[Line]:
         (X, y), estimator = data(name), fitted(model, name)
         result = dm.regions(estimator, X)
         pair = [column for column in range(X.shape[1]) if column not in result.held]
-        view = {"features": pair} if len(pair) == 2 else {"plane": dm.Plane.fit(estimator, X)}
+        oblique = dm.Map if result.section.folds is not None else dm.Plane
+        view = {"features": pair} if len(pair) == 2 else {"plane": oblique.fit(estimator, X)}
         choosing = timed(partial(dm.regions, estimator, X)) - timed(partial(dm.regions, estimator, X, **view))
         rest = timed(partial(saved, dm.plot, estimator, X, y, **view))
         yield Line(

@@ -27,6 +27,7 @@ GROUPS = {
     "routes": "advice_routes",
     "image_networks": "advice_networks",
     **dict.fromkeys(["large_catboost", "large_forest", "large_lightgbm"], "advice_large_trees"),
+    **dict.fromkeys(["map_quality", "map_speed"], "maps"),
     "pages": "pages",
 }
 

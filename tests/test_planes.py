@@ -21,7 +21,7 @@ MODELS = {
 
 @pytest.mark.parametrize(
     ("data", "name", "least"),
-    [*((data, name, 0.95) for data in ("wine", "breast_cancer") for name in MODELS), ("digits", "logistic", 0.70)],
+    [*((data, name, 0.95) for data in ("wine", "breast_cancer") for name in MODELS), ("digits", "logistic", 0.95)],
 )
 def test_the_default_view_is_faithful(data, name, least):
     X, y = getattr(datasets, f"load_{data}")(return_X_y=True, as_frame=True)
@@ -29,7 +29,7 @@ def test_the_default_view_is_faithful(data, name, least):
     result = dm.regions(model, X)
     assert result.exact and result.fidelity >= least
     assert result.fidelity == (model.predict(result.to_input(result.project(X))) == model.predict(X)).mean()
-    assert all(any(column in name for column in X) for name in result.features)
+    assert all(any(column in name for column in [*X, "map"]) for name in result.features)
 
 
 def test_a_faithful_pair_is_preferred_and_a_row_is_sliced_through():
@@ -65,7 +65,7 @@ def test_a_plane_that_the_model_refuses_is_not_the_default():
     X, y = datasets.load_wine(return_X_y=True)
     X = X**3 + 0.2 * np.ptp(X**3, axis=0) * 0.3
     model = make_pipeline(FunctionTransformer(np.log), StandardScaler(), LogisticRegression()).fit(X, y)
-    assert len(dm.regions(model, X, tolerance=0.02).held) == 11
+    assert len(dm.regions(model, X, at={2: np.median(X[:, 2])}, tolerance=0.02).held) == 11
 
 
 def test_pictures():

@@ -250,7 +250,8 @@ def test_the_cell_limit(monkeypatch):
     X, y = blobs(3, spread=6)
     model = RandomForestClassifier(20, random_state=0).fit(X, y)
     with pytest.raises(dm.LimitError, match="narrower bounds"):
-        dm.regions(model, X)
+        dm.regions(model, X, features=[0, 1])
+    assert not dm.regions(model, X, tolerance=0.01).exact
     assert_tiles(dm.regions(model, X, exact=False, tolerance=0.01))
 
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -74,8 +75,8 @@ def choose_section(
     elif given is not None or not len(modelled.table):
         raise InputError(f"The model has {len(modelled.schema)} features. Name those to show with features=.")
     else:
-        return _default(modelled, fixed, free, bands, folded and not fixed)
-    return along(modelled, axes, held_row(modelled, fixed, axes), given)
+        return replace(_default(modelled, fixed, free, bands, folded and not fixed), by_default=True)
+    return replace(along(modelled, axes, held_row(modelled, fixed, axes), given), by_default=features is None)
 
 
 def along(modelled: ModelledTable, axes: Sequence[int], held: Array, given: Array | None = None) -> Section:

@@ -43,7 +43,7 @@ def regions(
     X : rows, which give the window, the held values and the fidelity
     features : one, two or three columns to show, by name or position; by default the most faithful
     at : a row, or a mapping for some columns, at which the others are held; by default medians and modes
-    bounds : a (low, high) or None for each axis; by default the range of X and 5% more on each side
+    bounds : a (low, high) or None for each axis; by default the range of X, without far outliers, and 5% more
     plane : a Plane, a Map or "map", to show instead of features
     layer : the name of a torch submodule, whose output is then the space, and the rest of the network the model
     output : whether a function's single column is a "label", a "probability" or a "logit"
