@@ -126,9 +126,11 @@ def same_section(section: Section, modelled: ModelledTable) -> Section:
             flat.origin[place] = own.encode(source.decode(flat.origin[place]))
     schema = replace(schema, columns=tuple(columns))
     if isinstance(view, FoldedView):
-        return Section.of(replace(modelled.predictor, schema=schema), view.reordered(schema, order), section.window)
-    axes = None if view.axes is None else tuple(order.index(axis) for axis in view.axes)
-    return Section.of(replace(modelled.predictor, schema=schema), View(schema, flat, view.names, axes), section.window)
+        view = view.reordered(schema, order)
+    else:
+        view = View(schema, flat, view.names, None if view.axes is None else tuple(map(order.index, view.axes)))
+    same = Section.of(replace(modelled.predictor, schema=schema), view, section.window)
+    return replace(same, by_default=section.by_default)
 
 
 def _differing_areas(a: Regions, b: Regions) -> dict[tuple[Label, Label], Any]:
