@@ -60,6 +60,20 @@ def test_a_table_with_categories_and_gaps_fills_the_window_with_possible_rows():
     assert rows.body_mass_g.dropna().between(X.body_mass_g.min(), X.body_mass_g.max()).all()
 
 
+@pytest.mark.parametrize("dtype", [int, bool])
+@pytest.mark.parametrize("model", [LogisticRegression(), DecisionTreeClassifier(random_state=0)])
+def test_booleans_and_one_hot_groups_stay_whole(dtype, model):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(300, 6))).add_prefix("x").assign(job=rng.choice(list("abcde"), 300))
+    X = pd.get_dummies(X, dtype=dtype).assign(married=rng.integers(2, size=300).astype(dtype))
+    found = dm.regions(model.fit(X, X.x0 + X.job_a + X.married > 1), X, plane="map")
+    points = rng.random((2000, 2))
+    rows = found.to_input(points)
+    assert found.exact and (found.label_at(points) == model.predict(rows)).all()
+    assert set(rows.married) == {0, 1} and (rows.filter(like="job").sum(axis=1) == 1).all()
+    assert rows.filter(like="job").isin([0, 1]).all(axis=None)
+
+
 def test_resemblance_on_a_plane_is_the_variance_that_it_explains():
     X, y = make_classification(300, 6, random_state=0)
     model, standard = LogisticRegression().fit(X, y), (X - X.mean(axis=0)) / X.std(axis=0)

@@ -60,5 +60,5 @@ class Map:
         schema = modelled.predictor.schema
         rows: Array = self.anchors.recoded(schema).copy()
         rows[:, list(held or ())] = list((held or {}).values())
-        discrete = schema.categorical | self._schema.categorical[self._schema.order_for(schema)]
+        discrete = schema.categorical | self._placer.folds.discrete[self._schema.order_for(schema)]
         return FoldedView.of(schema, Folds.through(self._placer.folds.places, rows, discrete), self._placer)
