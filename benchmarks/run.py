@@ -8,6 +8,7 @@ from importlib import import_module
 GROUPS = {
     "regions": "boundaries",
     "pictures": "boundaries",
+    "grid": "grids",
     "importing": "boundaries",
     "libraries": "boundaries",
     "views": "boundaries",

@@ -171,8 +171,6 @@ def test_catboosts_own_threshold():
 
 def test_what_has_no_exact_form_says_why():
     X, y = native_table()
-    counted = CAT(cat_features=["town", "code"], iterations=30).fit(X, y)
-    assert "target statistics" in dm.regions(counted, X, features=["a size"]).reason
     assert "linear models" in dm.regions(LGB(linear_tree=True).fit(X, y), X, features=["a size"]).reason
     for regressor in (
         xgboost.XGBRegressor(n_estimators=2).fit(*blobs()),

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from demarcate._draw.animate import animate
     from demarcate._draw.display import Display
     from demarcate._draw.distances import plot_distances, plot_fragile, plot_nearest
+    from demarcate._draw.grid import Grid, plot_grid
     from demarcate._draw.player import Animation
     from demarcate._draw.plot import plot, plot_pairs
     from demarcate._draw.sheet import Picture
@@ -51,6 +52,7 @@ _HOMES = {
     "_draw.animate": ("animate",),
     "_draw.display": ("Display",),
     "_draw.distances": ("plot_distances", "plot_fragile", "plot_nearest"),
+    "_draw.grid": ("Grid", "plot_grid"),
     "_draw.player": ("Animation",),
     "_draw.plot": ("plot", "plot_pairs"),
     "_draw.sheet": ("Picture",),
@@ -75,6 +77,7 @@ __all__ = [
     "Crossings",
     "Display",
     "Domain",
+    "Grid",
     "Hyperplane",
     "InputError",
     "LimitError",
@@ -103,6 +106,7 @@ __all__ = [
     "plot",
     "plot_distances",
     "plot_fragile",
+    "plot_grid",
     "plot_nearest",
     "plot_pairs",
     "plot_sweep",

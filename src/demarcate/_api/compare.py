@@ -1,6 +1,9 @@
 """The verb `compare`."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -8,6 +11,7 @@ import numpy as np
 import shapely
 
 from demarcate._api.framing import Bounds, Features, Oblique, apply_for_view, choose_section
+from demarcate._api.model_names import distinct_names
 from demarcate._api.modelled import ModelledTable
 from demarcate._api.naming import named_alike, pair_off
 from demarcate._api.regions import TOLERANCE, divide_flat
@@ -18,7 +22,7 @@ from demarcate._forms.classifier import Classifier
 from demarcate._forms.folded_view import FoldedView
 from demarcate._forms.view import Section, View
 from demarcate._importers.functions import Output
-from demarcate._types import ClassNames, Label, Rows
+from demarcate._types import Array, ClassNames, Label, Rows
 
 _PAIRING_POINTS = 2000
 
@@ -29,26 +33,82 @@ class Comparison(ViewResult):
     Attributes
     ----------
     a, b : each model's Regions
+    names : what the two are called; models of one kind go by the settings in which they differ
     polygons : for each (class from a, class from b) that differ a MultiPolygon, or in 1-D a list of (low, high)
     disagreement : all of those together
-    share : their share of the window
+    share, shares : their share of the window, together and for each of those pairs
+    rows : a mask of the rows of X to which the models give different classes, judged whole and not in the view
+    row_share, row_counts : their share of the rows, or None without rows, and how many there are of each pair
     exact : whether both models' regions are
     """
 
-    def __init__(self, a: Regions, b: Regions) -> None:
+    def __init__(self, a: Regions, b: Regions, names: Sequence[str] | None = None) -> None:
         super().__init__(a.modelled, a.section)
         self.a, self.b, self.exact = a, b, a.exact and b.exact
-        self.polygons = _differing_intervals(a, b) if len(self.bounds) == 1 else _differing_areas(a, b)
-        size = np.ptp(self.section.window, axis=1).prod()
+        self.names = tuple(names or distinct_names([None, None], [each.modelled.classifier.name for each in (a, b)]))
         if len(self.bounds) == 1:
+            self.polygons = _differing_intervals(a, b)
             self.disagreement: Any = sorted(interval for own in self.polygons.values() for interval in own)
-            self.share = float(sum(high - low for low, high in self.disagreement) / size)
+            sizes = {pair: np.ptp(own, axis=1).sum() for pair, own in self.polygons.items()}
         else:
+            self.polygons = _differing_areas(a, b)
             self.disagreement = _areas_only(shapely.union_all(list(self.polygons.values())))
-            self.share = float(self.disagreement.area / size)
+            sizes = {pair: own.area for pair, own in self.polygons.items()}
+        window = np.ptp(self.section.window, axis=1).prod()
+        self.shares = {pair: float(size / window) for pair, size in sizes.items()}
+        self.share = float(sum(self.shares.values()))
+        if a.modelled.classifier.live or b.modelled.classifier.live:  # they may answer otherwise later
+            _ = self.rows
+
+    @cached_property
+    def rows(self) -> Array:
+        return self.changed(np.arange(len(self.modelled.table)))
+
+    @property
+    def row_share(self) -> float | None:
+        return float(self.rows.mean()) if len(self.rows) else None
+
+    @property
+    def row_counts(self) -> dict[tuple[Label, Label], int]:
+        return self.count_among(np.flatnonzero(self.rows))
+
+    def changed(self, positions: Array) -> Array:
+        """Whether the rows of X at these positions change class. Those that a model refuses for a gap do not."""
+        old, new = self._labels(positions)
+        return np.asarray((old != new) & np.not_equal(old, None) & np.not_equal(new, None), dtype=bool)
+
+    def count_among(self, positions: Array) -> dict[tuple[Label, Label], int]:
+        """How many of the rows at these positions make each change of class, the commonest first."""
+        old, new = self._labels(positions[self.changed(positions)])
+        return dict(Counter(zip(old.tolist(), new.tolist(), strict=True)).most_common())
+
+    def with_rows(self, X: Rows) -> "Comparison":
+        """The same comparison with other rows."""
+        return Comparison(self.a.with_rows(X), self.b.with_rows(X), self.names)
+
+    def _labels(self, positions: Array) -> Array:
+        """Each model's label for these rows. A picture of a large table needs few, so the rest wait."""
+        known, done = self._judged
+        if len(due := positions[~done[positions]]):
+            for labels, each in zip(known, (self.a.modelled, self.b.modelled), strict=True):
+                labels[due] = each.classifier.labels_of(each.judge(each.table.values[due]))
+            done[due] = True
+        return known[:, positions]
+
+    @cached_property
+    def _judged(self) -> tuple[Array, Array]:
+        count = len(self.modelled.table)
+        return np.empty((2, count), dtype=object), np.zeros(count, dtype=bool)
 
     def __repr__(self) -> str:
-        return f"<Comparison: the models disagree on {self.share:.1%} of the window on {', '.join(self.features)}>"
+        rows = f"{self.rows.sum():,} of {len(self.rows):,} rows, and " if len(self.rows) else ""
+        window = f"{self.share:.1%} of the window on {', '.join(self.features)}"
+        lines = [f"{' and '.join(self.names)} disagree on {rows}{window}"]
+        counts = self.row_counts
+        for old, new in dict.fromkeys([*counts, *self.shares]):
+            rows = f"{counts.get((old, new), 0):,} of the rows, " if len(self.rows) else ""
+            lines.append(f"  {old} → {new}: {rows}{self.shares.get((old, new), 0):.1%} of the window")
+        return "\n".join(lines)
 
 
 def compare(
@@ -64,8 +124,11 @@ def compare(
     classes: ClassNames | None = None,
     threshold: float | None = None,
     tolerance: float = TOLERANCE,
+    names: Sequence[str] | None = None,
 ) -> Comparison:
     """Find where two models give different classes. The view and `threshold` are for the first, as in `regions`.
+
+    `names` are for the two models, such as ("old", "new").
 
     >>> import demarcate as dm
     >>> dm.compare(dm.Hyperplane([1, 0], -1), dm.Hyperplane([1, 0], -2), bounds=((0, 4), (0, 1))).share
@@ -74,16 +137,26 @@ def compare(
     a, b = (apply_for_view(model, X, bounds, plane, output) for model in (model_a, model_b))
     a, b = named_alike([a, b], classes)
     a = with_threshold(a, threshold)
-    return compare_on(choose_section(a, features, at, bounds, plane), a, b, tolerance)
+    if names is not None and (isinstance(names, str) or len(names) != 2):
+        raise InputError(f"names must be a pair, one for each model, not {names!r}.")
+    names = names or distinct_names([model_a, model_b], [a.classifier.name, b.classifier.name])
+    return compare_on(choose_section(a, features, at, bounds, plane), a, b, tolerance, [*map(str, names)])
 
 
-def compare_on(section: Section, a: ModelledTable, b: ModelledTable, tolerance: float = TOLERANCE) -> Comparison:
+def compare_on(
+    section: Section,
+    a: ModelledTable,
+    b: ModelledTable,
+    tolerance: float = TOLERANCE,
+    names: Sequence[str] | None = None,
+) -> Comparison:
     if not b.classifier.supervised:
         b = _groups_named_after(b, a, section)
     elif not a.classifier.supervised:
         a = _groups_named_after(a, b, section)
     _require_a_shared_class(a.classifier, b.classifier)
-    return Comparison(*(divide_flat(each, same_section(section, each), tolerance) for each in (a, b)))
+    first, second = (divide_flat(each, same_section(section, each), tolerance) for each in (a, b))
+    return Comparison(first, second, names)
 
 
 def _groups_named_after(modelled: ModelledTable, other: ModelledTable, section: Section) -> ModelledTable:

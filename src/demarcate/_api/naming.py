@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from demarcate._api.model_names import distinct_names
 from demarcate._api.modelled import ModelledTable
 from demarcate._errors import InputError
 from demarcate._tables.labels import factorize, ordered, read_labels
@@ -29,7 +30,9 @@ class Lineup:
         if keys == []:
             raise InputError("There is no model to draw.")
         models = named_alike([apply(given)] if keys is None else [apply(given[key]) for key in keys], y=y)
-        names = [*map(str, given)] if isinstance(given, Mapping) else [each.classifier.name for each in models]
+        if isinstance(given, Mapping):
+            return cls(models, [*map(str, given)], keys)
+        names = distinct_names([given] if keys is None else given, [each.classifier.name for each in models])
         return cls(models, names, keys)
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import demarcate as dm
 from demarcate._api.modelled import apply_model
-from demarcate._api.plane import Plane
 from demarcate._cli.output import Report
 from demarcate._domain.domain import Domain
 from demarcate._errors import InputError, listing, require_choice
@@ -44,7 +44,7 @@ class Dataset:
     ) -> dict[str, Any]:
         """The library's view arguments from the command line's."""
         if plane is not None:
-            require_choice("--plane", plane, ("pca", "fit"))
+            require_choice("--plane", plane, ("pca", "fit", "map"))
         if bounds and len(bounds) % 2:
             raise InputError("--bounds takes a low and a high value for each feature.")
         held = {}
@@ -55,8 +55,13 @@ class Dataset:
             column = match_column(name, list(self.X))
             held[column] = {str(known): known for known in self.X[column].unique()}.get(value, value)
         window = np.reshape(bounds, (-1, 2)).tolist() if bounds else None
-        oblique = None if plane is None else Plane.pca(self.X) if plane == "pca" else Plane.fit(model, self.X)
+        oblique = None if plane is None else self._plane(plane, model)
         return {"features": self.columns(features), "at": held or None, "bounds": window, "plane": oblique}
+
+    def _plane(self, kind: str, model: Any) -> Any:
+        if kind == "pca":
+            return dm.Plane.pca(self.X)
+        return (dm.Map if kind == "map" else dm.Plane).fit(model, self.X)
 
 
 def read_dataset(

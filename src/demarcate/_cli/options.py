@@ -34,7 +34,7 @@ Header = Annotated[
     Option("--header/--no-header", help="Whether the first row names the columns; by default the file shows it."),
 ]
 Trust = Annotated[bool, Option("--trust", help="Load a model file that can run code, such as a pickle.")]
-PlaneKind = Annotated[str | None, Option("--plane", metavar="KIND", help="Show an oblique plane: pca or fit.")]
+PlaneKind = Annotated[str | None, Option("--plane", metavar="KIND", help="Show a plane, pca or fit, or a folded map.")]
 Json = Annotated[bool, Option("--json", help="Report as JSON.")]
 Picture = Annotated[Path, Option("--output", "-o", metavar="FILE", help="A PNG, SVG or PDF file to write.")]
 

@@ -138,7 +138,7 @@ def _scene_of_result(
     result: Regions | Surfaces | Comparison, X: Rows | None, y: Any, highlight: Any, layers: Layers
 ) -> tuple[Scene, Regions | Surfaces]:
     if isinstance(result, Comparison):
-        comparison = result if X is None else Comparison(result.a.with_rows(X), result.b)
+        comparison = result if X is None else result.with_rows(X)
         placement = place_compared_rows(comparison, read_truth(comparison.modelled, y), highlight)
         return comparison_scene(comparison, placement, layers), comparison.a
     result = result if X is None else result.with_rows(X)

@@ -56,7 +56,6 @@ class Marker:
         return self.fill in (None, WHITE)
 
 
-DISAGREEMENT = Fill(ACCENT, 0.18, hatch=ACCENT)
 MAIN_HANDLE, END_HANDLE = Marker("o", 9.5, ACCENT, ACCENT, 1.5), Marker("o", 8, WHITE, ACCENT, 1.5)
 SECOND_BOUNDARY = Pen(INK, 1.1, dashed=True)
 

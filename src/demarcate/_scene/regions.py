@@ -12,11 +12,12 @@ from demarcate._api.results import DividedView, Regions, Surfaces
 from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
 from demarcate._scene import captions, palette
+from demarcate._scene.comparison import with_changes
 from demarcate._scene.outlines import area_runs, line_runs, line_weight
 from demarcate._scene.palette import Pen
 from demarcate._scene.placement import Placement
 from demarcate._scene.rows import with_rows
-from demarcate._scene.scene import Area, Axis, Key, Lines, Normal, Note, Scene
+from demarcate._scene.scene import Area, Axis, Lines, Normal, Note, Scene
 from demarcate._scene.shades import Levels, Shading
 from demarcate._scene.surfaces import lit_faces
 from demarcate._scene.ticks import value_text
@@ -46,16 +47,8 @@ def regions_scene(result: Regions | Surfaces, placement: Placement, layers: Laye
 def comparison_scene(comparison: Comparison, placement: Placement, layers: Layers) -> Scene:
     neither = np.zeros(len(placement.rows), dtype=bool)  # those cues would speak for one of the models only
     placement = replace(placement, wrong=neither, off_slice=neither)
-    a, b = comparison.a, comparison.b
-    scene = _base(a, placement, layers, captions.of_comparison(comparison, placement)).adding(
-        areas=[Area("disagreement", area_runs(comparison.disagreement), palette.DISAGREEMENT)],
-        lines=[Lines("guide", line_runs(b.boundaries.values()), palette.SECOND_BOUNDARY)],
-        legend=[
-            Key(f"a: {a.modelled.classifier.name}", pen=Pen(palette.INK, 1.1)),
-            Key(f"b: {b.modelled.classifier.name}", pen=palette.SECOND_BOUNDARY),
-            Key("they disagree", fill=palette.DISAGREEMENT),
-        ],
-    )
+    a, caption = comparison.a, captions.of_comparison(comparison, placement)
+    scene = with_changes(_base(a, placement, layers, caption), comparison, placement)
     return _with_normal(scene, a, placement) if layers.normal else scene
 
 
