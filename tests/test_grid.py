@@ -89,8 +89,9 @@ def test_compare_gives_the_area_of_each_direction():
     assert found.row_share is None and found.names == ("Hyperplane(1)", "Hyperplane(2)")
 
 
-def test_the_command_draws_a_map(tmp_path, capsys):
+def test_the_command_divides_a_map(tmp_path, capsys):
     assert (
-        main(["plot", str(PENGUINS), "-t", "species", "-m", "tree", "--plane", "map", "-o", f"{tmp_path}/a.png"]) == 0
+        main(["regions", str(PENGUINS), "-t", "species", "-m", "tree", "--plane", "map", "-o", f"{tmp_path}/a.json"])
+        == 0
     )
     assert "Exact regions on a map" in capsys.readouterr().out
