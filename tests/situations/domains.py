@@ -1,11 +1,11 @@
 """Generated domains, and what the manual says that they allow, read from a table's matrix."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 import demarcate as dm
-from situations.rules import Among, Between, Fixed
+from situations.rules import Among, Between, Fixed, Steps
 from situations.tables import FRAMES, NUMBERS, WORDS, pick
 
 
@@ -64,7 +64,11 @@ class Choice:
             return [Possible(p, whole=True) for p in table.of_kind("integer") if table.container in FRAMES]
         limited = [rule.column for rule in requests if isinstance(rule, Between | Among)]
         fixed = [rule.column for rule in requests if isinstance(rule, Fixed)]
-        return [self._possible(table.columns[p], p, rows[:, p], p in limited) for p in table.order if p not in fixed]
+        stepped = [
+            rule.column for rule in requests if isinstance(rule, Steps)
+        ]  # steps count from the row, whole or not
+        rules = [self._possible(table.columns[p], p, rows[:, p], p in limited) for p in table.order if p not in fixed]
+        return [replace(rule, whole=False) if rule.column in stepped else rule for rule in rules]
 
     def _possible(self, column, p, own, limited):
         edit, values = self.edits.get(p), self.data[~np.isnan(self.data[:, p]), p]
