@@ -3,12 +3,14 @@
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from situations.oracle import FalseClaim, check_nearest
 from situations.questions import PER_MODEL
 from situations.rules import Between, OtherRoute, Rules, Steps
 from situations.runs import run
 from situations.tables import Column, Table
+from sklearn.tree import DecisionTreeClassifier
 
 import demarcate as dm
 
@@ -25,6 +27,14 @@ def test_no_claim_is_false(model):
 def test_steps_in_a_float32_column_stop_at_the_first_that_flips(start):
     result = dm.nearest(dm.Hyperplane([1, 0], 2), np.float32([[start, 0]]), step={0: 1}, fixed=[1])
     assert result.status[0] == "optimal" and result.distance[0] == pytest.approx(np.ceil(start + 2))
+
+
+@pytest.mark.parametrize("groups", [None, [["job_a", "job_b", "job_c"]]])
+@pytest.mark.parametrize("scale", ["std", "mad"])
+def test_a_one_hot_switch_costs_one_in_measured_units(scale, groups):
+    X = pd.DataFrame(np.eye(3, dtype=int)[np.arange(60) % 3], columns=["job_a", "job_b", "job_c"])
+    model = DecisionTreeClassifier().fit(X, X.job_c)
+    assert dm.nearest(model, X[:1], data=X, scale=scale, one_hot=groups).distance[0] == 1
 
 
 def check(income=3.0, town=0, status="optimal", original="bad", printed="3", town_cost=5, rules=()):

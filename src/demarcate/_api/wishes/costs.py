@@ -38,6 +38,8 @@ def read_costs(wishes: Wishes, schema: Schema, data: Array | None, domain: Domai
     if isinstance(given, str):
         if wishes.scale is None:  # a yes or no costs what any other category does, whatever type holds it
             scale[[domain[key].kind == "boolean" for key in schema.keys]] = 1.0
+        for group in (*domain.one_hot, *domain.one_hot_or_none):
+            scale[schema.positions(group)] = 1.0
         return Costs(_NORMS[spelled], scale, _SPREADS[given])
     return Costs(_NORMS[spelled], scale, "the features' own units" if (scale == 1).all() else "the given scales")
 
