@@ -203,7 +203,7 @@ def same_section(section: Section, modelled: ModelledTable) -> Section:
     else:
         view = View(schema, flat, view.names, None if view.axes is None else tuple(map(order.index, view.axes)))
     same = Section.of(replace(modelled.predictor, schema=schema), view, section.window)
-    return replace(same, by_default=section.by_default)
+    return replace(same, by_default=section.by_default, log_axes=section.log_axes)
 
 
 def _differing_areas(a: Regions, b: Regions) -> dict[tuple[Label, Label], Any]:

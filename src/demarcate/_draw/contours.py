@@ -7,22 +7,24 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from demarcate._draw import layout
 from demarcate._draw.scales import OnRescale, spaced
+from demarcate._draw.theme import Theme, small_points
 from demarcate._scene.palette import MUTED
 from demarcate._scene.scene import Scene
 from demarcate._scene.shades import SAMPLES, SHADES, Grid, Levels, Shading
 from demarcate._types import Array
 
 
-def draw_shading(ax: Axes, scene: Scene, shading: Shading, zorder: float) -> Any:
-    veils = [(1, 1, 1, alpha) for alpha in np.linspace(0.85, 0, SHADES)]
+def draw_shading(ax: Axes, scene: Scene, shading: Shading, zorder: float, theme: Theme) -> Any:
+    veils = [(theme.paper, alpha) for alpha in np.linspace(0.85, 0, SHADES)]
     fill_in = partial(ax.contourf, levels=np.linspace(0, 1, SHADES + 1), colors=veils, zorder=zorder)
     return _Contours(ax, scene, fill_in, shading.depth, shading.depth_at).artist
 
 
-def draw_levels(ax: Axes, scene: Scene, levels: Levels, zorder: float) -> Any:
-    trace = partial(ax.contour, levels=levels.levels, colors=MUTED, linewidths=0.8, linestyles="--", zorder=zorder)
+def draw_levels(ax: Axes, scene: Scene, levels: Levels, zorder: float, theme: Theme) -> Any:
+    trace = partial(
+        ax.contour, levels=levels.levels, colors=theme.colour(MUTED), linewidths=0.8, linestyles="--", zorder=zorder
+    )
     return _Contours(ax, scene, trace, levels.level, levels.level_at).artist
 
 
@@ -44,7 +46,7 @@ class _Contours:
 
     def _label(self) -> None:
         if not self.artist.filled:
-            self.artist.clabel(fontsize=layout.SMALL, fmt="%g")
+            self.artist.clabel(fontsize=small_points(), fmt="%g")
 
     def _update(self, renderer: Any) -> None:
         grid = self._resampled()

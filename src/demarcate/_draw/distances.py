@@ -6,16 +6,19 @@ from typing import Any
 import numpy as np
 
 from demarcate._api.nearest_result import Nearest
-from demarcate._draw import layout
+from demarcate._draw.axes import margins_for, name_axis, style_axes
 from demarcate._draw.display import Display
 from demarcate._draw.images import draw_image_changes
 from demarcate._draw.sheet import Picture
+from demarcate._draw.text import Ruler
+from demarcate._draw.theme import LITERAL, Theme, points, small_points
 from demarcate._errors import InputError
 from demarcate._scene.captions import counted, exact_text
 from demarcate._scene.change import answer_names, are_routes, change_scene, distance_note, image_change, within
 from demarcate._scene.images import image_layout
 from demarcate._scene.palette import MUTED, Fill, Style, styles_for
-from demarcate._scene.scene import Key
+from demarcate._scene.scene import Axis, Key, Scene
+from demarcate._tables.columns import Column
 from demarcate._tables.labels import ordered
 from demarcate._types import Label, Rows
 
@@ -59,10 +62,11 @@ def plot_nearest(
 
 def plot_distances(result: Nearest, *, ax: Any = None) -> Picture:
     """Draw, for each class, the share of its rows whose answer is within each distance."""
-    styles, picture = _styles(_checked(result)), Picture()
+    styles = _styles(_checked(result))
     present = [label for label in styles if (result.original == label).any()]
     keys = [Key(styles[label].name, Fill(styles[label].colour)) for label in present]
-    (ax,) = picture.lay_out(ax, (5.2, 3.4), keys, [_proof_notes(result)])
+    picture, theme = _chart(result, ax, (5.2, 3.4), keys, Axis("rows with an answer this close", (0, 1000)))
+    ax = picture.ax_
     farthest = 1.05 * result.distance[np.isfinite(result.distance)].max(initial=0) or 1.0
     for label in present:
         own = np.sort(result.distance[result.original == label])
@@ -73,14 +77,11 @@ def plot_distances(result: Nearest, *, ax: Any = None) -> Picture:
             np.r_[0, own[ranks], farthest],
             np.r_[shares, shares[-1]],
             where="post",
-            color=styles[label].colour,
+            color=theme.colour(styles[label].colour),
             linewidth=1.8,
         )
-    layout.style_axes(ax)
     ax.set(xlim=(0, farthest), ylim=(0, 1.02))
     ax.yaxis.set_major_formatter("{x:.0%}")
-    layout.name_axis(ax.xaxis, result.measure)
-    layout.name_axis(ax.yaxis, "rows with an answer this close")
     return picture
 
 
@@ -100,13 +101,14 @@ def plot_fragile(
     if shape := image_layout(result.modelled.table, image):
         caption = [f"Changes are by {result.measure}.", *_proof_notes(result), _RED_AND_BLUE]
         return draw_image_changes([image_change(result, row, shape) for row in rows.tolist()], caption, ax)
-    styles, picture = _styles(result), Picture()
+    styles = _styles(result)
     own = [styles[label] for label in result.original[rows].tolist()]
     keys = [Key(style.name, Fill(style.colour)) for style in styles.values() if style in own]
     names = answer_names(result, rows)
-    size, left = (6.4, 0.42 * len(rows) + 0.3), max(layout.LEFT, layout.text_width(names) + 0.2)
-    (ax,) = picture.lay_out(ax, size, keys, [_proof_notes(result)], left=left)
-    ax.barh(np.arange(len(rows)) + 0.2, result.distance[rows], 0.3, color=[style.colour for style in own])
+    by_name = Axis("", (0, len(rows)), Column("row", categories=tuple(names)))
+    picture, theme = _chart(result, ax, (6.4, 0.042 * points("font.size") * len(rows) + 0.3), keys, by_name)
+    ax = picture.ax_
+    ax.barh(np.arange(len(rows)) + 0.2, result.distance[rows], 0.3, color=[theme.colour(style.colour) for style in own])
     for place, row in enumerate(rows.tolist()):
         ax.annotate(
             _short_sentence(result, row),
@@ -114,15 +116,23 @@ def plot_fragile(
             (3, 0),
             textcoords="offset points",
             va="center",
-            fontsize=layout.SMALL,
-            color=MUTED,
-            **layout.LITERAL,
+            **theme.text(small_points(), theme.colour(MUTED)),
         )
-    layout.style_axes(ax)
-    ax.set_yticks(range(len(rows)), names, **layout.LITERAL)
+    ax.set_yticks(range(len(rows)), names, fontfamily=theme.families, **LITERAL)
     ax.set_ylim(len(rows) - 0.4, -0.7)
-    layout.name_axis(ax.xaxis, result.measure)
     return picture
+
+
+def _chart(result: Nearest, ax: Any, size: tuple[float, float], keys: list[Key], up: Axis) -> tuple[Picture, Theme]:
+    """Empty axes with distance across them. `up` only names the other axis, and sets the room for its ticks."""
+    picture, theme = Picture(), Theme.of(ax, _styles(result))
+    margins = margins_for(Scene([Axis(result.measure, (0, 1)), up]), size)
+    margins = replace(margins, left=max(margins.left, Ruler(points("ytick.labelsize")).widest(up.bands) + 0.25) + 0.1)
+    (ax,), _ = picture.lay_out(ax, size, margins, keys, [_proof_notes(result)], theme)
+    style_axes(ax, theme)
+    name_axis(ax.xaxis, result.measure, theme)
+    name_axis(ax.yaxis, up.name, theme)
+    return picture, theme
 
 
 def _checked(result: Any) -> Nearest:

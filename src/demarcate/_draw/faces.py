@@ -7,7 +7,8 @@ import numpy as np
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from demarcate._draw.scales import spaced
-from demarcate._scene.palette import WHITE, channels, mixed
+from demarcate._draw.theme import Theme
+from demarcate._scene.palette import INK, channels, mixed
 from demarcate._scene.scene import Scene
 from demarcate._scene.surfaces import ELEVATION
 from demarcate._types import Array
@@ -15,16 +16,21 @@ from demarcate._types import Array
 _STRIPS = 20
 
 
-def draw_faces(ax: Any, scene: Scene) -> Any:
+def draw_faces(ax: Any, scene: Scene, theme: Theme) -> Any:
     for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
-        axis.set_pane_color("#f3f5f8")
+        axis.set_pane_color(mixed(theme.colour(INK), theme.paper, 0.05))
     if (faces := scene.faces) is None:
         return None
-    blends = {pair: channels(mixed(mixed(*pair, 0.5), WHITE, 0.6)) for pair in set(faces.colours)}
+    blends = {
+        pair: channels(mixed(mixed(theme.colour(pair[0]), theme.colour(pair[1]), 0.5), theme.paper, 0.6))
+        for pair in set(faces.colours)
+    }
     colours = np.array([blends[pair] for pair in faces.colours]) * faces.light[:, None]
     style: dict[str, Any] = {"facecolors": colours, "alpha": 0.4, "zorder": 2}
     if faces.outline:
-        surface = _Planes(faces.polygons, edgecolors=faces.outline.colour, linewidths=faces.outline.width, **style)
+        surface = _Planes(
+            faces.polygons, edgecolors=theme.colour(faces.outline.colour), linewidths=faces.outline.width, **style
+        )
     else:
         surface = Poly3DCollection(faces.polygons, linewidths=0, antialiased=False, **style)
     ax.add_collection3d(surface, autolim=False)

@@ -11,9 +11,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from demarcate._draw.layout import LITERAL, text_width
-from demarcate._draw.render import legend_handle
+from demarcate._draw.legend import Handle
+from demarcate._draw.text import Ruler
+from demarcate._draw.theme import LITERAL, Theme
 from demarcate._scene.captions import shortened
+from demarcate._scene.palette import Style
 from demarcate._scene.scene import Key
 
 DPI = 150
@@ -41,11 +43,16 @@ def few_colours(image: Any) -> Any:
     return image.convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
 
 
-def swatch(key: Key) -> Any:
-    """A picture of a legend's key, without its name."""
+def swatches_of(keys: Sequence[Key]) -> list[Any]:
+    """A picture of each of a legend's keys, without its name."""
+    styles = {key.name: Style(key.name, key.fill.colour, "o") for key in keys if key.fill and key.is_class}
+    return [_swatch(Handle(key, Theme.of(None, styles))) for key in keys]
+
+
+def _swatch(handle: Handle) -> Any:
     figure = Figure(figsize=(_SWATCH, _LINE), dpi=DPI, layout="none")
     look: Any = {"frameon": False, "borderpad": 0, "handletextpad": 0, "handlelength": 1.7, "fontsize": _TEXT}
-    figure.legend([legend_handle(key)], [""], loc="center", **look)
+    figure.legend([handle], [""], handler_map={handle: handle}, loc="center", **look)
     return photograph(figure)
 
 
@@ -90,7 +97,7 @@ def _legend_places(names: Sequence[str], room: float) -> list[tuple[float, float
     """How far across and down each entry begins, when they run on like words."""
     places, across, down = [], 0.0, 0.0
     for name in names:
-        width = _SWATCH + text_width([name], _TEXT) + 0.1
+        width = _SWATCH + Ruler(_TEXT).width(name) + 0.1
         if across and across + width > room:
             across, down = 0.0, down + _LINE
         places.append((across, down))

@@ -1,85 +1,32 @@
-"""Where axes, legend and caption go. Sizes are worked out directly, as a layout engine would double the time."""
+"""Where axes go, in inches. This is worked out directly, as a layout engine would double the time."""
 
-import re
-import textwrap
-from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
 import numpy as np
-from matplotlib import font_manager
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox, ScaledTranslation
 
-from demarcate._scene.palette import FAINT, INK, MUTED
-
-LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
-"""Users' text is never read as mathematics."""
-
-TEXT, SMALL = 9.5, 8.0
-"""Font sizes in points. All other lengths are in inches."""
-
-LEFT = 0.94
-_LINE = 0.155
-_LEGEND_ROW = 0.2
-_BELOW_AXES = 0.58
-_ABOVE_AXES = 0.42
-_USUAL_GAP = 0.35  # what subplots leave free under each axes
+EDGE = 0.08
+"""What is kept free along a figure's edge."""
 
 
 @dataclass(frozen=True)
 class Margins:
-    left: float
-    right: float
-    below: float
+    left: float = EDGE
+    right: float = EDGE
+    below: float = EDGE
+    above: float = EDGE
 
 
-def text_width(texts: Sequence[str], size: float = TEXT) -> float:
-    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
-    font.set_size(size, 72)
-    widths = [0.0]
-    for text in sorted(texts, key=len)[-3:]:
-        font.set_text(text)
-        widths.append(font.get_width_height()[0] / 64 / 72)
-    return 1.06 * max(widths)
+def line_height(size: float) -> float:
+    return 1.38 * size / 72
 
 
-@dataclass(frozen=True)
-class LegendBox:
-    """A legend's size, and its top left corner's offset from the axes' top right or, if `under`, bottom left."""
-
-    columns: int = 0
-    width: float = 0.2
-    height: float = 0.0
-    under: bool = False
-    offset: tuple[float, float] = (0.0, 0.0)
-
-    @classmethod
-    def beside(cls, names: Sequence[str], height: float, gap: float) -> "LegendBox":
-        columns = -(-len(names) // max(int(height / _LEGEND_ROW), 6))
-        return cls(columns, columns * _entry_width(names) + gap + 0.03, 0.0, False, (gap, 0.0))
-
-    @classmethod
-    def beneath(cls, names: Sequence[str], width: float, drop: float) -> "LegendBox":
-        columns = max(int(width / _entry_width(names)), 1)
-        return cls(columns, 0.0, -(-len(names) // columns) * _LEGEND_ROW + 0.06, True, (0.0, -_BELOW_AXES - drop))
-
-
-def _entry_width(names: Sequence[str]) -> float:
-    return text_width(names) + 0.45
-
-
-def wrap(sentences: Sequence[str], width: float) -> list[str]:
-    text = " ".join(sentences)
-    text = re.sub(" ([=≈]) ", "\0\\1\0", text)  # a name stays with its value
-    lines = textwrap.wrap(text, max(int(width * 72 / (0.55 * SMALL)), 20), break_on_hyphens=False)
-    return [line.replace("\0", " ") for line in lines]
-
-
-def caption_height(lines: int) -> float:
-    return _BELOW_AXES + _LINE * lines + 0.08
+def shifted(ax: Any, right: float, up: float) -> Any:
+    """The transform of the axes' own coordinates, moved by inches."""
+    return ax.transAxes + ScaledTranslation(right, up, ax.figure.dpi_scale_trans)
 
 
 def new_figure(width: float, height: float, detached: bool) -> Figure:
@@ -94,10 +41,10 @@ def panels_across(count: int) -> int:
 
 def grid_of_axes(
     count: int, columns: int, size: tuple[float, float], margins: Margins, solid: bool, detached: bool
-) -> list[Axes]:
+) -> list[Any]:
     """A new figure with `columns` panels a row. Only the last column has the right margin."""
     rows = -(-count // columns)
-    step_x, step_y = size[0] + margins.left, size[1] + margins.below + _ABOVE_AXES
+    step_x, step_y = size[0] + margins.left, size[1] + margins.below + margins.above
     width, height = columns * step_x + margins.right, rows * step_y
     figure = new_figure(width, height, detached)
     corners = [
@@ -107,77 +54,44 @@ def grid_of_axes(
     return [figure.add_axes((x / width, y / height, size[0] / width, size[1] / height), **options) for x, y in corners]
 
 
-def axes_size(ax: Axes) -> tuple[float, float]:
-    box = _slot(ax).transformed(ax.figure.transSubfigure)
-    return box.width / ax.figure.dpi, box.height / ax.figure.dpi
+def axes_size(ax: Any) -> tuple[float, float]:
+    return _inches(ax, ax.get_position(original=True))
 
 
-def make_room(ax: Axes, margins: Margins) -> None:
-    """Shrink the user's axes within their own slot, as a colour bar does. A layout engine needs no help."""
-    if ax.figure.get_layout_engine() is None:
-        slot, (width, height) = _slot(ax), axes_size(ax)
-        left, right = np.clip(np.array([margins.left - LEFT, margins.right]) / width, 0, 0.45) * slot.width
-        up = np.clip((margins.below - _USUAL_GAP) / height, 0, 0.6) * slot.height
-        ax.set_position(Bbox([[slot.x0 + left, slot.y0 + up], [slot.x1 - right, slot.y1]]))
-        ax.set_in_layout(True)
+def cell_size(ax: Any) -> tuple[float, float]:
+    return _inches(ax, _cell(ax))
 
 
-def style_axes(ax: Axes) -> None:
-    ax.grid(False)
-    ax.tick_params(labelsize=TEXT - 0.5, color=FAINT, labelcolor=MUTED, length=3)
-    for spine in ax.spines.values():
-        spine.set(color=FAINT, linewidth=0.8)
+def fit_in_cell(ax: Any, margins: Margins) -> None:
+    """Place the user's axes in their share of the figure, with these margins. A layout engine does so itself."""
+    if ax.figure.get_layout_engine() is not None:
+        return
+    cell, (width, height) = _cell(ax), cell_size(ax)
+    across, up = np.array([margins.left, margins.right]) / width, np.array([margins.below, margins.above]) / height
+    (left, right), (below, above) = (shares / max(shares.sum() / 0.8, 1) for shares in (across, up))
+    corners = cell.p0 + np.array([[left, below], [1 - right, 1 - above]]) * cell.size
+    if (place := ax.get_subplotspec()) is not None:  # the user may have left room for things of their own
+        slot = place.get_position(ax.figure)
+        corners = np.array([np.maximum(corners[0], slot.p0), np.minimum(corners[1], slot.p1)])
+    ax.set_position(Bbox(corners))
+    ax.set_in_layout(True)
 
 
-def name_axis(axis: Any, name: str) -> None:
-    """A long name is set smaller, so that it stays within its axis."""
-    room = axis.axes.bbox.size[int(axis.axis_name == "y")] / axis.axes.figure.dpi + 0.3
-    size = min(TEXT + 0.5, max(TEXT * room / max(text_width([name]), 0.1), 6.5)) if len(name) > 24 else TEXT + 0.5
-    axis.set_label_text(name, fontsize=size, color=INK, **LITERAL)
+def _inches(ax: Any, box: Bbox) -> tuple[float, float]:
+    width, height = box.transformed(ax.figure.transSubfigure).size / ax.figure.dpi
+    return float(width), float(height)
 
 
-def pin_names(ax: Any, left: float, drop: float) -> None:
-    """Put the axes' names where the margins leave room, which spares Matplotlib measuring every tick for them."""
-    inches = ax.figure.dpi_scale_trans
-    ax.xaxis.set_label_coords(0.5, 0, ax.transAxes + ScaledTranslation(0, -0.29 - drop, inches))
-    ax.yaxis.set_label_coords(0, 0.5, ax.transAxes + ScaledTranslation(0.27 - left, 0, inches))
-    ax.set_title(ax.get_title(), y=1.0)
-
-
-def add_title(ax: Axes, title: str) -> None:
-    ax.set_title(title, fontsize=TEXT + 1.5, color=INK, y=1.0, pad=12, **LITERAL)
-
-
-def add_caption(ax: Any, lines: Sequence[str], drop: float = 0.0) -> Any:
-    below = ax.transAxes + ScaledTranslation(0, -_BELOW_AXES - drop, ax.figure.dpi_scale_trans)
-    write = getattr(ax, "text2D", ax.text)
-    return write(
-        0, 0, "\n".join(lines), transform=below, va="top", fontsize=SMALL, color=MUTED, linespacing=1.35, **LITERAL
-    )
-
-
-def add_legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], box: LegendBox) -> Any:
-    legend = ax.legend(
-        handles,
-        [" "] * len(names),
-        loc="upper left",
-        bbox_to_anchor=(0, 0) if box.under else (1, 1),
-        bbox_transform=ax.transAxes + ScaledTranslation(*box.offset, ax.figure.dpi_scale_trans),
-        ncols=box.columns,
-        fontsize=TEXT,
-        frameon=False,
-        borderaxespad=0,
-        borderpad=0,
-        handlelength=1.7,
-        handletextpad=0.6,
-        columnspacing=1.2,
-    )
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=name, color=INK, **LITERAL)
-    return legend
-
-
-def _slot(ax: Any) -> Bbox:
-    """The axes' place in their grid, so that drawing on them again does not shrink them again."""
-    grid_place = ax.get_subplotspec()
-    return ax.get_position(original=True) if grid_place is None else grid_place.get_position(ax.figure)
+def _cell(ax: Any) -> Bbox:
+    """The axes' place in their grid, with the gaps to its left and below, and at the grid's rim up to the edge."""
+    if (place := ax.get_subplotspec()) is None:
+        return Bbox(np.clip(ax.get_position(original=True).padded(0.1).get_points(), 0, 1))
+    grid, slot = place.get_gridspec(), place.get_position(ax.figure)
+    bottoms, tops, _, rights = grid.get_grid_positions(ax.figure)
+    rim = slot.padded(0.05) if place.get_topmost_subplotspec() != place else Bbox.unit()
+    rows, columns = place.rowspan, place.colspan
+    gap_above = 0.0 if place.is_first_row() else bottoms[rows.start - 1] - slot.y1
+    x0 = rim.x0 if place.is_first_col() else rights[columns.start - 1]
+    y0 = rim.y0 if place.is_last_row() else (slot.y0 + tops[rows.stop]) / 2
+    x1 = rim.x1 if place.is_last_col() else slot.x1
+    return Bbox([[x0, y0], [x1, rim.y1 if place.is_first_row() else slot.y1 + gap_above / 2]])

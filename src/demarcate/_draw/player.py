@@ -13,7 +13,7 @@ import matplotlib as mpl
 from matplotlib.colors import to_hex
 
 from demarcate._api.results import Regions
-from demarcate._draw.frames import Frame, swatch, whole_images
+from demarcate._draw.frames import Frame, swatches_of, whole_images
 from demarcate._errors import InputError
 from demarcate._scene.scene import Key
 
@@ -36,7 +36,7 @@ class Animation:
     ) -> None:
         """`delay` is the time for each frame, in milliseconds."""
         self._title, self._parts, self._delay, self.regions = title, frames, delay, list(regions)
-        self._names, self._swatches = [key.name for key in keys], [*map(swatch, keys)]
+        self._names, self._swatches = [key.name for key in keys], swatches_of(keys)
         self._ink, self._paper = (to_hex(mpl.rcParams[name]) for name in ("text.color", "figure.facecolor"))
         self.frames = whole_images(frames, keys, self._swatches)
         self.captions = ["\n".join([frame.heading, *frame.lines]) for frame in frames]

@@ -9,10 +9,11 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from demarcate._api.history import chosen_stages
-from demarcate._draw import layout
-from demarcate._draw.axes import set_axes
+from demarcate._draw.axes import set_axes, style_axes
 from demarcate._draw.frames import DPI, Frame, few_colours
 from demarcate._draw.player import Animation
+from demarcate._draw.theme import Theme
+from demarcate._draw.theme import points as font_points
 from demarcate._errors import InputError, listing
 from demarcate._geometry.window import half_plane
 from demarcate._learn.perceptron import Perceptron, fresh_runs
@@ -95,25 +96,34 @@ class _Stage:
             self.figure.add_axes(np.array([left, 0.75, _SIDE, _SIDE]) / ([_WIDTH, _HEIGHT] * 2))
             for left in (0.8, _WIDTH / 2 + 0.5)
         )
+        styles = styles_for(data.labels)
+        self.styles, self.theme = list(styles.values()), Theme.of(self.ax, styles)
         names = [*(name + suffix for name in data.names), ""]
         set_axes(
             self.ax,
             [Axis(name, (low, high), shown=bool(name)) for name, (low, high) in zip(names, self.window, strict=False)],
         )
-        self.ax.set_title("The rows and the boundary", fontsize=layout.TEXT + 1, color=INK)
+        self.ax.set_title(
+            "The rows and the boundary", fontsize=font_points("axes.titlesize"), color=self.theme.colour(INK)
+        )
         self.sums.set_title(
             "The sum: (w, b) + y·(x, 1)" if self.one_feature else "The sum: w + y·x",
-            fontsize=layout.TEXT + 1,
-            color=INK,
+            fontsize=font_points("axes.titlesize"),
+            color=self.theme.colour(INK),
         )
-        layout.style_axes(self.sums)
+        style_axes(self.sums, self.theme)
         self.sums.set(xticks=[], yticks=[])
-        self.styles = list(styles_for(data.labels).values())
         self.rows = []
         for code, style in enumerate(self.styles):
             own = self.places[data.codes == code]
             size = marker_size(len(points)) + 1
-            look: Any = {"s": size**2, "marker": style.marker, "color": style.colour, "linewidths": 0, "animated": True}
+            look: Any = {
+                "s": size**2,
+                "marker": style.marker,
+                "color": self.theme.colour(style.colour),
+                "linewidths": 0,
+                "animated": True,
+            }
             self.rows.append(self.ax.scatter(*own[:: 2 * len(own) // MOST_SHOWN + 1].T, **look))
         self.keys = [
             replace(key, name=f"{key.name}: y = {sign}1")
@@ -126,12 +136,20 @@ class _Stage:
         self.canvas.restore_region(self.background)
         sides = [half_plane(self.window, sign * self._line(after)) for sign in (-1, 1)]
         fills = [
-            self.ax.fill(*side[0].T, color=style.pale, linewidth=0)[0]
+            self.ax.fill(*side[0].T, **self.theme.patch(style.fill()))[0]
             for side, style in zip(sides, self.styles, strict=True)
         ]
-        moving = [*self._boundary(before, MUTED, "--"), *self._boundary(after, INK, "-"), *self._sum(before, after)]
+        moving = [
+            *self._boundary(before, self.theme.colour(MUTED), "--"),
+            *self._boundary(after, self.theme.colour(INK), "-"),
+            *self._sum(before, after),
+        ]
         if row is not None:
-            moving.append(self.ax.scatter(*self.places[row], s=230, facecolors="none", edgecolors=ACCENT, linewidths=2))
+            moving.append(
+                self.ax.scatter(
+                    *self.places[row], s=230, facecolors="none", edgecolors=self.theme.colour(ACCENT), linewidths=2
+                )
+            )
         for artist in (*fills, *self.rows, *moving):
             self.figure.draw_artist(artist)
         for artist in (*fills, *moving):
@@ -150,7 +168,7 @@ class _Stage:
         if len(ends) < 2:
             why = "The boundary is out of view" if line[:2].any() else "w = 0: no boundary"
             return (
-                [self.ax.text(0.5, 0.95, why, transform=self.ax.transAxes, ha="center", color=MUTED)]
+                [self.ax.text(0.5, 0.95, why, transform=self.ax.transAxes, ha="center", color=self.theme.colour(MUTED))]
                 if dashes == "-"
                 else []
             )
@@ -165,8 +183,12 @@ class _Stage:
         middle, reach = (corners.min(axis=0) + corners.max(axis=0)) / 2, 0.75 * np.ptp(corners, axis=0).max() or 1.0
         self.sums.set(xlim=middle[0] + [-reach, reach], ylim=middle[1] + [-reach, reach])
         drawn = [self.sums.axhline(0, color=FAINT, linewidth=0.8), self.sums.axvline(0, color=FAINT, linewidth=0.8)]
-        arrows = [(origin, new, INK, "w" if before is None else "new")]
-        arrows += [] if before is None else [(origin, old, MUTED, "old"), (old, new, ACCENT, "y·x")]
+        arrows = [(origin, new, self.theme.colour(INK), "w" if before is None else "new")]
+        arrows += (
+            []
+            if before is None
+            else [(origin, old, self.theme.colour(MUTED), "old"), (old, new, self.theme.colour(ACCENT), "y·x")]
+        )
         for place, (tail, head, colour, name) in enumerate(arrows):
             label = f"{name} = {vector(head - tail)}"
             drawn += [_arrow(self.sums, tail, head, colour)] if (tail != head).any() else []

@@ -95,13 +95,27 @@ def _seeds(section: Section, rows: Array, ask: Ask) -> Array:
 
 def _traced(section: Section, rows: Array, size: int) -> Seams | Intervals:
     ask = asking(section)
-    seeds = _seeds(section, rows, ask)
+    seeds = _rescaled(section, _seeds(section, rows, ask), to_steps=True)
+
+    def ask_at_steps(steps: Array) -> Array:
+        return ask(_rescaled(section, steps))
+
     if section.view.dim == 1:
-        edges, labels = trace_line(ask, seeds, size)
-        return Intervals.merged(section.from_unit(edges[:, None])[:, 0], labels)
-    seams = trace_plane(ask, seeds, size)
+        edges, labels = trace_line(ask_at_steps, seeds, size)
+        return Intervals.merged(section.from_unit(_rescaled(section, edges[:, None]))[:, 0], labels)
+    seams = trace_plane(ask_at_steps, seeds, size)
     roomy = bool((np.ptp(section.window, axis=1) > 1e3 * size * np.spacing(np.abs(section.window).max(axis=1))).all())
-    return Seams(section.from_unit(seams.segments), seams.left, seams.right, noded=roomy)
+    return Seams(section.from_unit(_rescaled(section, seams.segments)), seams.left, seams.right, noded=roomy)
+
+
+def _rescaled(section: Section, shares: Array, to_steps: bool = False) -> Array:
+    """From shares of the tracer's steps to shares of the window, or back. They differ along log axes."""
+    shares = shares.copy() if section.log_axes else shares
+    for axis in section.log_axes:
+        growth, own = np.log(section.window[axis, 1] / section.window[axis, 0]), shares[..., axis]
+        moved = np.log1p(own * np.expm1(growth)) / growth if to_steps else np.expm1(own * growth) / np.expm1(growth)
+        shares[..., axis] = np.where(own == 1, 1.0, moved)
+    return shares
 
 
 def _by_category(section: Section, rows: Array, tolerance: float, exact: bool) -> Partition:
@@ -112,10 +126,13 @@ def _by_category(section: Section, rows: Array, tolerance: float, exact: bool) -
     middles = (edges[:-1] + edges[1:]) / 2
     if section.view.dim == 1:
         return Partition(Intervals.merged(edges, section.codes(middles[:, None])))
-    other = [1 - axis]
+    other, log_axes = [1 - axis], (0,) if section.log_axes else ()
     bands = [
         partition(
-            Section(section.predictor, section.view.holding(axis, code), section.window[other]), rows, tolerance, exact
+            Section(section.predictor, section.view.holding(axis, code), section.window[other], log_axes=log_axes),
+            rows,
+            tolerance,
+            exact,
         )
         for code in section.view.lift(np.column_stack([middles, middles]))[:, (section.view.axes or ())[axis]]
     ]

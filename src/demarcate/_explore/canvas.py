@@ -210,5 +210,6 @@ def _key(key: Key) -> str:
     if marker := key.marker:
         _, solid, hollow = _SHAPES[marker.shape]
         symbol, colour = (hollow, marker.edge) if marker.is_hollow else (solid, marker.fill)
+        symbol = "○△" if key.any_shape else symbol
     background = f' class="swatch" style="background:{_colour(key.fill)};' if key.fill else ' style="'
     return f'<span class="key"><span{background}color:{colour or INK}">{symbol}</span>{widgets.escape(key.name)}</span>'

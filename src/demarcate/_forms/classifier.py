@@ -92,6 +92,7 @@ class Classifier:
     settle: Callable[["Classifier", Rows], "Classifier"] | None = None
     live: bool = False
     supervised: bool = True
+    support_vectors: Array | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """By value, so that a result pickles even if its model is a lambda."""

@@ -138,6 +138,8 @@ class Section:
     window: Array
     threads: int = 1
     by_default: bool = False
+    log_axes: tuple[int, ...] = ()
+    """The axes along which tracing takes its steps on a log scale."""
 
     @classmethod
     def of(cls, predictor: Predictor, view: View, window: Array) -> "Section":

@@ -11,6 +11,7 @@ from demarcate._forms.features import FeatureMap
 from demarcate._importers.conversion import Columns, Conversion, Output, Request
 from demarcate._importers.registry import importer_for, is_registered
 from demarcate._importers.snapshot import snapshot
+from demarcate._tables.containers import as_numpy
 from demarcate._tables.labels import plain_values
 from demarcate._types import Rows
 
@@ -52,7 +53,13 @@ def _as_classifier(model: Any, conversion: Conversion) -> Classifier:
         lead_at=conversion.lead_at,
         form_at=conversion.form_at,
         supervised=conversion.supervised,
+        support_vectors=_support_vectors(conversion.core[0] if conversion.core else model),
     )
+
+
+def _support_vectors(core: Any) -> Any:
+    vectors = getattr(core, "support_vectors_", None)
+    return None if vectors is None else as_numpy(vectors)
 
 
 def _method(model: Any, prepare: Callable[[Rows], Rows] | None, name: str) -> Callable[[Rows], Any]:

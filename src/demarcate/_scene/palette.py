@@ -72,10 +72,6 @@ class Style:
         """For its region. Shading lightens a fill, so that starts deeper."""
         return Fill(self.colour, _DEEP_TINT if shaded else _TINT)
 
-    @property
-    def pale(self) -> str:
-        return mixed(self.colour, WHITE, _TINT)
-
 
 NO_CLASS = Style("no label", MUTED, ".")
 

@@ -35,6 +35,8 @@ class Layers:
     normal: bool | None = None
     cells: bool = False
     notes: bool = True
+    errors: bool = True
+    margins: bool | None = False
 
 
 def regions_scene(result: Regions | Surfaces, placement: Placement, layers: Layers) -> Scene:

@@ -62,7 +62,7 @@ def _keys(placement: Placement) -> list[Key]:
         (placement.off_slice.any(), off_slice, Marker("^", 5.5, WHITE, MUTED, 0.9)),
         (placement.highlighted.any(), "highlighted", replace(_HIGHLIGHT, size=10)),
     ]
-    return keys + [Key(name, marker=marker) for shown, name, marker in cues if shown]
+    return keys + [Key(name, marker=marker, any_shape=name == off_slice) for shown, name, marker in cues if shown]
 
 
 def _spread(scene: Scene, placement: Placement) -> Array:

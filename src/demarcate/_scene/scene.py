@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from demarcate._scene.outlines import Runs
-from demarcate._scene.palette import Fill, Marker, Pen, Style
+from demarcate._scene.palette import ACCENT, Fill, Marker, Pen, Style
 from demarcate._scene.shades import Levels, Shading
 from demarcate._tables.columns import Column
 from demarcate._types import Array, Label
@@ -82,7 +82,7 @@ class ClassRows:
 class Cues:
     """Markers over the rows."""
 
-    role: Literal["error", "highlight", "evidence", "handle"]
+    role: Literal["error", "highlight", "support", "evidence", "handle"]
     places: Array
     marker: Marker
 
@@ -120,12 +120,17 @@ class Normal:
 
 @dataclass(frozen=True)
 class Key:
-    """An entry of the legend."""
+    """An entry of the legend. With `any_shape`, it is the look of the marker that counts, and not its shape."""
 
     name: str
     fill: Fill | None = None
     pen: Pen | None = None
     marker: Marker | None = None
+    any_shape: bool = False
+
+    @property
+    def is_class(self) -> bool:
+        return self.fill is not None and self.fill.hatch is None and self.fill.colour != ACCENT
 
 
 @dataclass(frozen=True, eq=False)
