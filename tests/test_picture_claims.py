@@ -159,7 +159,7 @@ def test_shades_start_at_a_moved_threshold(wrapped, kind):
     else:
         display = dm.plot(model, X, shading=kind, threshold=0.6)
         assert "Threshold: 1 from a probability of 0.6." in caption(display)
-    start = float(re.search(r"from (\S+) \(palest\)", caption(display))[1])
+    start = float(re.search(r"from (\S+) \(faintest\)", caption(display))[1])
     assert start == pytest.approx(0.6 if kind == "probability" else np.log(1.5), abs=1e-3)
     palest = model.predict_proba(display.shading_.get_paths()[0].vertices)[:, 1]
     assert palest.min() < 0.6 < palest.max()

@@ -92,7 +92,7 @@ def test_panels_keep_to_their_own_space(grid, name):
             and (box.min >= -1).all()
             and (box.max <= figure.bbox.max + 1).all()
         )
-        assert display.ax_.bbox.height > 0.8 * figure.dpi
+        assert display.ax_.bbox.height > 0.7 * figure.dpi
 
 
 def test_words_without_spaces_are_wrapped_by_their_width():

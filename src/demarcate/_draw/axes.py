@@ -61,7 +61,7 @@ def style_axes(ax: Any, theme: Theme) -> None:
 
 
 def name_axis(axis: Any, name: str, theme: Theme) -> None:
-    room = _length(axis) + 0.3
+    room = _length(axis) + 0.1
     text, size = _fitted(name, points("axes.labelsize"), room)
     axis.set_label_text(text, **theme.text(size, theme.styled("axes.labelcolor", theme.words)))
 
@@ -86,9 +86,8 @@ def margins_for(scene: Scene, size: tuple[float, float]) -> Margins:
     """What the ticks, the names and the title need around axes of about this size."""
     x, y = scene.axes[:2]
     title, title_size = _fitted(scene.title, points("axes.titlesize"), size[0] + 0.3)
-    above = (
-        _name_room(title, title_size) + (layout.line_height(small_points()) if y.shown or x.shown else 0) + layout.EDGE
-    )
+    note_line = layout.line_height(small_points())  # for the values of cuts, or a multiplier of the ticks
+    above = _name_room(title, title_size) + layout.EDGE + note_line * (0.5 if title and scene.shape == "flat" else 1.0)
     if scene.shape == "solid":
         return Margins(0.4, 0.5, 0.28, above)
     ruler, line = Ruler(points("xtick.labelsize")), layout.line_height(points("xtick.labelsize"))
@@ -100,11 +99,11 @@ def margins_for(scene: Scene, size: tuple[float, float]) -> Margins:
             if _slants(x, size[0])
             else line * (1 + any(":" in each for each in ticks if x.times))
         )
-        below = _TICK + high + _name_room(*_fitted(x.name, points("axes.labelsize"), size[0] + 0.3)) + _PAD
+        below = _TICK + high + _name_room(*_fitted(x.name, points("axes.labelsize"), size[0] + 0.1)) + _PAD
         left = right = max(right, min(ruler.widest(ticks) / 2, 0.4))
     if y.shown:
         ticks_width = Ruler(points("ytick.labelsize")).widest(_tick_lines(y))
-        left = layout.EDGE + _TICK + ticks_width + _name_room(*_fitted(y.name, points("axes.labelsize"), size[1] + 0.3))
+        left = layout.EDGE + _TICK + ticks_width + _name_room(*_fitted(y.name, points("axes.labelsize"), size[1] + 0.1))
     return Margins(left, right, below, above)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox, ScaledTranslation
@@ -70,9 +71,6 @@ def fit_in_cell(ax: Any, margins: Margins) -> None:
     across, up = np.array([margins.left, margins.right]) / width, np.array([margins.below, margins.above]) / height
     (left, right), (below, above) = (shares / max(shares.sum() / 0.8, 1) for shares in (across, up))
     corners = cell.p0 + np.array([[left, below], [1 - right, 1 - above]]) * cell.size
-    if (place := ax.get_subplotspec()) is not None:  # the user may have left room for things of their own
-        slot = place.get_position(ax.figure)
-        corners = np.array([np.maximum(corners[0], slot.p0), np.minimum(corners[1], slot.p1)])
     ax.set_position(Bbox(corners))
     ax.set_in_layout(True)
 
@@ -83,15 +81,15 @@ def _inches(ax: Any, box: Bbox) -> tuple[float, float]:
 
 
 def _cell(ax: Any) -> Bbox:
-    """The axes' place in their grid, with the gaps to its left and below, and at the grid's rim up to the edge."""
+    """The axes' share of the figure: all of it if they are alone, or else their slot with the gaps that it owns."""
     if (place := ax.get_subplotspec()) is None:
         return Bbox(np.clip(ax.get_position(original=True).padded(0.1).get_points(), 0, 1))
     grid, slot = place.get_gridspec(), place.get_position(ax.figure)
-    bottoms, tops, _, rights = grid.get_grid_positions(ax.figure)
-    rim = slot.padded(0.05) if place.get_topmost_subplotspec() != place else Bbox.unit()
-    rows, columns = place.rowspan, place.colspan
-    gap_above = 0.0 if place.is_first_row() else bottoms[rows.start - 1] - slot.y1
-    x0 = rim.x0 if place.is_first_col() else rights[columns.start - 1]
-    y0 = rim.y0 if place.is_last_row() else (slot.y0 + tops[rows.stop]) / 2
-    x1 = rim.x1 if place.is_last_col() else slot.x1
-    return Bbox([[x0, y0], [x1, rim.y1 if place.is_first_row() else slot.y1 + gap_above / 2]])
+    bottoms, tops, lefts, rights = grid.get_grid_positions(ax.figure)
+    # The user may have moved the grid in, to make room for things of their own, so only the usual rim is taken.
+    left, right, bottom, top = (mpl.rcParams[f"figure.subplot.{side}"] for side in ("left", "right", "bottom", "top"))
+    before, after = (left, 1 - right) if grid.ncols == 1 else (lefts[1] - rights[0], 0.0)
+    below, above = (bottom, 1 - top) if grid.nrows == 1 else ((bottoms[0] - tops[1]) / 2,) * 2
+    if grid.nrows > 1:
+        below, above = bottom if place.is_last_row() else below, (1 - top) / 2 if place.is_first_row() else above
+    return Bbox(np.clip(slot.get_points() + np.array([[-before, -below], [after, above]]), 0, 1))

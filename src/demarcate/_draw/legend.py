@@ -40,7 +40,9 @@ class Handle:
             shapes = _ANY_SHAPES if key.any_shape else marker.shape
             for n, shape in enumerate(shapes):
                 x = left + box.width * (n + 0.5) / len(shapes)
-                artists.append(_Symbol(self, [x], [middle], marker=shape, ms=marker.size, ls="", **colours))
+                artists.append(
+                    _Symbol(self, [x], [middle], marker=shape, ms=marker.size * fontsize / 10, ls="", **colours)
+                )
         for artist in artists:
             artist.set_transform(box.get_transform())
             box.add_artist(artist)

@@ -79,7 +79,7 @@ def _those_that_fit(ax: Any, scene: Scene) -> list[Note]:
     to_inches = ax.transScale + ax.transLimits + Affine2D().scale(*inches)
     obstacles = _boundaries(scene, to_inches) if any(note.role == "landmark" for note in scene.notes) else []
     for note in scene.notes:
-        lines = [*map(shortened, note.text.split("\n"))]
+        lines = note.text.split("\n") if note.role == "landmark" else [shortened(note.text)]
         if note.role in ("row", "highlight"):
             kept.append(replace(note, text=lines[0]))
             continue

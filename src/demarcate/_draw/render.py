@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.path import Path
 
+from demarcate._draw import layout
 from demarcate._draw.axes import add_title, set_axes
 from demarcate._draw.contours import draw_levels, draw_shading
 from demarcate._draw.legend import Legend
@@ -32,6 +33,8 @@ _DEPTHS = {
     "highlight": 6,
     "handle": 7,
 }
+_FULL_SIZE = 3.4
+"""Markers shrink in axes that are smaller than a square of this many inches."""
 
 
 def render(ax: Any, scene: Scene, theme: Theme | None = None, legend: Legend | None = None) -> dict[str, Any]:
@@ -97,13 +100,14 @@ def _add_path(ax: Any, runs: Runs, role: str, style: dict[str, Any]) -> BendingP
 def _scatter(ax: Any, places: Array, marker: Marker, role: str, theme: Theme) -> Any:
     if not len(places):
         return None
+    shrink = np.clip(np.sqrt(np.prod(layout.axes_size(ax))) / _FULL_SIZE, 0.5, 1.0)
     return ax.scatter(
         *places.T,
-        s=marker.size**2,
+        s=(shrink * marker.size) ** 2,
         marker=marker.shape,
         facecolors=theme.colour(marker.fill),
         edgecolors=theme.colour(marker.edge),
-        linewidths=marker.edge_width,
+        linewidths=shrink * marker.edge_width,
         alpha=marker.alpha,
         zorder=_DEPTHS[role],
         **({"depthshade": False} if places.shape[1] == 3 else {}),

@@ -18,8 +18,8 @@ from demarcate._scene.scene import Key
 _LEGEND_GAP, _LEGEND_GAP_SOLID = 0.12, 0.55
 _NARROW = 4.5
 """In a cell of less than this many inches, what goes under the axes starts at the cell's edge."""
-_MOST_FOR_LEGEND, _MOST_FOR_WORDS = 0.35, 0.4
-"""Shares of a cell: of its width for a legend beside the axes, and of its height for the words under them."""
+_MOST_FOR_LEGEND, _LEAST_FOR_AXES = 0.35, 0.5
+"""Shares of a cell: of its width for a legend beside the axes, and of its height for the axes."""
 _SMALLEST_POINTS = 5.0
 
 
@@ -58,7 +58,6 @@ class Picture:
         """Make the axes at this `size`, or fit those of `ax`. `margins` are what ticks, names and titles need."""
         if ax is None and (wanted := _styled_size(len(captions))):
             figure = layout.new_figure(*wanted, self._detached)
-            figure.subplots_adjust(0, 0, 1, 1)
             ax = figure.add_subplot(projection="3d" if solid else None)
         across, gap = self._columns or layout.panels_across(len(captions)), _LEGEND_GAP_SOLID if solid else _LEGEND_GAP
         if ax is None:
@@ -71,7 +70,7 @@ class Picture:
         else:
             axes, keeper = checked_axes(ax, len(captions), solid), len(captions) - 1
             words = [
-                _Words.fitted(caption, keys if n == keeper else [], theme, layout.cell_size(each), margins)
+                _Words.fitted(caption, keys if n == keeper else [], theme, each, margins)
                 for n, (each, caption) in enumerate(zip(axes, captions, strict=True))
             ]
             below = max(each.margins(margins, gap).below for each in words)
@@ -103,12 +102,11 @@ class _Words:
         return cls(legend, Ruler(size).wrap(" ".join(caption), width) if caption else [], size)
 
     @classmethod
-    def fitted(
-        cls, caption: Sequence[str], keys: Sequence[Key], theme: Theme, cell: tuple[float, float], margins: Margins
-    ) -> "_Words":
+    def fitted(cls, caption: Sequence[str], keys: Sequence[Key], theme: Theme, ax: Any, margins: Margins) -> "_Words":
         """In a small cell the legend goes under the axes, and the words shrink until they leave room to draw."""
-        indent = EDGE - margins.left if cell[0] < _NARROW else 0.0
-        width = cell[0] - margins.left - indent - 3 * EDGE
+        cell, by_engine = layout.cell_size(ax), ax.figure.get_layout_engine() is not None
+        indent = EDGE - margins.left if cell[0] < _NARROW and not by_engine else 0.0
+        width = (0.75 if by_engine else 1.0) * (cell[0] - margins.left - indent - EDGE)
         legend = Legend.beside(keys, theme, cell[1] / 2) if keys else Legend()
         beneath = bool(keys) and (legend.width > _MOST_FOR_LEGEND * cell[0] or legend.height > cell[1] / 2)
         for shrink in (1.0, 0.9, 0.8, 0.7, 0.6):
@@ -116,7 +114,7 @@ class _Words:
                 legend = Legend.beneath(keys, theme, width, max(shrink * points("legend.fontsize"), _SMALLEST_POINTS))
             words = cls.of(caption, width, legend, max(shrink * small_points(), _SMALLEST_POINTS))
             words = replace(words, legend_beneath=beneath, indent=indent)
-            if words.margins(margins, 0).below - margins.below <= _MOST_FOR_WORDS * cell[1]:
+            if words.margins(margins, 0).below + margins.above <= (1 - _LEAST_FOR_AXES) * cell[1]:
                 break
         return words
 
@@ -144,7 +142,7 @@ class _Words:
 def likely_size(ax: Any, usual: tuple[float, float], panels: int) -> tuple[float, float]:
     """About how large axes will be, before their margins are known. It errs on the small side."""
     cell = _styled_size(panels) if ax is None else layout.cell_size(ax)
-    return usual if cell is None else (0.55 * cell[0], 0.4 * cell[1])
+    return usual if cell is None else (0.65 * cell[0], 0.45 * cell[1])
 
 
 def _styled_size(panels: int) -> tuple[float, float] | None:

@@ -43,14 +43,14 @@ class Shading:
         self._low, self._high = (0.0, 1.0) if kind == "probability" else (float(level.min()), float(level.max()))
         if second is None:
             self._cut, what = self._low, f"the highest {kind}"
-            steps = f"from {self._low:.3g} (palest) to {self._high:.3g} in {SHADES} steps"
+            steps = f"from {self._low:.3g} (faintest) to {self._high:.3g} in {SHADES} steps"
         else:
             self._cut = cut_between(level[~second], level[second], [self._result.threshold, _USUAL_CUTS[kind]])
             if kind == "score":
                 reach = float(np.abs(level - self._cut).max())
                 self._low, self._high = self._cut - reach, self._cut + reach
             what = _what_is_shown(result, truth, kind)
-            steps = f"from {exact_text(self._cut)} (palest) down to {_end(self._low)} and up to {_end(self._high)}"
+            steps = f"from {exact_text(self._cut)} (faintest) down to {_end(self._low)} and up to {_end(self._high)}"
             steps += f", in {SHADES} steps each way"
         self.depth = Grid(x, y, self._depth(level, second))
         self.note = f"Shades show {what}, {steps}."
