@@ -120,7 +120,8 @@ def _fitted(words: str, size: float, room: float) -> tuple[str, float]:
     width = Ruler(size).width(words)
     if width <= room / _SMALLEST_SHARE:
         return words, size * min(room / (width or room), 1.0)
-    return "\n".join(Ruler(size * _SMALLEST_SHARE).wrap(words, room, 2)), size * _SMALLEST_SHARE
+    ruler = Ruler(size * _SMALLEST_SHARE)
+    return "\n".join(part for line in words.split("\n") for part in ruler.wrap(line, room, 2)), size * _SMALLEST_SHARE
 
 
 def _name_room(words: str, size: float) -> float:

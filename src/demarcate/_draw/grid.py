@@ -10,6 +10,7 @@ from demarcate._api.contest import named_models, splits_of
 from demarcate._api.framing import Features, apply_for_view, choose_section
 from demarcate._api.regions import divide_flat
 from demarcate._draw.display import Display
+from demarcate._draw.theme import Colors
 from demarcate._errors import InputError, LimitError
 from demarcate._progress import progress
 from demarcate._scene.grid import panel_scene
@@ -37,9 +38,6 @@ class Grid(Display):
     accuracy_: Array
     held_out_: list[Array]
 
-    def _panel_size(self) -> tuple[float, float]:
-        return _PANEL_INCHES, _PANEL_INCHES
-
 
 def plot_grid(
     models: Mapping[str, Any] | Sequence[Any],
@@ -47,6 +45,7 @@ def plot_grid(
     *,
     held_out: float = 0.4,
     features: Features = None,
+    colors: Colors = None,
     ax: Any = None,
 ) -> Grid:
     """Fit a copy of each model on each data set, and draw them all with their held-out accuracy.
@@ -57,6 +56,7 @@ def plot_grid(
     datasets : a list, or a dict by name, of pairs (X, y)
     held_out : the share of each class that is kept from the fit
     features : the columns to show of wider tables; by default each panel has its most faithful view
+    colors : as for `plot`
     ax : axes to draw on, with a row for each data set and a column for each model
     """
     named, splits = named_models(models), splits_of(datasets, held_out)
@@ -77,7 +77,7 @@ def plot_grid(
         accuracy.append(split.accuracy(result.modelled, truth.shown_as))
         heading = name if split is splits[0] else ""
         scenes.append(panel_scene(result, truth, classes, split, heading, accuracy[-1]))
-    grid = Grid(scenes, results, several=True, columns=len(named))
+    grid = Grid(scenes, results, several=True, columns=len(named), size=(_PANEL_INCHES, _PANEL_INCHES), colors=colors)
     grid.models_ = [fitted[first : first + len(named)] for first in range(0, len(fitted), len(named))]
     grid.accuracy_, grid.held_out_ = np.reshape(accuracy, (len(splits), -1)), [split.held_out for split in splits]
     grid.plot(ax)

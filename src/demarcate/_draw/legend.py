@@ -139,7 +139,7 @@ class Legend:
         """Take up a panel's artists, by the colour, and a marker's shape, that its scene gave them."""
         for handle in self.handles:
             fill, marker = handle.key.fill, handle.key.marker
-            if fill and handle.patch is None:
+            if fill and handle.key.is_class and handle.patch is None:
                 handle.patch = patches.get(fill.colour)
             if marker and handle.markers is None:
                 handle.markers = markers.get((marker.shape, marker.fill or marker.edge))

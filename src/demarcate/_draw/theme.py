@@ -78,9 +78,10 @@ class Theme:
     def patch(self, fill: Fill) -> dict[str, Any]:
         """Matplotlib's properties for a fill."""
         ink, tint = self.colour(palette.INK), fill.tint
-        if fill.colour in self.hatches and tint < 1:
+        if (pattern := self.hatches.get(fill.hatch or fill.colour)) is not None and (tint < 1 or fill.hatch):
+            tint = 0.35 if fill.hatch else tint  # a change of class is grey, under the pattern of the new class
             lines = {
-                "hatch": self.hatches[fill.colour],
+                "hatch": pattern,
                 "edgecolor": mixed(ink, self.paper, 0.42),
                 "hatch_linewidth": 0.5,
             }

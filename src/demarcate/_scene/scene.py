@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from demarcate._scene.outlines import Runs
-from demarcate._scene.palette import ACCENT, Fill, Marker, Pen, Style
+from demarcate._scene.palette import Fill, Marker, Pen, Style
 from demarcate._scene.shades import Levels, Shading
 from demarcate._tables.columns import Column
 from demarcate._types import Array, Label
@@ -130,7 +130,7 @@ class Key:
 
     @property
     def is_class(self) -> bool:
-        return self.fill is not None and self.fill.hatch is None and self.fill.colour != ACCENT
+        return self.fill is not None and self.fill.hatch is None
 
 
 @dataclass(frozen=True, eq=False)
