@@ -72,6 +72,16 @@ def test_frames_share_the_last_models_view(tmp_path):
         assert gif.n_frames == 4
 
 
+def test_on_a_map_and_in_the_users_colours():
+    wide, y = blobs(3, columns=4, spread=4)
+    model = XGB(n_estimators=2).fit(wide, y)
+    film = dm.animate(model, wide, y, plane=dm.Map.fit(model, wide), colors=["#ff0000", "#00ff00", "#0000ff"])
+    for result, stage in zip(film.regions, History.of(model, 3).models, strict=True):
+        assert_exact(result, stage.predict, 1e-6)
+    pixels = np.asarray(film.frames[0].convert("RGB"), dtype=int)
+    assert (np.abs(pixels - [0, 255, 0]).sum(axis=2) < 40).any()
+
+
 def test_a_generator_that_changes_one_model():
     model, seen = SGDClassifier(random_state=0), []
 

@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from demarcate._api.framing import Bounds, Features
+from demarcate._api.framing import Bounds, Features, Oblique, apply_for_view, choose_section
 from demarcate._api.history import History
-from demarcate._api.plane import Plane
+from demarcate._api.naming import named_alike
 from demarcate._draw.player import Animation
+from demarcate._draw.theme import Colors
 from demarcate._draw.training import animate_history
 from demarcate._errors import InputError
 from demarcate._importers.conversion import Output
+from demarcate._scene.regions import Layers
 from demarcate._types import ClassNames, Rows
 
 MOST_FRAMES = 500
@@ -24,8 +26,10 @@ def animate(
     features: Features = None,
     at: Any = None,
     bounds: Bounds = None,
-    plane: Plane | None = None,
+    plane: Oblique = None,
     output: Output | None = None,
+    colors: Colors = None,
+    errors: bool = True,
     module: Any = None,
     coef_init: Any = None,
     intercept_init: Any = None,
@@ -49,8 +53,10 @@ def animate(
 
         if y is None or any(each is not None for each in (features, at, bounds, plane, output, module)):
             raise InputError("A Perceptron is shown on all of X, so it needs y, and takes no view, output or module.")
-        return animate_updates(models, X, y, coef_init, intercept_init, max_frames, classes)
+        return animate_updates(models, X, y, coef_init, intercept_init, max_frames, classes, colors)
     if coef_init is not None or intercept_init is not None:
         raise InputError("coef_init and intercept_init are for a demarcate.Perceptron.")
     history = History.of(models, max_frames, module)
-    return animate_history(history, X, y, features, at, bounds, plane, output, classes)
+    stages = named_alike([apply_for_view(each, X, bounds, plane, output, classes) for each in history.models], y=y)
+    section = choose_section(stages[-1], features, at, bounds, plane)
+    return animate_history(history, stages, section, y, Layers(errors=errors, margins=False), colors)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -13,9 +12,8 @@ from PIL import Image
 
 from demarcate._draw.legend import Handle
 from demarcate._draw.text import Ruler
-from demarcate._draw.theme import LITERAL, Theme
+from demarcate._draw.theme import Theme
 from demarcate._scene.captions import shortened
-from demarcate._scene.palette import Style
 from demarcate._scene.scene import Key
 
 DPI = 150
@@ -43,20 +41,16 @@ def few_colours(image: Any) -> Any:
     return image.convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
 
 
-def swatches_of(keys: Sequence[Key]) -> list[Any]:
-    """A picture of each of a legend's keys, without its name."""
-    styles = {key.name: Style(key.name, key.fill.colour, "o") for key in keys if key.fill and key.is_class}
-    return [_swatch(Handle(key, Theme.of(None, styles))) for key in keys]
-
-
-def _swatch(handle: Handle) -> Any:
+def swatch(key: Key, theme: Theme) -> Any:
+    """A picture of a legend's key, without its name."""
+    handle = Handle(key, theme)
     figure = Figure(figsize=(_SWATCH, _LINE), dpi=DPI, layout="none")
     look: Any = {"frameon": False, "borderpad": 0, "handletextpad": 0, "handlelength": 1.7, "fontsize": _TEXT}
     figure.legend([handle], [""], handler_map={handle: handle}, loc="center", **look)
     return photograph(figure)
 
 
-def whole_images(frames: Sequence[Frame], keys: Sequence[Key], swatches: Sequence[Any]) -> list[Any]:
+def whole_images(frames: Sequence[Frame], keys: Sequence[Key], swatches: Sequence[Any], theme: Theme) -> list[Any]:
     """Each frame as one image, all of one size: its panels, then the legend, then its words."""
     width, top = sum(panel.width for panel in frames[0].panels), frames[0].panels[0].height
     room = width / DPI - 2 * _MARGIN
@@ -70,7 +64,7 @@ def whole_images(frames: Sequence[Frame], keys: Sequence[Key], swatches: Sequenc
     canvas = FigureCanvasAgg(figure)
 
     def write(across: float, down: float, text: str, **look: Any) -> Any:
-        look = {"va": "top", "fontsize": _TEXT, "color": mpl.rcParams["text.color"], **LITERAL, **look}
+        look = {"va": "top", **theme.text(_TEXT), **look}
         return figure.text(_MARGIN + across, height - down, text, transform=figure.dpi_scale_trans, **look)
 
     for key, (across, down) in zip(keys, places, strict=True):

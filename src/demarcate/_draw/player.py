@@ -9,11 +9,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import matplotlib as mpl
-from matplotlib.colors import to_hex
-
 from demarcate._api.results import Regions
-from demarcate._draw.frames import Frame, swatches_of, whole_images
+from demarcate._draw.frames import Frame, swatch, whole_images
+from demarcate._draw.theme import Theme
 from demarcate._errors import InputError
 from demarcate._scene.scene import Key
 
@@ -32,13 +30,19 @@ class Animation:
     """
 
     def __init__(
-        self, title: str, frames: Sequence[Frame], keys: Sequence[Key], delay: int, regions: Sequence[Regions] = ()
+        self,
+        title: str,
+        frames: Sequence[Frame],
+        keys: Sequence[Key],
+        theme: Theme,
+        delay: int,
+        regions: Sequence[Regions] = (),
     ) -> None:
         """`delay` is the time for each frame, in milliseconds."""
         self._title, self._parts, self._delay, self.regions = title, frames, delay, list(regions)
-        self._names, self._swatches = [key.name for key in keys], swatches_of(keys)
-        self._ink, self._paper = (to_hex(mpl.rcParams[name]) for name in ("text.color", "figure.facecolor"))
-        self.frames = whole_images(frames, keys, self._swatches)
+        self._names, self._swatches = [key.name for key in keys], [swatch(key, theme) for key in keys]
+        self._ink, self._paper = theme.words, theme.page
+        self.frames = whole_images(frames, keys, self._swatches, theme)
         self.captions = ["\n".join([frame.heading, *frame.lines]) for frame in frames]
 
     def __len__(self) -> int:

@@ -111,7 +111,7 @@ def plot(
         several = lineup.keys is not None
         layers = replace(layers, margins=False) if others and margins is None else layers
         titles = [f"{title}: {name}" if title else name for name in lineup.names] if several else [title or ""]
-        scenes = _scenes_alike(results, y, highlight, layers)
+        scenes = scenes_alike(results, y, highlight, layers)
         scenes = [replace(scene, title=own) for scene, own in zip(scenes, titles, strict=True)]
     scenes = [_with_log_axes(scene, result, log) for scene, result in zip(scenes, results, strict=True)]
     scenes = [
@@ -139,10 +139,10 @@ def plot_pairs(
     pairs = rank_pairs(modelled, held, list(range(len(held))), count)
     results = [divide(modelled, along(modelled, pair.axes, held)) for pair in pairs]
     results.sort(key=lambda result: -sum(result.fidelity_by_class.values()))
-    return Display(_scenes_alike(results, y, None, Layers()), results, several=True).plot(ax)
+    return Display(scenes_alike(results, y, None, Layers()), results, several=True).plot(ax)
 
 
-def _scenes_alike(results: Sequence[Regions | Surfaces], y: Any, highlight: Any, layers: Layers) -> list[Scene]:
+def scenes_alike(results: Sequence[Regions | Surfaces], y: Any, highlight: Any, layers: Layers) -> list[Scene]:
     """A scene for each result, with every class in one style throughout."""
     by_model = {modelled: read_truth(modelled, y) for modelled in {result.modelled for result in results}}
     truths = [by_model[result.modelled] for result in results]
@@ -190,4 +190,4 @@ def _scene_of_result(
         placement = place_compared_rows(comparison, read_truth(comparison.modelled, y), highlight)
         return comparison_scene(comparison, placement, layers), comparison.a
     result = result if X is None else result.with_rows(X)
-    return _scenes_alike([result], y, highlight, layers)[0], result
+    return scenes_alike([result], y, highlight, layers)[0], result

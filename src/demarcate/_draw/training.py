@@ -7,24 +7,21 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from demarcate._api.compare import same_section
-from demarcate._api.framing import Bounds, Features, apply_for_view, choose_section
 from demarcate._api.history import History
-from demarcate._api.modelled import MOST_JUDGED
-from demarcate._api.naming import named_alike
-from demarcate._api.plane import Plane
+from demarcate._api.modelled import MOST_JUDGED, ModelledTable
 from demarcate._api.regions import divide_flat
 from demarcate._api.results import Regions
 from demarcate._draw.frames import DPI, Frame, photograph
 from demarcate._draw.player import Animation
-from demarcate._draw.plot import _scenes_alike
+from demarcate._draw.plot import scenes_alike
 from demarcate._draw.render import render
-from demarcate._importers.conversion import Output
+from demarcate._draw.theme import Colors, Theme
+from demarcate._forms.view import Section
 from demarcate._progress import progress
 from demarcate._scene.captions import counted
 from demarcate._scene.regions import Layers
 from demarcate._scene.scene import Scene, shared_legend
 from demarcate._scene.truth import read_truth
-from demarcate._types import ClassNames, Rows
 
 _WIDTH, _HEIGHTS = 4.5, {"flat": 3.8, "strip": 1.8}
 """In inches, and so narrow that the axes' text can still be read on a phone."""
@@ -32,42 +29,35 @@ _MILLISECONDS = 450
 
 
 def animate_history(
-    history: History,
-    X: Rows,
-    y: Any,
-    features: Features,
-    at: Any,
-    bounds: Bounds,
-    plane: Plane | None,
-    output: Output | None,
-    classes: ClassNames | None,
+    history: History, stages: Sequence[ModelledTable], section: Section, y: Any, layers: Layers, colors: Colors
 ) -> Animation:
+    """`stages` are the history's models with the rows."""
     results: list[Regions] = []
     with progress("Dividing the view") as report:
-        stages = named_alike([apply_for_view(each, X, bounds, plane, output, classes) for each in history.models], y=y)
-        section = choose_section(stages[-1], features, at, bounds, plane)
         for stage in stages:
             results.append(divide_flat(stage, same_section(section, stage)))
             report(len(results) / len(stages))
     # The last model comes first here, so that the classes keep the colours that `plot` gives them for it.
-    scenes = _scenes_alike(results[::-1], y, None, Layers())[::-1]
+    scenes = scenes_alike(results[::-1], y, None, layers)[::-1]
+    theme = Theme.of(None, scenes[-1].styles, colors)
     thinned = [f"{len(results)} of {counted(history.total, history.noun)} are shown."] * (len(results) < history.total)
     frames = []
     with progress("Drawing frames") as report:
-        for picture, scene, heading, result in zip(_pictures(scenes), scenes, history.headings, results, strict=True):
+        pictures = _pictures(scenes, theme)
+        for picture, scene, heading, result in zip(pictures, scenes, history.headings, results, strict=True):
             frames.append(Frame([picture], heading, [" ".join([*_accuracy(result, y), *scene.caption, *thinned])]))
             report(len(frames) / len(scenes))
     title = f"{stages[-1].classifier.name}, {history.noun} by {history.noun}"
-    return Animation(title, frames, shared_legend(scenes[::-1]), _MILLISECONDS, results)
+    return Animation(title, frames, shared_legend(scenes[::-1]), theme, _MILLISECONDS, results)
 
 
-def _pictures(scenes: Sequence[Scene]) -> Iterator[Any]:
+def _pictures(scenes: Sequence[Scene], theme: Theme) -> Iterator[Any]:
     """The axes are placed once, so that they stand still."""
     size, place = (_WIDTH, _HEIGHTS[scenes[0].shape]), None
     for scene in scenes:
         figure = Figure(figsize=size, dpi=DPI, layout="constrained" if place is None else "none")
         ax = figure.add_subplot() if place is None else figure.add_axes(place)
-        render(ax, replace(scene, title=""))
+        render(ax, replace(scene, title=""), theme)
         yield photograph(figure)
         place = ax.get_position().bounds
 

@@ -12,7 +12,7 @@ from demarcate._api.history import chosen_stages
 from demarcate._draw.axes import set_axes, style_axes
 from demarcate._draw.frames import DPI, Frame, few_colours
 from demarcate._draw.player import Animation
-from demarcate._draw.theme import Theme
+from demarcate._draw.theme import Colors, Theme
 from demarcate._draw.theme import points as font_points
 from demarcate._errors import InputError, listing
 from demarcate._geometry.window import half_plane
@@ -34,7 +34,14 @@ _WIDTH, _HEIGHT, _SIDE = 8.4, 4.3, 3.2
 
 
 def animate_updates(
-    perceptron: Perceptron, X: Rows, y: Any, coef_init: Any, intercept_init: Any, max_frames: int, classes: Any
+    perceptron: Perceptron,
+    X: Rows,
+    y: Any,
+    coef_init: Any,
+    intercept_init: Any,
+    max_frames: int,
+    classes: Any,
+    colors: Colors,
 ) -> Animation:
     """For two classes and one or two features. `classes` names the negative and the positive class."""
     data, table = Labelled.read(X, y), read_rows(X)
@@ -53,7 +60,7 @@ def animate_updates(
     whole.finish(epochs)
     scaling = whole.scaling
     points = (data.X - scaling.centre) / scaling.scale
-    stage = _Stage(points, data, " (standardised)" * perceptron.standardize)
+    stage = _Stage(points, data, " (standardised)" * perceptron.standardize, colors)
 
     frames = []
     chosen = chosen_stages(whole.updates, max_frames - 1)
@@ -76,13 +83,13 @@ def animate_updates(
         lines[0] = f"Stopped at the limit of {epochs:,} epochs, still making mistakes"
         lines += [f"These are the {perceptron.keep} weights.", "separability(X, y) tells whether any line fits."]
     frames.append(stage.frame(lines, final))
-    return Animation("The perceptron, update by update", frames, stage.keys, _MILLISECONDS)
+    return Animation("The perceptron, update by update", frames, stage.keys, stage.theme, _MILLISECONDS)
 
 
 class _Stage:
     """The rows on the left and the weights on the right. What never changes is drawn once."""
 
-    def __init__(self, points: Array, data: Labelled, suffix: str) -> None:
+    def __init__(self, points: Array, data: Labelled, suffix: str, colors: Colors) -> None:
         self.figure: Any = Figure(figsize=(_WIDTH, _HEIGHT), dpi=DPI)
         self.figure.set_layout_engine("none")
         self.canvas, self.one_feature = FigureCanvasAgg(self.figure), points.shape[1] == 1
@@ -97,19 +104,18 @@ class _Stage:
             for left in (0.8, _WIDTH / 2 + 0.5)
         )
         styles = styles_for(data.labels)
-        self.styles, self.theme = list(styles.values()), Theme.of(self.ax, styles)
+        self.styles, self.theme = list(styles.values()), Theme.of(self.ax, styles, colors)
+        self.ink, self.muted, self.accent = map(self.theme.colour, (INK, MUTED, ACCENT))
         names = [*(name + suffix for name in data.names), ""]
         set_axes(
             self.ax,
             [Axis(name, (low, high), shown=bool(name)) for name, (low, high) in zip(names, self.window, strict=False)],
         )
-        self.ax.set_title(
-            "The rows and the boundary", fontsize=font_points("axes.titlesize"), color=self.theme.colour(INK)
-        )
+        self.ax.set_title("The rows and the boundary", fontsize=font_points("axes.titlesize"), color=self.ink)
         self.sums.set_title(
             "The sum: (w, b) + y·(x, 1)" if self.one_feature else "The sum: w + y·x",
             fontsize=font_points("axes.titlesize"),
-            color=self.theme.colour(INK),
+            color=self.ink,
         )
         style_axes(self.sums, self.theme)
         self.sums.set(xticks=[], yticks=[])
@@ -140,15 +146,13 @@ class _Stage:
             for side, style in zip(sides, self.styles, strict=True)
         ]
         moving = [
-            *self._boundary(before, self.theme.colour(MUTED), "--"),
-            *self._boundary(after, self.theme.colour(INK), "-"),
+            *self._boundary(before, self.muted, "--"),
+            *self._boundary(after, self.ink, "-"),
             *self._sum(before, after),
         ]
         if row is not None:
             moving.append(
-                self.ax.scatter(
-                    *self.places[row], s=230, facecolors="none", edgecolors=self.theme.colour(ACCENT), linewidths=2
-                )
+                self.ax.scatter(*self.places[row], s=230, facecolors="none", edgecolors=self.accent, linewidths=2)
             )
         for artist in (*fills, *self.rows, *moving):
             self.figure.draw_artist(artist)
@@ -168,7 +172,7 @@ class _Stage:
         if len(ends) < 2:
             why = "The boundary is out of view" if line[:2].any() else "w = 0: no boundary"
             return (
-                [self.ax.text(0.5, 0.95, why, transform=self.ax.transAxes, ha="center", color=self.theme.colour(MUTED))]
+                [self.ax.text(0.5, 0.95, why, transform=self.ax.transAxes, ha="center", color=self.muted)]
                 if dashes == "-"
                 else []
             )
@@ -183,12 +187,8 @@ class _Stage:
         middle, reach = (corners.min(axis=0) + corners.max(axis=0)) / 2, 0.75 * np.ptp(corners, axis=0).max() or 1.0
         self.sums.set(xlim=middle[0] + [-reach, reach], ylim=middle[1] + [-reach, reach])
         drawn = [self.sums.axhline(0, color=FAINT, linewidth=0.8), self.sums.axvline(0, color=FAINT, linewidth=0.8)]
-        arrows = [(origin, new, self.theme.colour(INK), "w" if before is None else "new")]
-        arrows += (
-            []
-            if before is None
-            else [(origin, old, self.theme.colour(MUTED), "old"), (old, new, self.theme.colour(ACCENT), "y·x")]
-        )
+        arrows = [(origin, new, self.ink, "w" if before is None else "new")]
+        arrows += [] if before is None else [(origin, old, self.muted, "old"), (old, new, self.accent, "y·x")]
         for place, (tail, head, colour, name) in enumerate(arrows):
             label = f"{name} = {vector(head - tail)}"
             drawn += [_arrow(self.sums, tail, head, colour)] if (tail != head).any() else []
