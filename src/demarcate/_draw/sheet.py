@@ -108,7 +108,9 @@ class _Words:
         indent = EDGE - margins.left if cell[0] < _NARROW and not by_engine else 0.0
         width = (0.75 if by_engine else 1.0) * (cell[0] - margins.left - indent - EDGE)
         legend = Legend.beside(keys, theme, cell[1] / 2) if keys else Legend()
-        beneath = bool(keys) and (legend.width > _MOST_FOR_LEGEND * cell[0] or legend.height > cell[1] / 2)
+        beneath = bool(keys) and (
+            cell[0] < _NARROW or legend.width > _MOST_FOR_LEGEND * cell[0] or legend.height > cell[1] / 2
+        )
         for shrink in (1.0, 0.9, 0.8, 0.7, 0.6):
             if beneath:
                 legend = Legend.beneath(keys, theme, width, max(shrink * points("legend.fontsize"), _SMALLEST_POINTS))
