@@ -100,7 +100,7 @@ def _add_path(ax: Any, runs: Runs, role: str, style: dict[str, Any]) -> BendingP
 def _scatter(ax: Any, places: Array, marker: Marker, role: str, theme: Theme) -> Any:
     if not len(places):
         return None
-    shrink = np.clip(np.sqrt(np.prod(layout.axes_size(ax))) / _FULL_SIZE, 0.5, 1.0)
+    shrink = np.clip(np.sqrt(np.prod(layout.axes_size(ax))) / _FULL_SIZE, 0.6, 1.0)
     return ax.scatter(
         *places.T,
         s=(shrink * marker.size) ** 2,

@@ -14,7 +14,6 @@ from demarcate._scene.scene import Key, Scene
 from demarcate._scene.truth import Truth
 from demarcate._types import Label
 
-_SHRINK = 0.6
 _HEADING_WIDTH = 20
 _HELD_OUT = Key("held out", marker=Marker("o", 5.5, WHITE, MUTED, 0.9))
 
@@ -27,12 +26,7 @@ def panel_scene(
     held_out = split.held_out[placement.rows]
     placement = replace(placement, wrong=placement.wrong & held_out, off_slice=np.zeros_like(held_out))
     scene = regions_scene(result, placement, Layers(normal=False, notes=False))
-    rows = [
-        replace(
-            own, hollow=split.held_out[own.rows], marker=_small(own.marker), hollow_marker=_small(own.hollow_marker)
-        )
-        for own in scene.rows
-    ]
+    rows = [replace(own, hollow=split.held_out[own.rows]) for own in scene.rows]
     lines = [*textwrap.wrap(heading.replace("(", " ("), _HEADING_WIDTH), f"{split.name} {accuracy:.0%} right".strip()]
     if not result.section.view.is_whole:
         lines.append(f"{result.fidelity:.0%} fidelity")
@@ -40,12 +34,7 @@ def panel_scene(
         scene,
         axes=scene.axes if scene.shape == "strip" else [replace(axis, shown=False) for axis in scene.axes],
         rows=rows,
-        cues=[replace(cue, marker=_small(cue.marker)) for cue in scene.cues],
         title="\n".join(lines),
         legend=[*scene.legend, _HELD_OUT],
         caption=(),
     )
-
-
-def _small(marker: Marker) -> Marker:
-    return replace(marker, size=_SHRINK * marker.size, edge_width=_SHRINK * marker.edge_width)
