@@ -5,6 +5,8 @@ Sizes are shares of the window. A renderer leaves out whatever no longer fits on
 
 import re
 from collections.abc import Sequence
+from statistics import mode
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -36,18 +38,28 @@ _ROW_COST = 0.004
 """How much room a place gives up for each row in a thousand that lies under it."""
 
 
-def landmarks(result: Regions, placement: Placement, names: Sequence[Note] = ()) -> tuple[list[Note], list[Thumbnail]]:
+class Landmarks(NamedTuple):
+    """`unlabelled` names the classes that have no room for a label, each with what most often stands out there."""
+
+    notes: Sequence[Note] = ()
+    thumbnails: Sequence[Thumbnail] = ()
+    unlabelled: Sequence[tuple[str, str]] = ()
+
+
+def landmarks(result: Regions, placement: Placement, names: Sequence[Note] = ()) -> Landmarks:
     """Labels or thumbnails, which keep clear of the boundaries, of each other and of the regions' `names`."""
     layer, drawn = result.modelled.layer, slice(None, None, len(placement.rows) // _MOST_ROWS + 1)
     table = placement.table if layer is None else layer.source
     rows, row_places = placement.rows[drawn], placement.places[drawn]
     if len(rows) < _NEIGHBOURS:
-        return [], []
+        return Landmarks()
     page = _Page(result, row_places, names)
     if (layout := image_layout(table)) is not None:
         chosen = page.choose(np.full((len(page.places), 2), _THUMBNAIL), _MOST_THUMBNAILS)
         images = _thumbnails(layout, table.values[rows], page.neighbours[chosen, 0])
-        return [], [Thumbnail(page.places[n], image, _THUMBNAIL) for n, image in zip(chosen, images, strict=True)]
+        return Landmarks(
+            thumbnails=[Thumbnail(*each, _THUMBNAIL) for each in zip(page.places[chosen], images, strict=True)]
+        )
     # Nothing leads back from an inner layer to the user's columns, so there a row nearby speaks for the place.
     schema = result.section.view.schema if layer is None else table.schema
     values = table.recoded(schema, rows)
@@ -58,7 +70,12 @@ def landmarks(result: Regions, placement: Placement, names: Sequence[Note] = ())
         fits = page.is_clear(np.array([*map(_size, texts)]))
         texts = [lines if own or not lines else narrower(lines) for lines, own in zip(texts, fits, strict=True)]
     chosen = page.choose(np.array([*map(_size, texts)]), _MOST_LABELS, topics)
-    return [Note("landmark", page.places[n], "\n".join(texts[n])) for n in chosen], []
+    unlabelled = [
+        (placement.style(result.modelled.classifier.labels[code]).name, str(mode(own)))
+        for code in np.setdiff1d(page.codes, page.codes[chosen])
+        if (own := [topics[n] for n in np.flatnonzero(page.usable & (page.codes == code)) if topics[n]])
+    ]
+    return Landmarks([Note("landmark", page.places[n], "\n".join(texts[n])) for n in chosen], unlabelled=unlabelled)
 
 
 def _wrapped(line: str) -> tuple[str, ...]:

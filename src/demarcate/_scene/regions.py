@@ -99,8 +99,11 @@ def _with_areas(scene: Scene, result: Regions, placement: Placement, layers: Lay
 def _with_landmarks(scene: Scene, result: Regions, placement: Placement) -> Scene:
     from demarcate._scene.landmarks import landmarks
 
-    notes, thumbnails = landmarks(result, placement, scene.notes)
-    caption = [captions.of_landmarks(result, thumbnails=bool(thumbnails))] if notes or thumbnails else []
+    notes, thumbnails, unlabelled = landmarks(result, placement, scene.notes)
+    caption = [captions.of_landmarks(result, thumbnails=bool(thumbnails))] if notes or thumbnails or unlabelled else []
+    if unlabelled:
+        found = [f"{topic} in {captions.shortened(name)}" for name, topic in unlabelled]
+        caption.append(f"Where no label fits, most often: {captions.first_few(found, 3)}.")
     return scene.adding(notes=notes, thumbnails=thumbnails, caption=caption)
 
 
