@@ -43,7 +43,7 @@ def of_comparison(comparison: Comparison, placement: Placement) -> list[str]:
 
 def of_landmarks(result: DividedView, *, thumbnails: bool) -> str:
     if thumbnails:
-        return "Thumbnails are rows that lie there."
+        return "Thumbnails are the nearest rows."
     whose = "the values at their place" if result.modelled.layer is None else "a nearby row's values"
     return f"Labels give {whose} (↑ above, ↓ below the median)."
 

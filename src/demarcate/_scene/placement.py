@@ -106,7 +106,8 @@ def place_compared_rows(comparison: Comparison, truth: Truth, highlight: Any = N
 
 
 def _placed_and_inside(places: Array, window: Array) -> tuple[Array, Array]:
-    return np.isfinite(places).all(axis=1), ((places >= window[:, 0]) & (places <= window[:, 1])).all(axis=1)
+    within = (places >= window[:, 0]) & (places <= window[:, 1])
+    return np.asarray(np.isfinite(places).all(axis=1)), np.asarray(within.all(axis=1))
 
 
 def _predicted_and_beneath(result: DividedView, rows: Array, places: Array) -> Array:
