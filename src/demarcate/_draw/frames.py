@@ -46,7 +46,8 @@ def swatch(key: Key, theme: Theme) -> Any:
     handle = Handle(key, theme)
     figure = Figure(figsize=(_SWATCH, _LINE), dpi=DPI, layout="none")
     look: Any = {"frameon": False, "borderpad": 0, "handletextpad": 0, "handlelength": 1.7, "fontsize": _TEXT}
-    figure.legend([handle], [""], handler_map={handle: handle}, loc="center", **look)
+    handles: Any = [handle]
+    figure.legend(handles, [""], handler_map={handle: handle}, loc="center", **look)
     return photograph(figure)
 
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox, ScaledTranslation
+
+from demarcate._draw.theme import STYLE
 
 EDGE = 0.08
 """What is kept free along a figure's edge."""
@@ -87,7 +88,7 @@ def _cell(ax: Any) -> Bbox:
     grid, slot = place.get_gridspec(), place.get_position(ax.figure)
     bottoms, tops, lefts, rights = grid.get_grid_positions(ax.figure)
     # The user may have moved the grid in, to make room for things of their own, so only the usual rim is taken.
-    left, right, bottom, top = (mpl.rcParams[f"figure.subplot.{side}"] for side in ("left", "right", "bottom", "top"))
+    left, right, bottom, top = (STYLE[f"figure.subplot.{side}"] for side in ("left", "right", "bottom", "top"))
     before, after = (left, 1 - right) if grid.ncols == 1 else (lefts[1] - rights[0], 0.0)
     below, above = (bottom, 1 - top) if grid.nrows == 1 else ((bottoms[0] - tops[1]) / 2,) * 2
     if grid.nrows > 1:

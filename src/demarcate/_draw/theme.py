@@ -16,6 +16,8 @@ from demarcate._types import Label
 
 Colors: TypeAlias = Sequence[Any] | Mapping[Label, Any] | Literal["print"] | None
 
+STYLE: Any = mpl.rcParams
+_DEFAULT_STYLE: Any = mpl.rcParamsDefault
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 """Users' text is never read as mathematics."""
 
@@ -96,15 +98,15 @@ class Theme:
 
     def styled(self, setting: str, usual: str) -> str:
         """The colour that the user's style sets, if it can be seen on the page, or else our `usual` one."""
-        chosen = mpl.rcParams[setting]
-        if chosen == mpl.rcParamsDefault[setting] or not is_color_like(chosen):
+        chosen = STYLE[setting]
+        if chosen == _DEFAULT_STYLE[setting] or not is_color_like(chosen):
             return usual
         return _legible(chosen, self.page)
 
 
 def points(setting: str) -> float:
     """A font size of the style's, such as "legend.fontsize"."""
-    return font_manager.FontProperties(size=mpl.rcParams[setting]).get_size_in_points()
+    return font_manager.FontProperties(size=STYLE[setting]).get_size_in_points()
 
 
 def small_points() -> float:
