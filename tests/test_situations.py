@@ -65,9 +65,9 @@ def test_a_true_answer_passes():
         ({"town": 1}, "wrong distance"),
         ({"printed": "2.999"}, "false sentence"),
         ({"rules": [Between(0, 0, 2)]}, "illegal point"),
-        ({"rules": [Steps(0, 2, 1e-12)]}, "illegal point"),
+        ({"rules": [Steps(0, 2)]}, "illegal point"),
         ({"rules": [OtherRoute([0])]}, "illegal point"),
-        ({"income": 6.0, "printed": "6", "rules": [Steps(0, 2, 1e-12)], "town_cost": 9}, "false optimal"),
+        ({"income": 6.0, "printed": "6", "rules": [Steps(0, 2)], "town_cost": 9}, "false optimal"),
         ({"rules": [Between(0, 0, 3.5)], "printed": "4"}, "illegal sentence"),
     ],
 )

@@ -93,20 +93,21 @@ class Among:
 class Steps:
     column: int
     size: float
-    blur: float  # how far storing a value in its column may move it
+    dtype: type = np.float64
 
     def ask(self, table, arguments):
         arguments.setdefault("step", {})[table.key(self.column)] = self.size * table.columns[self.column].factor
 
     def _snapped(self, row, points):
-        return row[self.column] + np.round((points[:, self.column] - row[self.column]) / self.size) * self.size
+        own = row[self.column]
+        return (own + np.round((points[:, self.column] - own) / self.size) * self.size).astype(self.dtype)
 
     def allows(self, row, points):
-        return np.isclose(points[:, self.column], self._snapped(row, points), self.blur, self.blur * self.size)
+        blur = 3e-7 if self.dtype == np.float32 else 1e-12
+        return np.isclose(points[:, self.column], self._snapped(row, points), blur, blur * self.size)
 
     def pull(self, row, points):
-        off = ~self.allows(row, points)
-        points[off, self.column] = self._snapped(row, points[off])
+        points[:, self.column] = self._snapped(row, points)
 
 
 @dataclass
@@ -288,6 +289,6 @@ def _draw_for_column(rng, table, p):
     rules = [OneWay(p, pick(rng, (1, -1))), Between(p, low, high)]
     if column.kind in NUMBERS:
         size = column.unit * pick(rng, (1, 2) if column.unit == 3 else (0.5, 1, 2))
-        steps = Steps(p, size, 3e-7 if column.kind == "float32" else 1e-12)
+        steps = Steps(p, size, np.float32 if column.kind == "float32" else np.float64)
         rules.append(Whole(p) if column.unit >= 3 and rng.random() < 0.5 else steps)
     return [rule for rule in rules if rng.random() < 0.45] or [pick(rng, rules)]
