@@ -20,6 +20,9 @@ from demarcate._geometry.clipping import (
 from demarcate._jit import helper, kernel
 from demarcate._types import Array
 
+_CROSSED = 2 * ON_LINE
+"""How far a cell must reach on both sides of a line. With less than clipping's slack, a cut would leave it whole."""
+
 LEFT, RIGHT, FIRST_CLASS, SETTLED = range(4)
 """The fields of a node in `links`."""
 A, B, C, SPREAD, LOWS = range(5)
@@ -80,7 +83,7 @@ def cut_by_trees(
             low, high = span(cell, numbers[node, A], numbers[node, B], numbers[node, C])
             depth = min(-low, high)
             live[uint64(count)] = moved[uint64(waiting)] = node
-            crossed = depth > ON_LINE
+            crossed = depth > _CROSSED
             count, waiting = count + crossed, waiting + 1 - crossed
             own = numbers[node, SPREAD] * depth
             chosen, merit = (int64(node), own) if own > merit else (chosen, merit)
@@ -89,13 +92,13 @@ def cut_by_trees(
             while not links[node, SETTLED]:
                 low, high = span(cell, numbers[node, A], numbers[node, B], numbers[node, C])
                 depth = min(-low, high)
-                if depth > ON_LINE:
+                if depth > _CROSSED:
                     live[uint64(count)] = node
                     count += 1
                     own = numbers[node, SPREAD] * depth
                     chosen, merit = (int64(node), own) if own > merit else (chosen, merit)
                     break
-                node = uint64(links[node, uint64(high > ON_LINE)])
+                node = uint64(links[node, uint64(high > _CROSSED)])
             now, before = numbers[node, LOWS:], numbers[was, LOWS:]
             lows, highs = scores[links[node, FIRST_CLASS] :], scores[classes + links[node, FIRST_CLASS] :]
             for k in range(width):

@@ -11,7 +11,7 @@ from demarcate._types import Array
 def require_consistent(moves: Moves, schema: Schema) -> None:
     """Raise InputError if the rules contradict each other or the limits, naming as few as show it."""
     texts = np.array(moves.rules.texts)
-    needed, limited = np.ones(len(texts), dtype=bool), np.isfinite([moves.low, moves.high]).any(axis=0)
+    needed, limited = np.ones(len(texts), dtype=bool), np.isfinite(moves.low) | np.isfinite(moves.high)
     limited &= moves.rules.weights.any(axis=0)
     if not _contradict(moves, needed, limited):
         return
