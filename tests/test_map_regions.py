@@ -17,6 +17,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 import demarcate as dm
@@ -88,14 +89,24 @@ def test_a_bent_column_is_traced_with_its_reason():
     assert "bends" in dm.regions(model, X, plane="map", tolerance=0.02).reason
 
 
-@pytest.mark.parametrize(("limit", "reason"), [("MOST_CELLS", "needs over 100 cells"), ("_DEFAULT_MAP_WORK", "long")])
-def test_only_a_default_view_is_traced_when_it_is_too_large(monkeypatch, limit, reason):
+@pytest.mark.parametrize(
+    ("limit", "value", "reason"), [("MOST_CELLS", 100, "needs over 100 cells"), ("_DEFAULT_MAP_SECONDS", 1e-6, "long")]
+)
+def test_only_a_default_view_is_traced_when_it_is_too_large(monkeypatch, limit, value, reason):
     X, y = table(0)
     explicit = dm.regions(MODELS["even forest"]().fit(X, y), X, plane="map")
-    monkeypatch.setattr(f"demarcate._engines.limits.{limit}", 100)
+    monkeypatch.setattr(f"demarcate._engines.limits.{limit}", value)
     assert reason in divide_flat(explicit.modelled, replace(explicit.section, by_default=True), 0.02).reason
     if limit == "MOST_CELLS":
         with pytest.raises(dm.LimitError):
             divide_flat(explicit.modelled, explicit.section)
     else:
         assert divide_flat(explicit.modelled, explicit.section).exact
+
+
+def test_a_line_that_all_but_touches_a_corner_ends_the_cutting():
+    model = DecisionTreeClassifier().fit([[0, 0], [1, 0]], [0, 1])
+    threshold = np.nextafter(np.float32(0.5), np.float32(1)).item() / 2 + 0.25
+    plane = dm.Plane([threshold - 1.7e-12, 0], [[1, 0], [1, 1]])
+    found = dm.regions(model, plane=plane, bounds=((0, 1), (0, 1)))
+    assert found.exact and found.polygons[1].area == pytest.approx(1)

@@ -4,7 +4,7 @@ from demarcate._errors import LimitError, NotExact
 from demarcate._forms.view import Section
 
 MOST_CELLS = 2_000_000
-_DEFAULT_MAP_WORK = 1e9  # some four seconds
+_DEFAULT_MAP_SECONDS = 4.0
 
 
 def check_size(section: Section, count: int, what: str) -> None:
@@ -18,8 +18,11 @@ def check_size(section: Section, count: int, what: str) -> None:
     )
 
 
-def check_effort(section: Section, work: float, done: float) -> None:
-    """A map that was chosen by default is not worth a long wait. Its patches are alike, so the first show the whole."""
+def check_effort(section: Section, seconds: float, done: float) -> None:
+    """A map that was chosen by default is not worth a long wait. Its patches are alike, so the first show the whole.
+
+    `seconds` is reckoned from the work done, and not read from a clock, so that the result is the same on any machine.
+    """
     hurried = section.by_default and section.folds is not None
-    if hurried and work > _DEFAULT_MAP_WORK * (0.1 + 0.9 * done):
-        raise NotExact("an exact map of this model would take long. Pass a Map as plane= to get one")
+    if hurried and seconds > _DEFAULT_MAP_SECONDS * (0.1 + 0.9 * done):
+        raise NotExact('an exact map of this model would take long. Pass plane="map" to get one')

@@ -23,6 +23,7 @@ from demarcate._geometry.patches import Patches
 from demarcate._geometry.stitch import Mosaic
 from demarcate._types import Array
 
+_SECONDS_PER_TREE_WORK = 4e-8
 _NUMBERS_PER_JOB = 1_000_000
 """Patches are prepared in groups, of about this size, so that memory stays small."""
 
@@ -36,7 +37,10 @@ def divide_by_units(form: Linear | Duels | Network, section: Section, refuter: W
 def divide_by_trees(trees: Trees, section: Section, refuter: WindowRefuter) -> Mosaic | Intervals:
     used = np.unique(trees.feature[trees.feature >= 0])
     patches, inputs = patches_and_inputs(section, used)
-    tiling, _ = subdivide(tree_kernels.cut_by_trees, _tree_jobs(trees, used, patches, inputs), section, patches.cuts)
+    jobs = _tree_jobs(trees, used, patches, inputs)
+    tiling, _ = subdivide(
+        tree_kernels.cut_by_trees, jobs, section, patches.cuts, seconds_per_work=_SECONDS_PER_TREE_WORK
+    )
     return shapes_of(tiling, section, refuter)
 
 

@@ -93,7 +93,12 @@ class _Pile:
 
 
 def subdivide(
-    kernel: Callable[..., None], jobs: Iterable[Job], section: Section, first_cut: int = 0, notes: Notes = _NO_NOTES
+    kernel: Callable[..., None],
+    jobs: Iterable[Job],
+    section: Section,
+    first_cut: int = 0,
+    notes: Notes = _NO_NOTES,
+    seconds_per_work: float = 4e-9,
 ) -> tuple[Tiling, list[Any]]:
     """The cells, and what `notes` kept of each burst. The jobs fill the window, and use cuts below `first_cut`."""
     unopened = (_Pile(*job, len(job.stack)) for job in jobs)
@@ -122,7 +127,7 @@ def subdivide(
                 waiting += [pile] * bool(pile.top)
                 done += area - pile.area()
             check_size(section, sum(len(burst.labels) for burst in bursts), "cells")
-            check_effort(section, sum(burst.work for burst in bursts), done)
+            check_effort(section, seconds_per_work * sum(burst.work for burst in bursts), done)
             report(done)
     vertices, corners, labels, kept, *_ = zip(*bursts, strict=True)
     square = np.vstack([section.window, [0.0, 1.0]])[:2]  # a line is handled as a strip of height one

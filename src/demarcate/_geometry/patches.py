@@ -32,8 +32,7 @@ class Patches:
     def of(cls, folds: Folds, window: Array) -> "Patches":
         triangles, places = folds.triangles, to_shares(window, folds.places)
         held = np.column_stack([folds.gaps, np.where(folds.gaps, 0.0, folds.anchors)[:, folds.discrete]])
-        kind = np.unique(held, axis=0, return_inverse=True)[1].ravel()
-        split = np.ptp(kind[triangles], axis=1) > 0
+        split = (held[triangles] != held[triangles[:, :1]]).any(axis=(1, 2))
         serials: dict[tuple[int, ...], int] = {}
         patches = []
         for anchors, is_split in zip(triangles.tolist(), split.tolist(), strict=True):

@@ -50,8 +50,10 @@ class Answers:
         return Answers(points, distance, lower, status, own, codes, exposed, tuple(each[rows] for each in self.later))
 
     def __setitem__(self, rows: Array | slice, other: "Answers") -> None:
-        for array, given in zip((*self.arrays, *self.later), (*other.arrays, *other.later), strict=True):
+        for array, given in zip(self.arrays, other.arrays, strict=True):
             array[rows] = given
+        for route, found in zip(self.later, other.later, strict=True):
+            route[rows] = found
 
     def routes_of(self, rows: Array) -> tuple["Answers", Array, Array]:
         """All routes of these rows, one after another, with the row and the rank of each. Every row has a first."""

@@ -14,15 +14,15 @@ def mended(moves: Moves, points: Array, values: Array) -> Array:
     """`Moves.legal`, and then a guess at the other rules. Only `Moves.allows` says whether it worked."""
     points = moves.legal(points, values)
     if moves.max_changes is not None:
-        points = _costliest_changes(moves, points, values)
+        points = _costliest_changes(moves, points, values, moves.max_changes)
     return meeting_rules(moves, points, values, *moves.box(values)) if len(moves.rules) else points
 
 
-def _costliest_changes(moves: Moves, points: Array, values: Array) -> Array:
+def _costliest_changes(moves: Moves, points: Array, values: Array, most: int) -> Array:
     start = moves.legal(values, values)
     sizes = np.where(moves.changed(start, values), np.inf, moves.sizes(points, values))
     rank = np.argsort(np.argsort(-sizes, axis=-1, kind="stable"), axis=-1)
-    return np.where(rank < moves.max_changes, points, start)
+    return np.where(rank < most, points, start)
 
 
 def meeting_rules(moves: Moves, points: Array, values: Array, low: Array, high: Array) -> Array:

@@ -28,7 +28,7 @@ class RouteFinder:
         self._holding: dict[frozenset[int], Any] = {}
 
     def solve(self, values: Array, answers: Answers | None = None, stop: threading.Event | None = None) -> Answers:
-        answers = Answers.unfilled(*values.shape, self.count) if answers is None else answers
+        answers = Answers.unfilled(len(values), values.shape[1], self.count) if answers is None else answers
         self.first.solve(values, answers.first, stop)
         for later in answers.later:
             later.clear(answers.own)
