@@ -82,6 +82,12 @@ def test_on_a_map_and_in_the_users_colours():
     assert (np.abs(pixels - [0, 255, 0]).sum(axis=2) < 40).any()
 
 
+def test_y_keeps_the_models_labels_when_its_classes_are_renamed():
+    model = LogisticRegression().fit(X, Y)
+    film = dm.animate([model], X, Y, classes={0: "zero", 1: "one"})
+    assert f"Right on {(model.predict(X) == Y).sum()} of" in film.captions[0]
+
+
 def test_a_generator_that_changes_one_model():
     model, seen = SGDClassifier(random_state=0), []
 

@@ -17,6 +17,7 @@ from demarcate._scene.captions import shortened
 from demarcate._scene.scene import Key
 
 DPI = 150
+_KEPT_COLOURS = 48
 _TEXT, _HEADING = 9.0, 11.0
 """In points. All other lengths are in inches."""
 _MARGIN, _LINE, _SWATCH = 0.18, 0.19, 0.3
@@ -38,7 +39,13 @@ def photograph(figure: Figure) -> Any:
 
 
 def few_colours(image: Any) -> Any:
-    return image.convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    """The commonest colours stay as they are, so that regions do not flicker from frame to frame."""
+    image = image.convert("RGB")
+    counts = sorted(image.getcolors(image.width * image.height), reverse=True)
+    common = [channel for _, colour in counts[:_KEPT_COLOURS] for channel in colour]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(common + image.quantize(255 - _KEPT_COLOURS, Image.Quantize.MAXCOVERAGE).getpalette())
+    return image.quantize(palette=palette, dither=Image.Dither.NONE)
 
 
 def swatch(key: Key, theme: Theme) -> Any:

@@ -52,12 +52,14 @@ def animate_history(
 
 
 def _pictures(scenes: Sequence[Scene], theme: Theme) -> Iterator[Any]:
-    """The axes are placed once, so that they stand still."""
+    """The axes are placed once, and a map has the labels of the last scene, so that both stand still."""
     size, place = (_WIDTH, _HEIGHTS[scenes[0].shape]), None
+    landmarks = [note for note in scenes[-1].notes if note.role == "landmark"]
     for scene in scenes:
+        notes = [*(note for note in scene.notes if note.role != "landmark"), *landmarks]
         figure = Figure(figsize=size, dpi=DPI, layout="constrained" if place is None else "none")
         ax = figure.add_subplot() if place is None else figure.add_axes(place)
-        render(ax, replace(scene, title=""), theme)
+        render(ax, replace(scene, title="", notes=notes, thumbnails=scenes[-1].thumbnails), theme)
         yield photograph(figure)
         place = ax.get_position().bounds
 

@@ -37,6 +37,8 @@ def read_truth(modelled: ModelledTable, y: Any) -> Truth:
         return _matched(modelled, labels, codes)
     if classifier.named_after(labels).labels != classifier.labels:
         return Truth(labels, codes, dict(zip(classifier.labels, labels, strict=True)))
+    if set(labels) <= set(classifier.classes) and not set(labels) <= set(classifier.labels):  # y is as it was fitted
+        return Truth([classifier.labels[classifier.classes.index(label)] for label in labels], codes)
     if labels and set(labels).isdisjoint(classifier.labels):
         if classifier.open_classes:
             return Truth(note="The model gives none of the labels in y, so rows have their predicted colour.")
