@@ -89,6 +89,20 @@ def test_compare_gives_the_area_of_each_direction():
     assert found.row_share is None and found.names == ("Hyperplane(1)", "Hyperplane(2)")
 
 
+def test_the_command_takes_the_looks_of_plot(tmp_path, monkeypatch, capsys):
+    shown = []
+    monkeypatch.setattr("demarcate.Picture.save", lambda display, path: (shown.append(display), path.touch()))
+    command = ["plot", str(PENGUINS), "-t", "species", "-f", "body_mass_g", "bill_depth_mm", "-o", f"{tmp_path}/a.png"]
+    looks = "--classes Gentoo=papua --colors Gentoo=red --no-errors --log body-mass-g --style dark_background"
+    assert main([*command, *looks.split()]) == 0
+    (display,) = shown
+    assert legend(display)[:3] == ["Adelie", "Chinstrap", "papua"] and display.errors_ is None
+    assert display.ax_.get_xscale() == "log" and display.figure_.get_facecolor() == (0, 0, 0, 1)
+    assert tuple(display.rows_["papua"].get_facecolor()[0][:3]) == (1, 0, 0)
+    for wrong, cause in ("--style no", "dark_background"), ("--classes Emu=a", "Emu"), ("--colors Gentoo=rde", "rde"):
+        assert main([*command, *wrong.split()]) == 1 and cause in capsys.readouterr().err
+
+
 def test_the_command_divides_a_map(tmp_path, capsys):
     assert (
         main(["regions", str(PENGUINS), "-t", "species", "-m", "tree", "--plane", "map", "-o", f"{tmp_path}/a.json"])

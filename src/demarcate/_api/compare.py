@@ -75,7 +75,8 @@ class Comparison(ViewResult):
     def changed(self, positions: Array) -> Array:
         """Whether the rows of X at these positions change class. Those that a model refuses for a gap do not."""
         old, new = self._labels(positions)
-        return np.asarray((old != new) & np.not_equal(old, None) & np.not_equal(new, None), dtype=bool)
+        unjudged = np.array(None)
+        return np.asarray((old != new) & (old != unjudged) & (new != unjudged), dtype=bool)
 
     def count_among(self, positions: Array) -> dict[tuple[Label, Label], int]:
         """How many of the rows at these positions make each change of class, the commonest first."""

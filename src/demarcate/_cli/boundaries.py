@@ -44,6 +44,15 @@ def plot(
     cells: Annotated[bool, Option("--cells", help="Outline a network's linear pieces.")] = False,
     pairs: Annotated[int | None, Option(metavar="N", help="Draw the N most faithful feature pairs.")] = None,
     title: Annotated[str | None, Option(metavar="TEXT", help="A title for the picture.")] = None,
+    colors: Annotated[
+        list[str] | None, Option(metavar="COLOUR|CLASS=COLOUR...|print", help="Colours, or print for black and white.")
+    ] = None,
+    classes: Annotated[list[str] | None, Option(metavar="LABEL=NAME...", help="Names to show for classes.")] = None,
+    errors: Annotated[bool, Option(help="Ring the misclassified rows.")] = True,
+    log: Annotated[list[str] | None, Option(metavar="COLUMN...", help="Features, or x and y, on a log scale.")] = None,
+    style: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="A Matplotlib style, such as dark_background.")
+    ] = None,
     trust: o.Trust = False,
     text: o.Text = None,
     decimal: o.Decimal = None,
@@ -53,16 +62,20 @@ def plot(
     """Draw a model's regions with the rows on them."""
     check_destination(output, PICTURES, table)
     report = Report(as_json)
+    from demarcate._cli.looks import class_colours, log_axes, renamed, styled
+
     data, fitted = prepare(Source(table, target, text, decimal, header), model, trust, columns, features, report)
-    extras: dict[str, Any] = {"shading": shading, "levels": levels or None, "cells": cells, "title": title}
     view = data.view(fitted, features, at, bounds, plane)
-    if pairs is not None and any([features, bounds, plane, *extras.values()]):
-        raise dm.InputError("--pairs chooses its own views, so only --at goes with it.")
-    if pairs is None:
-        display = dm.plot(fitted, data.X, data.y, **view, **extras)
-    else:
-        display = dm.plot_pairs(fitted, data.X, data.y, count=pairs, at=view["at"])
-    with replacing(output) as scratch:
+    names, y = renamed(data, fitted, classes)
+    extras: dict[str, Any] = {"shading": shading, "levels": levels or None, "cells": cells, "title": title}
+    extras |= {"colors": class_colours(colors, data, y), "log": log_axes(log, data)}
+    if pairs is not None and any([features, bounds, plane, *extras.values(), not errors]):
+        raise dm.InputError("--pairs chooses its own views, so only --at, --classes and --style go with it.")
+    with styled(style), replacing(output) as scratch:
+        if pairs is None:
+            display = dm.plot(fitted, data.X, y, **view, **extras, errors=errors, classes=names)
+        else:
+            display = dm.plot_pairs(fitted, data.X, y, count=pairs, at=view["at"], classes=names)
         display.save(scratch)
     for result in [display.regions_] if pairs is None else display.regions_:
         _describe(result, report)

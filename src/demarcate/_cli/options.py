@@ -6,6 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from demarcate._errors import InputError
+
 Table = Annotated[Path, Argument(help="A CSV, TSV, Parquet or Excel file.", show_default=False)]
 Target = Annotated[str, Option("--target", "-t", metavar="COLUMN", help="The column that holds the classes.")]
 Features = Annotated[
@@ -40,7 +42,14 @@ Picture = Annotated[Path, Option("--output", "-o", metavar="FILE", help="A PNG, 
 
 _TAKE_SEVERAL = {"--features", "-f", "--columns", "--at", "--bounds", "--text", "--levels"}
 _TAKE_SEVERAL |= {"--scale", "--fixed", "--increase", "--decrease", "--whole", "--limits"}
-_TAKE_SEVERAL |= {"--movable", "--step", "--one-hot"}
+_TAKE_SEVERAL |= {"--movable", "--step", "--one-hot", "--colors", "--classes", "--log"}
+
+
+def by_name(settings: list[str] | None, option: str, name: str = "COLUMN") -> dict[str, str] | None:
+    """The values of an option that takes NAME=VALUE, or None if it was not given."""
+    if wrong := [setting for setting in settings or () if "=" not in setting]:
+        raise InputError(f"{option} takes {name}=…, not {wrong[0]!r}.")
+    return dict(setting.rpartition("=")[::2] for setting in settings) if settings else None
 
 
 def spread(arguments: Sequence[str]) -> list[str]:

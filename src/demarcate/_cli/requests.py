@@ -3,7 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from demarcate._errors import InputError, require_choice
+from demarcate._cli.options import by_name
+from demarcate._errors import require_choice
 
 _IN_FORMAT_1 = ("to", "norm", "scale", "fixed", "increase", "decrease", "whole", "limits", "time_limit")
 
@@ -38,7 +39,7 @@ class Request:
             "domain": None if self.domain == "table" else self.domain,
             "scale": _scale(self.scale),
             "limits": _limits(self.limits),
-            "step": _by_column(self.step, "--step"),
+            "step": by_name(self.step, "--step"),
             "one_hot": groups if self.one_hot else None,
         }
         given = {name: value for name, value in options.items() if value is not None and name != "to"}
@@ -52,19 +53,13 @@ class Request:
         return [target, *map(({"norm": "2"} | given).get, _IN_FORMAT_1), *reading]
 
 
-def _by_column(settings: list[str] | None, option: str) -> dict[str, str] | None:
-    if wrong := [setting for setting in settings or () if "=" not in setting]:
-        raise InputError(f"{option} takes COLUMN=…, not {wrong[0]!r}.")
-    return dict(setting.rpartition("=")[::2] for setting in settings) if settings else None
-
-
 def _is_for_all(settings: list[str] | None) -> bool:
     return settings is not None and len(settings) == 1 and "=" not in settings[0]
 
 
 def _scale(settings: list[str] | None) -> Any:
     if not (settings and _is_for_all(settings)):
-        return _by_column(settings, "--scale")
+        return by_name(settings, "--scale")
     try:
         return float(settings[0])
     except ValueError:
@@ -74,7 +69,7 @@ def _scale(settings: list[str] | None) -> Any:
 def _limits(settings: list[str] | None) -> Any:
     if settings and _is_for_all(settings) and ":" in settings[0]:
         return tuple(_limit(settings[0]))
-    return settings and {name: _limit(text) for name, text in (_by_column(settings, "--limits") or {}).items()}
+    return settings and {name: _limit(text) for name, text in (by_name(settings, "--limits") or {}).items()}
 
 
 def _limit(text: str) -> list[str | None] | list[str]:

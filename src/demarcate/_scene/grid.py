@@ -14,8 +14,8 @@ from demarcate._scene.scene import Key, Scene
 from demarcate._scene.truth import Truth
 from demarcate._types import Label
 
-_HEADING_WIDTH = 20
-_HELD_OUT = Key("held out", marker=Marker("o", 5.5, WHITE, MUTED, 0.9))
+_HEADING_WIDTH = 18
+_HELD_OUT = Key("held out", marker=Marker("^", 5.5, WHITE, MUTED, 0.9), any_shape=True)
 
 
 def panel_scene(
@@ -27,7 +27,8 @@ def panel_scene(
     placement = replace(placement, wrong=placement.wrong & held_out, off_slice=np.zeros_like(held_out))
     scene = regions_scene(result, placement, Layers(normal=False, notes=False))
     rows = [replace(own, hollow=split.held_out[own.rows]) for own in scene.rows]
-    lines = [*textwrap.wrap(heading.replace("(", " ("), _HEADING_WIDTH), f"{split.name} {accuracy:.0%} right".strip()]
+    score = f"{split.name}: {accuracy:.0%} right".removeprefix(": ")
+    lines = [*textwrap.wrap(heading.replace("(", " ("), _HEADING_WIDTH), score]
     if not result.section.view.is_whole:
         lines.append(f"{result.fidelity:.0%} fidelity")
     return replace(
