@@ -146,7 +146,7 @@ class DividedView(ViewResult):
         """Which of the rows of every class have a place, and for those whether it has their class."""
         (values, codes), view = self.modelled.of_every_class, self.section.view
         places = view.project(Table(self.modelled.schema, values).recoded(view.schema))
-        placed = np.isfinite(places).all(axis=1)
+        placed: Array = np.asarray(np.isfinite(places).all(axis=1))
         if not placed.any() or (view.is_whole and self.exact):
             return placed, placed[placed]
         return placed, self.codes_at(places[placed]) == codes[placed]
