@@ -42,16 +42,26 @@ def few_colours(image: Any) -> Any:
     """The commonest colours stay as they are, so that regions do not flicker from frame to frame."""
     image = image.convert("RGB")
     counts = sorted(image.getcolors(image.width * image.height), reverse=True)
-    common = [channel for _, colour in counts[:_KEPT_COLOURS] for channel in colour]
-    palette = Image.new("P", (1, 1))
-    palette.putpalette(common + image.quantize(255 - _KEPT_COLOURS, Image.Quantize.MAXCOVERAGE).getpalette())
-    return image.quantize(palette=palette, dither=Image.Dither.NONE)
+    common = np.array(sorted(colour for _, colour in counts[:_KEPT_COLOURS]))
+    others = image.quantize(255 - _KEPT_COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    pixels, kept = (each @ [2**16, 2**8, 1] for each in (np.asarray(image), common))
+    place = np.searchsorted(kept, pixels).clip(max=len(kept) - 1)
+    result = Image.fromarray(np.where(kept[place] == pixels, place, len(kept) + np.asarray(others)).astype(np.uint8))
+    result.putpalette([*common.ravel().tolist(), *others.getpalette()[: 3 * (255 - _KEPT_COLOURS)]])
+    return result
+
+
+def bare_figure(width: float, height: float) -> Any:
+    """Without a layout engine, whatever the style asks for."""
+    figure = Figure(figsize=(width, height), dpi=DPI)
+    figure.set_layout_engine("none")
+    return figure
 
 
 def swatch(key: Key, theme: Theme) -> Any:
     """A picture of a legend's key, without its name."""
     handle = Handle(key, theme)
-    figure = Figure(figsize=(_SWATCH, _LINE), dpi=DPI, layout="none")
+    figure = bare_figure(_SWATCH, _LINE)
     look: Any = {"frameon": False, "borderpad": 0, "handletextpad": 0, "handlelength": 1.7, "fontsize": _TEXT}
     handles: Any = [handle]
     figure.legend(handles, [""], handler_map={handle: handle}, loc="center", **look)
@@ -68,7 +78,7 @@ def whole_images(frames: Sequence[Frame], keys: Sequence[Key], swatches: Sequenc
     first = max((down for _, down in places), default=-_LINE) + 1.5 * _LINE
     height = first + _LINE * (max(map(len, texts)) + 2)
 
-    figure = Figure(figsize=(width / DPI, height), dpi=DPI, layout="none")
+    figure = bare_figure(width / DPI, height)
     canvas = FigureCanvasAgg(figure)
 
     def write(across: float, down: float, text: str, **look: Any) -> Any:

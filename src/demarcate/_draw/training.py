@@ -11,7 +11,7 @@ from demarcate._api.history import History
 from demarcate._api.modelled import MOST_JUDGED, ModelledTable
 from demarcate._api.regions import divide_flat
 from demarcate._api.results import Regions
-from demarcate._draw.frames import DPI, Frame, photograph
+from demarcate._draw.frames import DPI, Frame, bare_figure, photograph
 from demarcate._draw.player import Animation
 from demarcate._draw.plot import scenes_alike
 from demarcate._draw.render import render
@@ -53,15 +53,17 @@ def animate_history(
 
 def _pictures(scenes: Sequence[Scene], theme: Theme) -> Iterator[Any]:
     """The axes are placed once, and a map has the labels of the last scene, so that both stand still."""
-    size, place = (_WIDTH, _HEIGHTS[scenes[0].shape]), None
-    landmarks = [note for note in scenes[-1].notes if note.role == "landmark"]
+    last, size = scenes[-1], (_WIDTH, _HEIGHTS[scenes[-1].shape])
+    trial = Figure(figsize=size, dpi=DPI, layout="constrained")
+    render(ax := trial.add_subplot(), replace(last, title=""), theme)
+    trial.draw_without_rendering()
+    landmarks = [note for note in last.notes if note.role == "landmark"]
     for scene in scenes:
-        notes = [*(note for note in scene.notes if note.role != "landmark"), *landmarks]
-        figure = Figure(figsize=size, dpi=DPI, layout="constrained" if place is None else "none")
-        ax = figure.add_subplot() if place is None else figure.add_axes(place)
-        render(ax, replace(scene, title="", notes=notes, thumbnails=scenes[-1].thumbnails), theme)
+        figure, notes = bare_figure(*size), [*(note for note in scene.notes if note.role != "landmark"), *landmarks]
+        render(
+            figure.add_axes(ax.get_position()), replace(scene, title="", notes=notes, thumbnails=last.thumbnails), theme
+        )
         yield photograph(figure)
-        place = ax.get_position().bounds
 
 
 def _accuracy(result: Regions, y: Any) -> list[str]:

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
 from PIL import Image
 
 from demarcate._api.history import chosen_stages
 from demarcate._draw.axes import set_axes, style_axes
-from demarcate._draw.frames import DPI, Frame, few_colours
+from demarcate._draw.frames import Frame, bare_figure, few_colours
 from demarcate._draw.player import Animation
 from demarcate._draw.theme import Colors, Theme
 from demarcate._draw.theme import points as font_points
@@ -90,8 +89,7 @@ class _Stage:
     """The rows on the left and the weights on the right. What never changes is drawn once."""
 
     def __init__(self, points: Array, data: Labelled, suffix: str, colors: Colors) -> None:
-        self.figure: Any = Figure(figsize=(_WIDTH, _HEIGHT), dpi=DPI)
-        self.figure.set_layout_engine("none")
+        self.figure = bare_figure(_WIDTH, _HEIGHT)
         self.canvas, self.one_feature = FigureCanvasAgg(self.figure), points.shape[1] == 1
         self.places = (
             np.column_stack([points, 0.15 * np.ptp(points) * (data.codes - 0.5)]) if self.one_feature else points
