@@ -1,0 +1,1 @@
+"""Questions about two decisions, for the real rows and for the whole domain."""
