@@ -45,7 +45,8 @@ def _vocabulary(step: Any, kind: str, column: Any) -> Vocabulary:
         raise NotExact("a column has no table of categories")
     lumped = getattr(step, "min_group_lumping_", {}).get(column, {})
     groups = set(lumped.values())
-    words = [word for word in getattr(tables[column], "index", tables[column]) if word not in groups]
+    listed: Any = getattr(tables[column], "index", tables[column])
+    words = [word for word in listed if word not in groups]
     return Vocabulary(kind, plain_values([*words, *lumped]), open=getattr(coder, "mapping_supplied", False))
 
 
