@@ -34,8 +34,7 @@ def held_out(model: str, name: str) -> tuple[Any, Any, Any]:
 
 def per_row(model: Any, rows: Any, norm: Any, data: Any = None, scale: Any = None) -> tuple[float, Any, str]:
     """The median time for one row, with the model's own confirmation but without set-up, as for the peers."""
-    rules = dict.fromkeys(("target", "fixed", "limits", "increase", "decrease", "whole"))
-    prepare = partial(NearestJob, model, rows, data, 60, None, {}, norm=norm, scale=scale, **rules)
+    prepare = partial(NearestJob, model, rows, data, 60, None, {}, norm=norm, scale=scale, domain="free")
     job, found, times = prepare(), [], []
     for modelled in (job.modelled.with_rows(rows[n : n + 1]) for n in range(len(rows))):
         found.append(job.run(modelled))
@@ -101,7 +100,7 @@ def others() -> Iterator[Line]:
         yield Line(f"`nearest` L1, {work}", seconds, None, note=note)
     for name in SETS:
         model, X = held_out("logistic", name)[0], np.resize(data(name)[0], (1_000_000, data(name)[0].shape[1]))
-        ours = timed(lambda model=model, X=X: dm.nearest(model, X).points)
+        ours = timed(lambda model=model, X=X: dm.nearest(model, X, domain="free").points)
         yield Line(
             f"`nearest`, logistic, 1,000,000×{X.shape[1]}",
             ours,
@@ -110,7 +109,7 @@ def others() -> Iterator[Line]:
             note="`predict`",
         )
     model, _, test = held_out("forest", "breast cancer")
-    one, two = (timed(partial(dm.nearest, model, test, norm=1, n_jobs=jobs), 3, 10) for jobs in (1, 2))
+    one, two = (timed(partial(dm.nearest, model, test, norm=1, domain="free", n_jobs=jobs), 3, 10) for jobs in (1, 2))
     yield Line(f"`nearest` on two threads, forest, {len(test)} rows", two, one, faster=1.7, note="one thread")
 
 
@@ -121,7 +120,7 @@ def networks() -> Iterator[Line]:
         dm.nearest(model, test[-1], norm=norm)
         for x in test[:ROWS]:
             start = time.perf_counter()
-            found = dm.nearest(model, x, data=train, norm=norm)
+            found = dm.nearest(model, x, data=train, norm=norm, domain="free")
             times.append(time.perf_counter() - start)
             ours.append(found.distance[0])
             gaps.append(1 - found.lower[0] / found.distance[0])

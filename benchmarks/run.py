@@ -35,6 +35,7 @@ GROUPS = {
 
 def main() -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", MPLBACKEND="agg")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package starts from bytecode, as its peers do
     warnings.simplefilter("ignore")
     if unknown := set(sys.argv[1:]) - set(GROUPS):
         sys.exit(f"Unknown group {', '.join(unknown)}. The groups are {', '.join(GROUPS)}.")
