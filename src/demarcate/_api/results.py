@@ -3,7 +3,7 @@
 import copy
 import json
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import shapely
@@ -23,6 +23,10 @@ from demarcate._tables.labels import ordered
 from demarcate._tables.table import Table
 from demarcate._tables.times import in_days
 from demarcate._types import Array, Label, Rows
+
+if TYPE_CHECKING:
+    from demarcate._api.wording.equations import Equations
+    from demarcate._api.wording.rules import Rules
 
 
 class ViewResult:
@@ -154,6 +158,18 @@ class DividedView(ViewResult):
     def label_at(self, xy: ArrayLike) -> Array:
         """The class at points of the view. The model itself is asked on a boundary and outside the window."""
         return self.modelled.classifier.labels_of(self.codes_at(self._points(xy)))
+
+    def rules(self, most: int | None = 12) -> "Rules":
+        """Intervals or rectangles that are true as printed: the `most` that hold most rows, or all for None."""
+        from demarcate._api.wording.rules import rules_of
+
+        return rules_of(self, most)
+
+    def equations(self, latex: bool = False) -> "Equations":
+        """For a linear model, an equation in the user's columns for each pair of touching classes."""
+        from demarcate._api.wording.equations import equations_of
+
+        return equations_of(self, latex)
 
     def with_rows(self, X: Rows) -> Self:
         """The same geometry, with other rows to draw and to measure fidelity on."""

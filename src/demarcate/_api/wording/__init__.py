@@ -1,0 +1,1 @@
+"""Regions in words and in formulas."""
