@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
@@ -88,6 +88,7 @@ def meeting(limits, X):
     st.sampled_from([(1, 0), (1e-7, 0), (1e9, 0), (1, 2e4)]),
     st.integers(0, 99),
 )
+@example(LogisticRegression, ["count", "town"], (1, 0), 0)
 def test_rules_are_true_as_printed(make, features, units, seed):
     model, X = fitted(make(), seed, *units)
     rules = dm.regions(model, X, features=features).rules(20)

@@ -24,7 +24,7 @@ def heaviest_rectangles(labels: Array, weights: Array) -> Iterator[tuple[int, tu
 def _widest_above(labels: Array) -> tuple[Array, Array, Array]:
     """From each cell, the rectangle that goes up as far as its label does, and then as wide. All maximal ones occur."""
     columns = np.arange(labels.shape[1])
-    begins, ends = (np.diff(labels, axis=1, **{side: -2}) != 0 for side in ("prepend", "append"))  # type: ignore[call-overload]
+    begins, ends = np.diff(labels, axis=1, prepend=-2) != 0, np.diff(labels, axis=1, append=-2) != 0
     left = np.maximum.accumulate(np.where(begins, columns, 0), axis=1)
     right = np.minimum.accumulate(np.where(ends, columns + 1, len(columns))[:, ::-1], axis=1)[:, ::-1]
     top = np.zeros_like(left)

@@ -73,18 +73,19 @@ class Rounder:
 
     def __init__(self, column: Column, values: Array, window: tuple[float, float]) -> None:
         self.column, self.values, self.lost = column, values[np.isfinite(values)], _MOST_LOST * np.ptp(window)
-        self.whole = bool(len(self.values)) and not (self.values % 1).any() and column.timing is None
+        counts = bool(len(self.values)) and not (self.values % 1).any() and column.timing is None
+        self.whole = column.step == 1 or (counts and math.ceil(window[0]) < math.floor(window[1]))
 
     def inside(self, low: float, high: float) -> Condition | None:
         """The condition that takes in most of this stretch, and nothing else. None if it holds no value."""
         if self.column.categories is not None:
             codes = range(max(math.floor(low) + 1, 0), min(math.ceil(high), len(self.column.categories)))
             return Choice(tuple(codes)) if codes else None
-        if (self.whole or self.column.step == 1) and math.ceil(low) <= math.floor(high):
-            return Span(float(math.ceil(low)), float(math.floor(high)))
+        if self.whole:
+            return Span(float(math.ceil(low)), float(math.floor(high))) if math.ceil(low) <= high else None
         lost = min(self.lost, (high - low) / 10)
         first, last = self._above(low, self.values, lost), -self._above(-high, -self.values, lost)
-        return Span(first, last + 0.0) if first <= last and self.column.step != 1 else None
+        return Span(first, last + 0.0) if first <= last else None
 
     def _above(self, end: float, values: Array, lost: float) -> float:
         """The roundest number from `end` up."""

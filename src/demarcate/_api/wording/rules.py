@@ -144,7 +144,9 @@ class _Writer:
             rounder.inside(*own) if own[0] <= own[1] else None
             for rounder, own in zip(self.rounders, ends.tolist(), strict=True)
         ]
-        return None if None in box else tuple(own for own in box if own is not None)
+        # The window is rounded inwards too, and a sliver along its edge may fall outside.
+        kept = tuple(own for own, whole in zip(box, self.window, strict=True) if own and whole and _overlap(own, whole))
+        return kept if len(kept) == len(box) else None
 
     def _with_open_ends(self, boxes: list[tuple[int, _Box]]) -> list[tuple[int, _Box]]:
         """An end that lies on the boundary is left out if the model gives it to the other side.
@@ -212,11 +214,14 @@ class _Writer:
         return f"Left out: {'; '.join(causes)}." if causes else ""
 
 
+def _overlap(one: Condition, other: Condition) -> bool:
+    return bool(one.holds(np.array(other.extremes())).any() or other.holds(np.array(one.extremes())).any())
+
+
 def _clear_of(box: _Box, other: _Box) -> _Box:
     """The box without an end at which it touches the other."""
-    for own, theirs in zip(box, other, strict=True):
-        if not (theirs.holds(np.array(own.extremes())).any() or own.holds(np.array(theirs.extremes())).any()):
-            return box
+    if not all(map(_overlap, box, other)):
+        return box
     for axis, (own, theirs) in enumerate(zip(box, other, strict=True)):
         if isinstance(own, Span) and isinstance(theirs, Span) and (own.low == theirs.high or own.high == theirs.low):
             strict = own.strict[0] or own.low == theirs.high, own.strict[1] or own.high == theirs.low
