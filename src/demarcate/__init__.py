@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from demarcate._api.plane import Plane
     from demarcate._api.regions import regions
     from demarcate._api.results import Regions, Surfaces
+    from demarcate._api.review.finding import Finding
+    from demarcate._api.review.verbs import diff, flips, monotone
     from demarcate._domain.domain import ColumnDomain, Domain
     from demarcate._draw.animate import animate
     from demarcate._draw.display import Display
@@ -49,6 +51,8 @@ _HOMES = {
     "_api.regions": ("regions",),
     "_api.results": ("Regions", "Surfaces"),
     "_domain.domain": ("ColumnDomain", "Domain"),
+    "_api.review.finding": ("Finding",),
+    "_api.review.verbs": ("diff", "flips", "monotone"),
     "_draw.animate": ("animate",),
     "_draw.display": ("Display",),
     "_draw.distances": ("plot_distances", "plot_fragile", "plot_nearest"),
@@ -77,6 +81,7 @@ __all__ = [
     "Crossings",
     "Display",
     "Domain",
+    "Finding",
     "Grid",
     "Hyperplane",
     "InputError",
@@ -98,9 +103,12 @@ __all__ = [
     "combine",
     "compare",
     "crossings",
+    "diff",
     "explore",
+    "flips",
     "forms",
     "load",
+    "monotone",
     "nearest",
     "nearest_file",
     "plot",

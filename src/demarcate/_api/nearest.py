@@ -51,7 +51,7 @@ class NearestJob:
             raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}.")
         self.wishes = wishes = Wishes(**options)
         modelled = apply_model(model, rows, name="rows", one_or_many=True, **reading)
-        self.modelled, reference = _with_data(modelled, data, wishes)
+        self.modelled, reference = with_data(modelled, data, wishes)
         modelled, table = self.modelled, self.modelled.table
         values = None if reference is None else reference.values
         self.domain = domain = choose_domain(wishes, modelled.predictor, table, reference)
@@ -92,7 +92,7 @@ class NearestJob:
         return Nearest(modelled, self.rounding, answers, self.costs, self.domain, reason, self.wishes.threshold)
 
 
-def _with_data(modelled: ModelledTable, data: Rows | None, wishes: Wishes) -> tuple[ModelledTable, Table | None]:
+def with_data(modelled: ModelledTable, data: Rows | None, wishes: Wishes) -> tuple[ModelledTable, Table | None]:
     """The rows with every category that they may take, and the reference rows in the same codes, if there are any."""
     given = None if data is None else modelled.read(data, "data")
     modelled = modelled.with_more_categories(modelled.predictor.lineage.categories)

@@ -1,0 +1,1 @@
+"""Review a model: what can change its decisions, and what never does."""
