@@ -66,7 +66,7 @@ class LinearSearch:
         anchor = np.full(len(values), moves.target) if aimed else own
         others = [(anchor + shift) % classes for shift in range(1, classes)]
         pairs = [(anchor, other) if aimed else (other, anchor) for other in others]
-        leads = [self._leads(values, inputs, *pair) for pair in pairs]
+        leads = [self.leads(values, inputs, *pair) for pair in pairs]
         found = [self._cheapest(values, freedom, each, clock) for each in leads]
         points, lowers, closed = map(np.array, zip(*found, strict=True))
         chosen = lowers.argmax(axis=0) if aimed else lowers.argmin(axis=0)
@@ -88,14 +88,15 @@ class LinearSearch:
         ]
         for row in np.flatnonzero(~settled):
             contests = [
-                self._leads(values[[row] * len(contest)], inputs[[row] * len(contest)], *np.array(contest).T)
+                self.leads(values[[row] * len(contest)], inputs[[row] * len(contest)], *np.array(contest).T)
                 for contest in moves.contests(int(own[row]), classes)
             ]
             search = Branching(self.predictor, self.knapsack, values[row], int(own[row]), clock.started())
             outcomes[row] = search.run(contests, float(lower[row]))
         return outcomes
 
-    def _leads(self, values: Array, inputs: Array, winners: Array, losers: Array) -> Leads:
+    def leads(self, values: Array, inputs: Array, winners: Array, losers: Array) -> Leads:
+        """For each row, its winner's lead over its loser."""
         weights, bias, knapsack = self.form.weights[winners] - self.form.weights[losers], self.form.bias, self.knapsack
         slopes = (self.slopes[winners] - self.slopes[losers]) * knapsack.pitch
         switches = np.zeros((len(values), len(knapsack.codes)))

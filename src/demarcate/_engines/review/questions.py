@@ -16,8 +16,8 @@ Kind = Literal["flips", "monotone", "diff"]
 
 _ENGINES: tuple[str, ...] = (
     # trees
-    # linear models
-    # a search, for any model
+    "linear:settle_linear",
+    "search:search",
 )
 """Tried in turn, as "module:function". Each takes a Question, and gives a Verdict or raises NotExact."""
 
