@@ -107,6 +107,14 @@ def test_a_printed_witness_holds_when_typed_back():
     assert len(repr(typed)) < 10 and model.predict([[typed, rows[found.witness_row, 1]]])[0] == found.witness_labels[1]
 
 
+def test_a_witness_that_no_row_shows_is_told_from_the_nearest_row():
+    rows = np.array([[0.0, 0.0], [0.5, 0.25], [1.0, 9.0], [0.25, 9.5], [9.5, 0.5], [10.0, 10.0]])
+    model = dm.Hyperplane([1, 1], -5.5)
+    found = dm.diff(model, dm.Hyperplane([1, 1], -5), rows)
+    assert not found.rows.any() and found.holds is False and 5 <= found.witness[0].sum() <= 5.5
+    assert found.describe_witness().startswith("For a possible row (as row ")
+
+
 def test_errors_name_the_cause():
     model = fitted(LogisticRegression())
     for call, message in [

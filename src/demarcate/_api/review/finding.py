@@ -64,6 +64,7 @@ class Finding:
                 schema.unfold(verdict.witness),
                 labels_of(np.array(codes)).tolist(),
             )
+            self._nearest_row = setting.nearest_row(verdict.witness[0]) if witness_row is None else witness_row
             self.witness = self.modelled.schema.rows(self.witness_values.copy())
 
     def describe(self) -> str:
@@ -88,16 +89,13 @@ class Finding:
         if self.witness is None:
             return ""
         (before, after), (first, second) = self.witness_labels, self.witness_values
-        if self.witness_row is None:
-            columns = self.modelled.schema.columns
-            values = [
-                f"{own.name} = {format_exactly(own.decode(value))}" for own, value in zip(columns, first, strict=True)
-            ]
-            subject = (
-                f"a possible row with {', '.join(values)}" if len(values) <= _MOST_VALUES else "the row in witness"
-            )
-        else:
-            subject = f"row {self.modelled.table.row_names([self.witness_row])[0]}"
+        table = self.modelled.table
+        subject = f"row {table.row_names([self._nearest_row])[0]}"
+        if len(other := np.flatnonzero((first != table.values[self._nearest_row]) & ~np.isnan(first))):
+            columns = table.schema.columns
+            values = [f"{columns[p].name} = {format_exactly(columns[p].decode(first[p]))}" for p in other]
+            listed = ", ".join(values) if len(values) <= _MOST_VALUES else f"{len(values)} values as in witness"
+            subject = f"a possible row (as {subject}, but with {listed})"
         if self.kind == "diff":
             return f"For {subject}, the old model gives {before} and the new one {after}."
         return f"For {subject}, {self._change(first, second)} turns {before} into {after}."

@@ -16,7 +16,7 @@ from demarcate._types import Array, Rows
 
 _MOST_SEGMENTS, _MOST_CONDITIONS, _MOST_GROUPS = 3, 3, 200
 _MOST_COLUMNS, _MOST_ROWS, _MOST_VALUES = 100, 4000, 12
-_LEAST_LIFT, _LEAST_GAIN = 1.25, 1.1
+_LEAST_LIFT, _LEAST_GAIN, _LEAST_COVER = 1.25, 1.1, 0.05
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,8 @@ def telling_segments(table: Table, positions: list[int], shown: Array) -> list[S
         chosen = _best_conjunction(met, weights, marked, shown.mean())
         segment = _segment(table, [conditions[each] for each in chosen], shown)
         if not chosen or not segment.rows or segment.share < min(_LEAST_LIFT * shown.mean(), (1 + shown.mean()) / 2):
+            break
+        if segments and segment.shown < _LEAST_COVER * shown.sum():
             break
         segments.append(segment)
         weights = weights * (1 - met[chosen].min(axis=0))

@@ -54,6 +54,11 @@ class Setting:
         predictors = folded, [folded, *others][-1]
         return cls(first, predictors, chosen, moves, folded.schema.fold(table.values), np.array([codes[0], codes[-1]]))
 
+    def nearest_row(self, point: Array) -> int:
+        """The position of the nearest real row without gaps."""
+        distance = self.moves.distance(self.values, point)
+        return int(np.where(np.isnan(self.values).any(axis=1), np.inf, distance).argmin())
+
     def folded_position(self, position: int) -> int:
         """A one-hot group stands at the position of its first column."""
         groups = getattr(self.predictors[0].schema, "groups", ())
