@@ -115,6 +115,15 @@ def test_a_witness_that_no_row_shows_is_told_from_the_nearest_row():
     assert found.describe_witness().startswith("For a possible row (as row ")
 
 
+@pytest.mark.filterwarnings("ignore:X has feature names")
+def test_a_model_without_names_needs_the_columns_in_the_others_order():
+    numbers = X[["income", "age"]]
+    named, unnamed = (DecisionTreeClassifier(random_state=0).fit(rows, Y) for rows in (numbers, numbers.to_numpy()))
+    assert not dm.diff(named, unnamed, numbers, time_limit=0.2).rows.any()
+    with pytest.raises(dm.InputError, match="in their order"):
+        dm.diff(named, unnamed, X[["age", "income"]])
+
+
 def test_errors_name_the_cause():
     model = fitted(LogisticRegression())
     for call, message in [

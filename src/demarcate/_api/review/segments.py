@@ -63,7 +63,8 @@ def telling_segments(table: Table, positions: list[int], shown: Array) -> list[S
     ]
     if not conditions:
         return []
-    met, segments = np.array([each.met_by(values) for each in conditions], dtype=np.float32), []
+    met = np.array([each.met_by(values) for each in conditions], dtype=np.float32)
+    segments: list[Segment] = []
     while len(segments) < _MOST_SEGMENTS and weights @ marked > 0.1 * shown.sum():
         chosen = _best_conjunction(met, weights, marked, shown.mean())
         segment = _segment(table, [conditions[each] for each in chosen], shown)

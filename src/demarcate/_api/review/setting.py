@@ -88,9 +88,7 @@ def apply_both(old: Any, new: Any, X: Rows, output: Output | None, classes: Clas
             f"The old model takes {first.width} columns and the new one {second.width}. Both need the same."
         )
     a, b = named_alike([apply_model(each, X) for each in (first, second)], classes)
-    if a.schema.keys != b.schema.keys and None not in (first.keys, second.keys):
-        raise InputError(f"The models' columns differ: {listing(a.schema.keys)} against {listing(b.schema.keys)}.")
-    if len(a.schema) != len(b.schema) or not np.array_equal(*map(np.isnan, (a.table.values, b.table.values))):
+    if a.schema.keys != b.schema.keys and a.schema.container != "array":
         raise InputError("Only one model names its columns. Pass X with just those columns, in their order.")
     labels, others = a.classifier.labels, b.classifier.labels
     if not (a.classifier.open_classes or b.classifier.open_classes):
