@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from demarcate._learn.perceptron import Perceptron
     from demarcate._learn.perceptron_run import Step
     from demarcate._learn.separability import Separability, SeparabilityTable, Witness, separability
+    from demarcate._report.verb import Report, report
 
 __version__ = "0.1.0"
 
@@ -70,6 +71,7 @@ _HOMES = {
     "_learn.perceptron": ("Perceptron",),
     "_learn.perceptron_run": ("Step",),
     "_learn.separability": ("Separability", "SeparabilityTable", "Witness", "separability"),
+    "_report.verb": ("Report", "report"),
 }
 
 __all__ = [
@@ -93,6 +95,7 @@ __all__ = [
     "Picture",
     "Plane",
     "Regions",
+    "Report",
     "Separability",
     "SeparabilityTable",
     "Step",
@@ -121,6 +124,7 @@ __all__ = [
     "plot_units",
     "regions",
     "register",
+    "report",
     "separability",
     "xor",
 ]

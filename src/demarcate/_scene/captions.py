@@ -18,10 +18,10 @@ _LONGEST_NAME = 40
 
 def of_regions(result: DividedView, placement: Placement) -> list[str]:
     return [
-        _method(result),
+        method(result),
         *_threshold(result, placement.truth, "Threshold"),
         *_view(result, placement),
-        *_fidelity(result, placement.truth),
+        *fidelity(result, placement.truth),
         *_absent(result, placement.truth),
         *_rows(placement),
     ]
@@ -34,7 +34,7 @@ def of_comparison(comparison: Comparison, placement: Placement) -> list[str]:
         caption.append("Groups are paired off where they overlap most.")
     return [
         *caption,
-        _method(max(both, key=lambda result: result.tolerance)),
+        method(max(both, key=lambda result: result.tolerance)),
         *_threshold(comparison.a, placement.truth, "The first model's threshold"),
         *_view(comparison.a, placement),
         *_rows(placement),
@@ -101,7 +101,7 @@ def _threshold(result: DividedView, truth: Truth, title: str) -> list[str]:
     return [f"{title}: {truth.shown_as(classifier.labels[1])} from a {threshold_kind(classifier)} of {cut}."]
 
 
-def _method(result: DividedView) -> str:
+def method(result: DividedView) -> str:
     if result.exact:
         return "Exact regions." if len(result.bounds) < 3 else "Exact planes."
     return f"Traced to 1/{round(1 / result.tolerance)} of the window: {result.reason}."
@@ -133,7 +133,7 @@ def _is_unusual(placement: Placement, key: ColumnKey, value: Any) -> bool:
     return bool(usual.sum() < 0.9 * len(usual))
 
 
-def _fidelity(result: DividedView, truth: Truth) -> list[str]:
+def fidelity(result: DividedView, truth: Truth) -> list[str]:
     if result.section.view.is_whole or not (shares := result.fidelity_by_class):
         return []
     mean, worst = sum(shares.values()) / len(shares), min(shares, key=shares.__getitem__)

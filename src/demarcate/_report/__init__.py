@@ -1,0 +1,1 @@
+"""A review of a model as one file to hand over."""
