@@ -50,11 +50,12 @@ def test_the_summary_agrees_with_predict(reviewed):
     report, model, old, X, _ = reviewed
     own = model.predict(X)
     flipped = (model.predict(X.assign(sex=X.sex.map({"f": "m", "m": "f"}))) != own).sum()
+    changed = (old.predict(X) != own).sum()
     assert report.summary[-4:] == [
         f"Can sex alone change a decision? Yes, for {flipped} of 200 rows.",
         f"Can {MARKUP} alone change a decision? No. Proved for every possible case.",
         "Can a higher income ever lose the decision good? No. Proved for every possible case.",
-        f"Does it decide any case differently from the earlier model? Yes, for {(old.predict(X) != own).sum()} of 200 rows.",
+        f"Does it decide any case differently from the earlier model? Yes, for {changed} of 200 rows.",
     ]
     assert f"good for {(own == 'good').sum()}" in text_of(report) and "right on 200 of the 200" in text_of(report)
 

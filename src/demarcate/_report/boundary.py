@@ -18,13 +18,12 @@ def boundary_chapters(reviewed: Reviewed) -> tuple[list[Chapter], list[list[str]
     """The chapters, and for each what it rests on."""
     modelled = reviewed.modelled
     held = held_row(modelled, {}, [])
-    ids = {modelled.schema.keys[p]: modelled.schema.columns[p].decode(held[p]) for p in reviewed.ids}
-    view = divide_flat(modelled, choose_section(modelled, None, ids or None, None))
-    pair = (
-        view
-        if view.columns
-        else divide_flat(modelled, along(modelled, rank_pairs(modelled, held, reviewed.shown)[0][0], held))
-    )
+    section = choose_section(modelled, None, None, None)
+    if set(section.view.axes or ()) & set(reviewed.ids):
+        section = along(modelled, rank_pairs(modelled, held, reviewed.shown)[0][0], held)
+    view = pair = divide_flat(modelled, section)
+    if not view.columns:
+        pair = divide_flat(modelled, along(modelled, rank_pairs(modelled, held, reviewed.shown)[0][0], held))
     shown = "similar cases lie close together" if is_map(view) else "the axes are " + " and ".join(view.features)
     overview = [
         Words(f"Each colour is a decision, and the black line is where the decision changes. In this picture {shown}."),

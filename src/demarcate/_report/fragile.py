@@ -46,7 +46,7 @@ def fragile_rows(reviewed: Reviewed, fixed: list[Any]) -> Fragile:
         lines.append([letter, str(found.original[row]), ways])
     introduction = f"Of {how}, these need the smallest change to get another decision."
     if fixed:
-        introduction += f" {first_few([schema.columns[p].name for p in schema.positions(fixed)])} may not change."
+        introduction += f" Left as they are: {first_few([schema.columns[p].name for p in schema.positions(fixed)])}."
     blocks: list[Block] = [Words(f"No change of decision was found for {how}.")]
     if lines:
         note = Words(f"The size of a change is its {found.measure}. The model confirms each change.", "quiet")
@@ -75,4 +75,4 @@ def _least_sure(reviewed: Reviewed) -> tuple[Array, str]:
         lead = np.abs(scores[:, 0] - (0.5 if kind == "probability" else 0.0))
     else:
         lead = np.diff(np.sort(scores, axis=1)[:, -2:])[:, 0]
-    return judged[np.argsort(lead, kind="stable")[:_SEARCHED]], f"the {_SEARCHED} rows whose top scores are closest"
+    return judged[np.argsort(lead, kind="stable")[:_SEARCHED]], f"the {_SEARCHED} rows that the model is least sure of"

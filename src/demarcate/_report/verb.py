@@ -129,7 +129,7 @@ def _facts(reviewed: Reviewed) -> list[str]:
     counts = np.bincount(codes[judged], minlength=len(labels))
     decisions = [f"{labels[code]} for {counts[code]:,}" for code in np.argsort(-counts, kind="stable")]
     facts = [
-        f"The model decides from {counted(len(modelled.schema), 'feature')}, and was examined on {rows}.",
+        f"The model takes {counted(len(modelled.schema), 'column')}, and was examined on {rows}.",
         f"Its decision is {first_few(decisions)}.",
     ]
     if not judged.all():
@@ -160,5 +160,5 @@ def _contents(reviewed: Reviewed, answers: Sequence[Answer], fragile: Fragile) -
         f"Counts, ranges and typical values of the data; the values of {counted(examples, 'example')}, each a real row "
         f"or close to one; and for {counted(len(fragile.cases), 'close call')} the values that would change. Its "
         "pictures show no other rows, and it holds neither the model nor row numbers. "
-        + (f"The values of {first_few(ids)} are left out as ids." if ids else "No column was recognised as an id.")
+        + (f"Left out as ids: {first_few(ids)}." if ids else "No column was recognised as an id.")
     )
