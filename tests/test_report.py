@@ -42,7 +42,7 @@ def reviewed():
     scenes, illustrate = [], pictures._illustration
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pictures, "_illustration", lambda scene, *rest: scenes.append(scene) or illustrate(scene, *rest))
-        report = dm.report(model, X, y, protected=["sex", MARKUP], monotone={"income": "good"}, against=old)
+        report = dm.report(model, X, y, protected="sex", against=old)
     return report, model, old, X, scenes
 
 
@@ -51,10 +51,8 @@ def test_the_summary_agrees_with_predict(reviewed):
     own = model.predict(X)
     flipped = (model.predict(X.assign(sex=X.sex.map({"f": "m", "m": "f"}))) != own).sum()
     changed = (old.predict(X) != own).sum()
-    assert report.summary[-4:] == [
+    assert report.summary[-2:] == [
         f"Can sex alone change a decision? Yes, for {flipped} of 200 rows.",
-        f"Can {MARKUP} alone change a decision? No. Proved for every possible case.",
-        "Can a higher income ever lose the decision good? No. Proved for every possible case.",
         f"Does it decide any case differently from the earlier model? Yes, for {changed} of 200 rows.",
     ]
     assert f"good for {(own == 'good').sum()}" in text_of(report) and "right on 200 of the 200" in text_of(report)
@@ -75,7 +73,7 @@ def test_the_file_holds_no_ids_no_other_rows_and_no_markup_of_the_users(reviewed
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "SECRET" not in text_of(report) and "7654" not in text_of(report) and "customer_id" in report.contents
     assert MARKUP in text_of(report) and "<img src=x" not in page and "<b>" not in page and "<script" not in page
-    assert page.count('src="data:image/png') == page.count(' src="') == len(scenes) >= 5
+    assert page.count('src="data:image/png') == page.count(' src="') == len(scenes) >= 3
     for scene in scenes:
         assert not scene.rows and not scene.thumbnails and sum(len(cue.places) for cue in scene.cues) <= 2
         assert "customer_id" not in [axis.name for axis in scene.axes]
@@ -88,6 +86,17 @@ def test_a_large_table_is_sampled_and_says_so():
     report = dm.report(fitted(LogisticRegression(max_iter=30), X, y), X)
     assert "a random 5,000 of 6,000 rows" in report.summary[0] and "The line is" in text_of(report)
     assert text_of(report).count("Skipped: it was not asked for") == 4
+
+
+def test_a_proof_and_a_case_beyond_the_rows():
+    X = np.array([[0.0, 0.0, 0.0], [1.0, 0.5, 1.0], [9.0, 1.0, 0.5], [10.0, 0.2, 0.2]])
+    report = dm.report(dm.Hyperplane([1, 0, 1], -5), X, protected=[1, 2], monotone={0: (1, "increase")})
+    assert report.summary[-3:] == [
+        "Can x₂ alone change a decision? No. Proved for every possible case.",
+        "Can x₃ alone change a decision? Yes, for a possible case, although for none of the rows examined.",
+        "Can a higher x₁ ever lose the decision 1? No. Proved for every possible case.",
+    ]
+    assert "A possible case, made up for this report" in text_of(report)
 
 
 def test_a_function_is_searched_and_never_proved():

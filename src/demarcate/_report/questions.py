@@ -37,7 +37,7 @@ class Answer:
         if finding.holds:
             return Words("No. Proved for every possible case.", "proved")
         if not finding.rows.any():
-            return Words("Yes, for a possible case, although for none of the rows.", "found")
+            return Words("Yes, for a possible case, although for none of the rows examined.", "found")
         return Words(f"Yes, for {finding.rows.sum():,} of {counted(len(finding.rows), 'row')}.", "found")
 
     @property
