@@ -14,7 +14,7 @@ GROUPS = {
     "Pictures and pages": "plot plot_pairs plot_grid Display Grid Picture explore",
     "Distances": "nearest Nearest Domain ColumnDomain nearest_file NearestFile",
     "Pictures of distances": "plot_nearest plot_distances plot_fragile",
-    "Review": "flips monotone diff Finding",
+    "Review": "flips monotone diff Finding report Report",
     "Foundations": "Hyperplane Perceptron Step animate Animation separability Separability SeparabilityTable Witness",
     "Combined units": "combine xor Combination plot_units plot_sweep",
     "Other libraries": "register forms",

@@ -25,7 +25,7 @@ def boundary_chapters(reviewed: Reviewed) -> tuple[list[Chapter], list[list[str]
     if not view.columns:
         pair = divide_flat(modelled, along(modelled, rank_pairs(modelled, held, reviewed.shown)[0][0], held))
     shown = "similar cases lie close together" if is_map(view) else "the axes are " + " and ".join(view.features)
-    overview = [
+    overview: list[Block] = [
         Words(f"Each colour is a decision, and the black line is where the decision changes. In this picture {shown}."),
         pictures.of_regions(reviewed, view, "The model's decisions"),
     ]

@@ -98,7 +98,7 @@ def chapter_of(reviewed: Reviewed, answer: Answer) -> Chapter:
     return Chapter(answer.question, blocks)
 
 
-def _directions(given: Any) -> list[tuple[Any, Any, str]]:
+def _directions(given: Any) -> list[tuple[Any, Any, Any]]:
     if given is not None and not isinstance(given, Mapping):
         raise InputError(
             'monotone must map columns to a class, as in {"income": "good", "debt": ("good", "decrease")}.'
