@@ -32,7 +32,7 @@ class Lattice:
 
     def __init__(self, predictor: Predictor, moves: Moves, trees: Trees, example: Array) -> None:
         self.predictor, self.moves, self.example = predictor, moves, example
-        self.trees = trees = _without_gap_band(trees)
+        self.trees = trees = without_gap_band(trees)
         self.columns = np.flatnonzero(~moves.fixed)
         self.categories = {position: moves.allowed[position] for position in moves.categories.tolist()}
         self.rounding = float(trees.precision * trees.score_size())
@@ -171,7 +171,7 @@ def _clear_of_zero(lows: Array, highs: Array) -> tuple[Array, Array]:
     return lows, np.where(np.abs(highs) < LEAST_STEP, np.where(highs < 0, -LEAST_STEP, 0.0), highs)
 
 
-def _without_gap_band(trees: Trees) -> Trees:
+def without_gap_band(trees: Trees) -> Trees:
     """The same decisions by plain splits. Two new ones go above each split that would send the band the wrong way.
 
     They share the old split's children, which does no harm to a search that lists leaves by their paths.
