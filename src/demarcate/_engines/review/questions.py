@@ -15,7 +15,7 @@ from demarcate._types import Array
 Kind = Literal["flips", "monotone", "diff"]
 
 _ENGINES: tuple[str, ...] = (
-    # trees
+    "trees:settle_trees",
     "linear:settle_linear",
     "search:search",
 )

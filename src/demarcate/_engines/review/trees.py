@@ -218,7 +218,7 @@ class _PairSearch(BoxSearch):
 
     def find_any(self, work: float) -> bool:
         """Search the whole domain at once, as far as the first point. False if the work or the time ran out."""
-        self.content = True
+        self.content, self.avoided, self.coupling = True, None, self.row.coupling(None)
         return self._round(self.everything, work)
 
     def _below_best(self) -> float:
