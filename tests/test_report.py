@@ -99,6 +99,12 @@ def test_a_proof_and_a_case_beyond_the_rows():
     assert "A possible case, made up for this report" in text_of(report)
 
 
+def test_a_one_hot_group_that_is_never_used_has_a_picture():
+    X = pd.get_dummies(loans(40)[0][["income", "sex"]], dtype=int)
+    report = dm.report(dm.Hyperplane([1, 0, 0], -50.5), X, protected=[["sex_f", "sex_m"]])
+    assert "No. Proved" in report.summary[-1] and "decisions by sex and income" in report.to_html()
+
+
 def test_a_function_is_searched_and_never_proved():
     X = np.random.default_rng(0).random((6, 2))
     report = dm.report(lambda rows: rows[:, 0] > 0.5, X, protected=[1], time_limit=0.1)

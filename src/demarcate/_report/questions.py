@@ -10,6 +10,7 @@ from demarcate._api.modelled import ModelledTable, apply_model
 from demarcate._api.naming import named_alike
 from demarcate._api.review.finding import Finding
 from demarcate._api.review.verbs import diff, flips, monotone
+from demarcate._api.wishes.groups import one_hot_groups
 from demarcate._errors import InputError
 from demarcate._report import pictures
 from demarcate._report.document import Block, Chapter, Listing, Words
@@ -132,4 +133,9 @@ def _typical_ends(reviewed: Reviewed, finding: Finding) -> Array:
     table = reviewed.modelled.table
     ends, position = np.tile(table.typical(range(len(table.schema))), (2, 1)), table.schema.position(finding.columns[0])
     ends[:, position] = np.fmin.reduce(table.values[:, position]), np.fmax.reduce(table.values[:, position])
+    for group in one_hot_groups(
+        table.schema, reviewed.domain
+    ):  # its commonest value, and the next if it is in question
+        patterns, counts = np.unique(table.values[:, group.positions], axis=0, return_counts=True)
+        ends[:, group.positions] = patterns[np.argsort(-counts)[: 2 if position in group.positions else 1]]
     return ends
