@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import demarcate
-from demarcate._cli import boundaries, distances, learning, pages
+from demarcate._cli import boundaries, distances, learning, pages, review
 from demarcate._cli.options import spread
 from demarcate._cli.output import one_line
 from demarcate._errors import InputError
@@ -23,6 +23,8 @@ for command in (
     boundaries.plot,
     boundaries.regions,
     distances.nearest,
+    review.check,
+    review.report,
     learning.separable,
     learning.perceptron,
     pages.explore,

@@ -43,6 +43,7 @@ Picture = Annotated[Path, Option("--output", "-o", metavar="FILE", help="A PNG, 
 _TAKE_SEVERAL = {"--features", "-f", "--columns", "--at", "--bounds", "--text", "--levels"}
 _TAKE_SEVERAL |= {"--scale", "--fixed", "--increase", "--decrease", "--whole", "--limits"}
 _TAKE_SEVERAL |= {"--movable", "--step", "--one-hot", "--colors", "--classes", "--log"}
+_TAKE_SEVERAL |= {"--flips", "--monotone", "--protected", "--by"}
 
 
 def by_name(settings: list[str] | None, option: str, name: str = "COLUMN") -> dict[str, str] | None:

@@ -1,6 +1,7 @@
 """What a command has to say."""
 
 import json
+import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ class Report:
 
     def close(self) -> None:
         if self._as_json:
-            print(json.dumps(self._facts, default=_plain, indent=2), file=self._stream)
+            print(json.dumps(_plain(self._facts), default=str, indent=2), file=self._stream)
 
 
 def one_line(text: str) -> str:
@@ -34,4 +35,10 @@ def one_line(text: str) -> str:
 
 
 def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    """In Python's own types, and with null for the numbers that JSON lacks."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_plain, value)]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
