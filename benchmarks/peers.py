@@ -44,11 +44,8 @@ def with_veritas(model: Any, width: int) -> Any:
     return solve
 
 
-def with_tree_milp(model: Any, width: int) -> Any:
-    """Kantchelian's formulation for L1: a binary for each threshold, and a share for each leaf."""
-    from demarcate._importers import import_model
-
-    form = import_model(model).form
+def tree_structure(form: Any) -> tuple[Any, Any, LinearConstraint]:
+    """Kantchelian's formulation: the cuts, each a binary; the leaves, each a share; and what ties them together."""
     splits, leaves = np.flatnonzero(form.feature >= 0), np.flatnonzero(form.feature < 0)
     cuts, cut_of = np.unique(np.c_[form.feature[splits], form.threshold[splits]], axis=0, return_inverse=True)
     under = {leaf: [len(cuts) + n] for n, leaf in enumerate(leaves)}
@@ -69,6 +66,15 @@ def with_tree_milp(model: Any, width: int) -> Any:
     ]
     row, column, weight = np.transpose(entries)
     structure = LinearConstraint(sparse.csr_array((weight, (row, column))), *np.array([each[3:] for each in rows]).T)
+    return cuts, leaves, structure
+
+
+def with_tree_milp(model: Any, width: int) -> Any:
+    """For L1."""
+    from demarcate._importers import import_model
+
+    form = import_model(model).form
+    cuts, leaves, structure = tree_structure(form)
     lead = np.r_[np.zeros(len(cuts)), form.values[leaves, 0]]
 
     def solve(x: Any, own: int) -> tuple[float, bool]:

@@ -29,6 +29,7 @@ GROUPS = {
     "image_networks": "advice_networks",
     **dict.fromkeys(["large_catboost", "large_forest", "large_lightgbm"], "advice_large_trees"),
     **dict.fromkeys(["map_quality", "map_speed"], "maps"),
+    "review": "review",
     "pages": "pages",
 }
 
