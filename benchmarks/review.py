@@ -126,7 +126,7 @@ def saved_report(model: Any, X: Any, y: Any) -> None:
 
 def review() -> Iterator[Line]:
     X, y = make_classification(100_000, WIDTH, n_informative=6, random_state=0)
-    y = y if np.corrcoef(X[:, ASKED], y)[0, 1] > 0 else 1 - y
+    X = X[:, np.argsort(-np.corrcoef(X.T, y)[-1, :-1])]  # the asked column is the one that helps most
     yield from whole_domain(X[:5000], y[:5000])
     table = pd.DataFrame(X).add_prefix("x")
     model = booster(200, table[:5000], y[:5000])

@@ -38,7 +38,7 @@ def fitted(estimator, seed, classes):
     """Some columns matter much, some a little and some not at all, so that each answer occurs."""
     rng = np.random.default_rng(seed)
     inputs = np.column_stack([GRID[NUMBERS], GRID["town"] == "York"]).astype(float)
-    score = inputs @ (rng.choice([0, 0.1, 1, -1], 4) + [0, 0.5, 0, 0]) + rng.choice([0, 1]) * (GRID["a"] == 2)
+    score = inputs @ (rng.choice([0, 0.1, 1, -1], 4) + np.array([0, 0.5, 0, 0])) + rng.choice([0, 1]) * (GRID["a"] == 2)
     y = pd.qcut((score + rng.normal(0, 0.1, len(GRID))), classes, labels=False)
     columns = make_column_transformer((StandardScaler(), NUMBERS), (OneHotEncoder(sparse_output=False), ["town"]))
     rows = rng.permutation(len(GRID))[:150]
