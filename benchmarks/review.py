@@ -92,7 +92,7 @@ def against_peers(work: str, ask: Callable[[Any], Any], X: Any, trees: Trees) ->
     for name, make in (("Veritas", by_veritas), ("MILP", by_milp)):
         solve, start = make(trees), time.perf_counter()
         answers[name] = solve()
-        times.append(PATIENCE if answers[name] is None else time.perf_counter() - start)
+        times.append(time.perf_counter() - start)
     words = {True: "holds", False: "fails", None: "undecided"}
     note = "; ".join(f"{name} {words[answer]}" for name, answer in answers.items())
     return Line(work, timed(partial(ask, rows), 3, 2, warm=False), min(times), faster=10, note=note)
