@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
@@ -30,7 +30,7 @@ PROVED = {
     "xgboost": XGB(n_estimators=5, max_depth=2),
     "lightgbm": LGB(n_estimators=5, num_leaves=4),
 }
-generated = settings(max_examples=8, deadline=None, derandomize=True, database=None)
+generated = settings(max_examples=8, deadline=None, derandomize=True, phases=[Phase.generate])
 seeds, class_counts = st.integers(0, 9999), st.integers(2, 3)
 
 
