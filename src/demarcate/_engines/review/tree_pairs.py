@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from demarcate._engines.nearest.trees.layout import NODE, Contest, Ensemble
-from demarcate._engines.review.twin_trees import Twin
+from demarcate._engines.review.twin_trees import TwinTrees
 from demarcate._types import Array
 
 NO_TREE = -1
@@ -21,7 +21,7 @@ class _TooLargeError(Exception):
 class TreePairs:
     """`legal` holds each column's cells within the domain, as bits counted from its first cell."""
 
-    def __init__(self, twin: Twin, legal: list[int]) -> None:
+    def __init__(self, twin: TwinTrees, legal: list[int]) -> None:
         self.twin, self.legal = twin, legal
 
     @cached_property

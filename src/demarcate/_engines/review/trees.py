@@ -15,7 +15,7 @@ from demarcate._engines.nearest.trees.search import BoxSearch
 from demarcate._engines.refuter.forms import require_agreement
 from demarcate._engines.review.questions import Question, Verdict
 from demarcate._engines.review.tree_pairs import NO_TREE, TreePairs, bits_of
-from demarcate._engines.review.twin_trees import Twin
+from demarcate._engines.review.twin_trees import TwinTrees
 from demarcate._errors import NotExact
 from demarcate._forms.moves import Moves
 from demarcate._forms.trees import Trees
@@ -68,7 +68,7 @@ class _Review:
         self.predictors = (first, first if question.predictors[0] is question.predictors[1] else second)
         for predictor, codes in dict(zip(self.predictors, question.codes, strict=True)).items():
             require_agreement(predictor, question.values, codes)
-        self.twin = Twin(self.predictors, forms, moves, question.values[0])
+        self.twin = TwinTrees(self.predictors, forms, moves, question.values[0])
         self.lattice = lattice = self.twin.lattice
         self.anywhere = self._placed(question.values[0], np.inf)
         cells, prices = np.arange(len(lattice.cells.lows)), self.anywhere.prices
@@ -90,7 +90,7 @@ class _Review:
             return
         steps = [
             step
-            for column in np.flatnonzero(np.isin(self.lattice.columns, question.columns))
+            for column in np.flatnonzero(np.isin(self.lattice.columns, question.columns)).tolist()
             for step in self._steps(column)
         ]
         for loser, winner in changes if steps else []:
@@ -237,7 +237,7 @@ def _for_all_rows(moves: Moves, values: Array) -> Moves:
     varied = moves.fixed & (low < high)
     allowed = dict(moves.allowed)
     for position in np.flatnonzero(moves.categorical & (varied | ~moves.fixed)).tolist():
-        known = [] if varied[position] else allowed[position]
+        known = np.empty(0, dtype=int) if varied[position] else allowed[position]
         allowed[position] = np.union1d(known, values[:, position]).astype(int)
     usual_low = np.where(varied, low, np.minimum(moves.usual_low, low))
     usual_high = np.where(varied, high, np.maximum(moves.usual_high, high))

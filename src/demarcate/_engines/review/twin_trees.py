@@ -26,7 +26,7 @@ class _BothPredictors(Predictor):
         return inputs if wanted is None else inputs[:, wanted]
 
 
-class Twin:
+class TwinTrees:
     """The first side has `size` nodes, `trees` trees and `classes` classes, and the second side's come after them.
 
     `levels` lists the splits at each depth, and `tree_of` has each node's tree.
