@@ -132,6 +132,10 @@ def test_what_cannot_be_animated(models, message):
         dm.animate(models, X, Y)
 
 
+def test_a_perceptron_by_name():
+    assert "No mistakes" in dm.animate(perceptron=dm.Perceptron(), X=[[1], [2]], y=[0, 1]).captions[-1]
+
+
 def test_the_player_on_a_phone(browser):
     names = np.array(["<b>bold</b>", "</script>", "DATA"])
     trees = {f"<i>depth {n}</i>": DecisionTreeClassifier(max_depth=n).fit(X, names[Y]) for n in (1, 2)}

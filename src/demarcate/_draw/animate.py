@@ -17,8 +17,8 @@ MOST_FRAMES = 500
 
 
 def animate(
-    models: Any,
-    X: Rows,
+    models: Any = None,
+    X: Rows | None = None,
     y: Any = None,
     *,
     max_frames: int = 40,
@@ -31,6 +31,7 @@ def animate(
     colors: Colors = None,
     errors: bool = True,
     module: Any = None,
+    perceptron: Any = None,
     coef_init: Any = None,
     intercept_init: Any = None,
 ) -> Animation:
@@ -42,10 +43,13 @@ def animate(
         forest, shown round by round; or a `Perceptron`, shown update by update as `fit(X, y)` would make them
     max_frames : a longer run shows its first stages, then ever fewer, and its last
     module : the torch module that state dicts belong to
-    coef_init, intercept_init : the weights that a `Perceptron` starts from
+    perceptron, coef_init, intercept_init : a `Perceptron`, in place of `models`, and the weights that it starts from
     """
     from demarcate._learn.perceptron import Perceptron
 
+    if X is None or (models is None) == (perceptron is None):
+        raise InputError("animate needs X, and either models or a perceptron.")
+    models = perceptron if models is None else models
     if not 3 <= max_frames <= MOST_FRAMES:
         raise InputError(f"max_frames must be from 3 to {MOST_FRAMES}, not {max_frames!r}.")
     if isinstance(models, Perceptron):
