@@ -75,3 +75,11 @@ def test_many_small_changes_are_short_and_never_claimed_in_part():
     assert np.median(digits) <= 4 and max(digits) <= 8
     count = len(found.changes(0))
     assert count < 30 and found.describe(0, most=2).startswith(f"{count} changes together turn 0 into 1, among them")
+
+
+def test_a_step_in_a_float32_column_is_printed_in_its_own_digits():
+    X = pd.DataFrame({"income": [29.267212, 400]}, dtype=np.float32)
+    model = DecisionTreeClassifier().fit(X, ["bad", "good"])
+    found = dm.nearest(model, X[:1], step={"income": 100})
+    assert found.describe() == "income 29.27 → 229.26721 turns bad into good"
+    assert typed_back(found, X[:1]).equals(found.points)

@@ -39,9 +39,11 @@ class Rounding:
         self.moves, self.examples, self.first_past_boundary = moves, examples, first_past_boundary
         self.attempts = [(leeway, kind) for leeway, kind in _ATTEMPTS if not (keep_all and kind == "fewer")]
         self.columns = moves.numbers[moves.step[moves.numbers] == 0]
+        self._narrow_steps = moves.float32[moves.from_row[moves.float32]]
 
     def rounded(self, values: Array, points: Array, codes: Array) -> Array:
         """For rows `values`, their `points` in few digits. A point stays as it is if no rounding gets its code."""
+        points = self._with_short_steps(values, points, codes) if len(self._narrow_steps) else points
         result, tried = points.copy(), points.copy()
         rows = np.flatnonzero((codes >= 0) & (self._changes(points, values) != 0).any(axis=1))
         for leeway, kind in self.attempts:
@@ -55,6 +57,15 @@ class Rounding:
             settled[asked] = self._confirmed(candidates[asked], values[fresh], points[fresh], codes[fresh], kind)
             result[rows[settled]], rows = candidates[settled], rows[~settled]
         return result
+
+    def _with_short_steps(self, values: Array, points: Array, codes: Array) -> Array:
+        """A step ends on a float32 that float64 would spell with 17 digits. At most 9 give the same one."""
+        short, columns = points.copy(), self._narrow_steps
+        spelled = points[:, columns].astype(np.float32).astype(str).astype(float)
+        short[:, columns] = np.where(self.moves.changed(points, values)[:, columns], spelled, points[:, columns])
+        usable = (codes >= 0) & ~_same(short, points) & self.moves.allows_together(short, values)
+        usable[usable] = codes_or_refused(self.predictor, short[usable]) == codes[usable]
+        return np.where(usable[:, None], short, points)
 
     def _changes(self, points: Array, values: Array) -> Array:
         with np.errstate(invalid="ignore"):
@@ -102,7 +113,7 @@ class Rounding:
 
     def _confirmed(self, candidates: Array, values: Array, points: Array, codes: Array, kind: str) -> Array:
         confirmed = codes_or_refused(self.predictor, candidates) == codes
-        if len(single := self.columns[self._single_precision]):
+        if len(single := np.r_[self.columns[self._single_precision], self._narrow_steps]):
             # In a float32 column the typed number is rounded once more, and a pipeline computes with fewer digits.
             stored = candidates[confirmed]
             with np.errstate(over="ignore"):
