@@ -12,6 +12,11 @@ from demarcate._types import Array
 _NUDGES = (0, 2, 16, 128, 1024, 32768)
 """How much further each change goes, in units of float32's rounding. The last is too far to count as optimal."""
 
+_SPARE_OF_VALUE, _SPARE_OF_SPREAD = 4, 64
+"""And how much further still, since a model sums in another order for other places in a batch."""
+
+_EPSILON = float(np.finfo(np.float32).eps)
+
 
 def store(predictor: Predictor, moves: Moves, spread: Array, values: Array, answers: Answers) -> None:
     """Lengthen each change in `answers` until the model, computing in the columns' own type, confirms it."""
@@ -26,10 +31,13 @@ def store(predictor: Predictor, moves: Moves, spread: Array, values: Array, answ
         with np.errstate(invalid="ignore"):
             outward = np.nan_to_num(np.sign(points - old)) * ~moves.categorical
             outward *= (moves.step == 0) | (nudge == _NUDGES[-1])
-            further = points + outward * nudge * np.finfo(np.float32).eps * np.maximum(np.abs(points), spread)
-        points = mended(moves, moves.outward_on_grid(np.where(outward != 0, further, points), old), old)
-        codes = codes_or_refused(predictor, points)
-        won = (codes >= 0) & moves.reached(codes, own[rows]) & moves.allows_together(points, old)
+            enough = nudge * np.maximum(np.abs(points), spread)
+            spare = enough + _SPARE_OF_VALUE * np.abs(points) + _SPARE_OF_SPREAD * spread
+            both = [np.where(outward != 0, points + outward * _EPSILON * each, points) for each in (enough, spare)]
+        barely, points = (mended(moves, moves.outward_on_grid(each, old), old) for each in both)
+        barely_codes, codes = np.split(codes_or_refused(predictor, np.vstack([barely, points])), 2)
+        won = (codes >= 0) & (codes == barely_codes) & moves.reached(codes, own[rows])
+        won &= moves.allows_together(points, old)
         answers.points[rows[won]], answers.codes[rows[won]] = points[won], codes[won]
         answers.distance[rows[won]] = moves.distance(points[won], old[won])
         if nudge == _NUDGES[-1]:
@@ -39,3 +47,7 @@ def store(predictor: Predictor, moves: Moves, spread: Array, values: Array, answ
     lost[rows] = True
     answers.points[lost], answers.codes[lost] = np.nan, NO_CLASS
     answers.distance[lost], answers.status[lost] = np.inf, UNKNOWN
+    # A step from the row ends on the nearest float32, which may be nearer than the step that the bound counted.
+    rounded = np.intersect1d(moves.float32, np.flatnonzero(moves.from_row))
+    blur = np.nansum(_EPSILON * np.abs(answers.points[:, rounded]) / moves.scale[rounded], axis=1)
+    answers.lower[:] = np.clip(answers.lower - blur, 0.0, answers.distance)
