@@ -40,6 +40,7 @@ class Situation:
         reference = rows if len(rows) >= 30 else data
         rules = draw_rules(rng, user, reference)
         domain = draw_domain(rng, user, reference, rules)
+        data = reference if domain.way == "free" else data  # pure geometry does not take the rows for data
         requests, rules.each = rules.each, domain.rules(user.table, rows, rules.each) + rules.each
         trims = rng.random() < 0.3 and bool(user.table.of_kind("category", "ordered"))
 
