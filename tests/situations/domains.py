@@ -23,8 +23,7 @@ class Possible:
         pass
 
     def _range(self, row):
-        own = row[self.column]
-        return min(self.low, np.floor(own) if self.whole else own), max(self.high, np.ceil(own) if self.whole else own)
+        return min(self.low, row[self.column]), max(self.high, row[self.column])
 
     def allows(self, row, points):
         values, (low, high) = points[:, self.column], self._range(row)

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from truth import distance_to_boundary, painted
 
 from situations.rules import OtherRoute, changed
-from situations.tables import FRAMES, NUMBERS, TIMES
+from situations.tables import FRAMES, NUMBERS, TIMES, WORDS
 
 FOUND = ("optimal", "bounded")
 TRIES = 500
@@ -188,7 +188,9 @@ def check_routes(rng, user, rules, row, routes):
     if not len(routes):
         return
     check_nearest(rng, user, all_rules[:-1], np.tile(row, (len(routes), 1)), routes)
-    if len(routes) < rules.count and {*routes.status} == {"optimal"} and routes.distance[0] and user.time_limit > 1:
+    # A route may run out of time, or need a category that neither the rows nor the model name.
+    could_find_all = user.time_limit > 1 and not (user.front == "bare" and user.table.of_kind("code", *WORDS))
+    if len(routes) < rules.count and {*routes.status} == {"optimal"} and routes.distance[0] and could_find_all:
         tried = np.vstack([row, rivals(rng, user, all_rules[-1], row, np.inf, [])])
         labels, chances = _judged(user, rules, tried)
         witnesses = tried[1:][rules.reached(labels[0], labels[1:], chances[1:])]
