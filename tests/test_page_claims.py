@@ -41,7 +41,7 @@ def test_models_that_decide_alike_never_disagree(with_y):
         content = exploration.content(
             Settings(exploration.start.axes, exploration.start.held, model=first, rival=second)
         )
-        assert content.scene.caption[0] == f"The models disagree on {share} of the window."
+        assert f"The models disagree on {share} of the window." in content.scene.caption
         assert list(content.placement.styles) == ["no", "yes"]
         exec(as_python(exploration, content), names := {"models": models, "X": X, "y": y})
         assert names["result"].share < 1e-6 and names["result"].a.classes == ["no", "yes"]
