@@ -19,6 +19,7 @@ from demarcate._forms.moves import ANY_OTHER
 from demarcate._forms.network import Network, require_few_units
 from demarcate._types import Array
 
+_FEW_UNITS = 40
 _PRODUCTS_PER_SECOND = 1e10
 """What one slow core does in large matrix products. A solver's factorisations run at a tenth of that."""
 
@@ -68,12 +69,15 @@ class _UnitProver(_AffineProver):
 
     time_limit = 1.0
     smooth = False
+    quick_to_prove = True
 
     def _prove_finite(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
         from demarcate._engines.nearest.network_search import NetworkSearch
 
         searcher, outcomes, whole = self.searcher, [], clock.started(len(values))
-        known = [None] * len(values) if self.smooth else searcher.probe(values, own, clock.part(0.4))
+        # A search takes longer the longer it may, which is wasted where a proof will find the nearest point anyway.
+        share = min(0.4, 1 / clock.seconds) if self.quick_to_prove else 0.4
+        known = [None] * len(values) if self.smooth else searcher.probe(values, own, clock.part(share))
         for row, examples in enumerate(searcher.examples(values, own)):
             network = self._network(Variables(self.effects, values[row], inputs[row]), known[row])
             if network is None:
@@ -96,6 +100,7 @@ class NetworkProver(_UnitProver):
         super().__init__(searcher)
         self.form = form
         self.smooth = searcher.moves.continuous and not any(layer.steps for layer in form.layers)
+        self.quick_to_prove = form.units <= _FEW_UNITS
 
         # The seconds that the longest step which cannot be interrupted may take, in propagating and in solving.
         units, columns = form.units, max(len(searcher.moves.numbers), 1)
