@@ -139,3 +139,11 @@ def test_sparse_rows_without_an_exact_form(model):
     X, y = counts()
     found = dm.nearest(model.fit(X, y), X[:3])
     assert found.reason and (found.original == model.predict(X[:3])).all()
+
+
+def test_lightgbm_rounds_an_array_of_large_integers():
+    X = np.random.default_rng(0).integers(10**9, 10**10, (200, 1))
+    model = LGB().fit(X, X[:, 0] > 5 * 10**9)
+    found = dm.nearest(model, X[:4], data=X, time_limit=0.2)
+    assert found.points.dtype == X.dtype and (model.predict(found.points) != model.predict(X[:4])).all()
+    assert set(dm.nearest(model, X[:4].astype(float), data=X).status) == {"optimal"}

@@ -7,29 +7,18 @@ from typing import Any
 import numpy as np
 
 from demarcate._errors import InputError, NotExact
-from demarcate._forms.classifier import Classifier
+from demarcate._forms.classifier import BlackBox, Classifier
 from demarcate._forms.features import FeatureMap, Lineage, Transform
-from demarcate._forms.features import Vocabulary as Vocabulary
 from demarcate._forms.trees import Trees
-from demarcate._forms.trees import split_features as split_features
-from demarcate._importers.boosting import BOOSTER as BOOSTER
 from demarcate._importers.boosting import (
     Categories,
     Link,
     output_of,
 )
-from demarcate._importers.boosting import boosted_scores as boosted_scores
-from demarcate._importers.boosting import codes_in_bitset as codes_in_bitset
-from demarcate._importers.boosting import holds_codes as holds_codes
-from demarcate._importers.boosting import paired as paired
 from demarcate._importers.conversion import Conversion, Output, Request, attempt
 from demarcate._importers.functions import from_outputs
 from demarcate._importers.lightgbm.categories import categories_of, given_names
 from demarcate._importers.lightgbm.trees import form_of, header_of
-from demarcate._importers.lightgbm.trees import left_codes_of as left_codes_of
-from demarcate._importers.lightgbm.trees import trees_in as trees_in
-from demarcate._tables.columns import Column as Column
-from demarcate._tables.reading import read_rows as read_rows
 from demarcate._types import Array, Rows
 
 _CLASSIFYING = ("binary", "cross_entropy", "multiclass", "multiclassova")
@@ -64,17 +53,35 @@ def import_booster(booster: Any, request: Request) -> Classifier:
     output = output_of(objective, "probability" if objective in _CLASSIFYING else None, request.output)
     categories = categories_of(booster, text, request)
     conversion = attempt(booster, "lightgbm", lambda kind: _linked(text, output))
+    conversion = _prepared(conversion, categories, request)
     classes = None if output == "label" else max(int(header["num_class"]), 2)
     return replace(
-        from_outputs("LightGBM", partial(_predict, booster, categories), output, conversion.form, classes),
+        from_outputs("LightGBM", partial(_predict, booster, conversion.prepare), output, conversion.form, classes),
         features=FeatureMap(_steps(categories, conversion)),
         **vars(categories.columns(given_names(booster))),
         lead_at=conversion.lead_at,
     )
 
 
-def _predict(booster: Any, categories: Categories, rows: Rows) -> Array:
-    return booster.predict(categories.as_trained(rows))
+def _predict(booster: Any, prepare: Any, rows: Rows) -> Array:
+    return booster.predict(prepare(rows))
+
+
+def _prepared(conversion: Conversion, categories: Categories, request: Request) -> Conversion:
+    """LightGBM rounds an array of integers to float32, but not one of floats, which matters for splits above 2²⁴."""
+    form, rows = conversion.form, request.rows
+    integers = not request.steps and isinstance(rows, np.ndarray) and rows.dtype.kind in "iu"
+    if integers and isinstance(form, Trees):
+        cuts = np.abs(form.threshold[form.feature >= 0])
+        if (cuts[np.isfinite(cuts)] > 2**24).any():
+            reason = "LightGBM rounds an array's integers above 2²⁴, which it would not do to floats"
+            return Conversion(BlackBox(reason), prepare=_whole_rows_rounded)
+    return replace(conversion, prepare=categories.as_trained)
+
+
+def _whole_rows_rounded(rows: Array) -> Array:
+    """A row of whole numbers goes back to the user as integers, whatever rows it is asked with."""
+    return np.where((rows % 1 == 0).all(axis=1, keepdims=True), rows.astype(np.float32), rows)
 
 
 def convert(model: Any, request: Request) -> Conversion:
@@ -97,11 +104,11 @@ def convert(model: Any, request: Request) -> Conversion:
         attempt(model, "lightgbm", convert_classifier),
         categories_of(model.booster_, text, request),
     )
+    conversion = _prepared(conversion, categories, request)
     return replace(
         conversion,
         steps=_steps(categories, conversion),
         columns=categories.columns(given_names(model.booster_)),
-        prepare=categories.as_trained,
     )
 
 

@@ -7,25 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._errors import InputError as InputError
 from demarcate._errors import NotExact
 from demarcate._forms.classifier import Classifier
 from demarcate._forms.features import FeatureMap
-from demarcate._forms.features import Vocabulary as Vocabulary
 from demarcate._forms.linear import Linear
 from demarcate._forms.trees import Trees, last_left_after_float32
-from demarcate._forms.trees import split_features as split_features
-from demarcate._importers.boosting import BOOSTER as BOOSTER
-from demarcate._importers.boosting import FLOAT32_SUMS as FLOAT32_SUMS
 from demarcate._importers.boosting import Categories, output_of
-from demarcate._importers.boosting import Link as Link
-from demarcate._importers.boosting import boosted_scores as boosted_scores
-from demarcate._importers.boosting import paired as paired
 from demarcate._importers.conversion import Conversion, Output, Request, SavedFields, attempt
 from demarcate._importers.functions import from_outputs
 from demarcate._importers.xgboost.categories import categories_of
 from demarcate._importers.xgboost.trees import LINKS, form_of
-from demarcate._importers.xgboost.trees import listed_codes as listed_codes
 from demarcate._types import FLOAT32_EPSILON, Array, Rows
 
 _OUTPUTS: dict[str, Output] = {
