@@ -82,7 +82,9 @@ class Situation:
         shown = [p for p in table.order if p not in dummies and table.columns[p].role != "constant"]
         axes, at, view = rng.permutation(shown)[: pick(rng, (1, 2, 2, 2))].tolist(), None, {}
         tilts = (
-            len(table.of_kind(*NUMBERS)) > 1 and not table.of_kind("code", "dummies") and not table.columns[0].positive
+            len({*table.of_kind(*NUMBERS)} & {*shown}) > 1
+            and not table.of_kind("code", "dummies")
+            and not table.columns[0].positive
         )
         if rng.random() < 0.2 and tilts:
             axes, view["plane"] = None, dm.Plane.pca(table.build(rows))

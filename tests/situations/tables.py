@@ -104,8 +104,11 @@ class Column:
         if self.categories:
             return [str(category) for category in self.categories].index(text.removesuffix(".0"))
         text = text.replace("−", "-")
-        if self.kind in TIMES:
-            return self.numbers((pd.Timestamp if self.kind == "date" else pd.Timedelta)(text).to_numpy())
+        if self.kind == "date":
+            return self.numbers(np.datetime64(text))
+        if self.kind == "duration":  # pandas parses no more than 292 years
+            days, rest = text.split(" ", 1)
+            return int(days) + pd.Timedelta(f"0 {rest}") / pd.Timedelta(days=1)
         return self.storable(np.array(float(text.replace(",", "")))) / self.factor
 
 
