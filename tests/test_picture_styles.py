@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.colors import to_rgb
+from sklearn.datasets import make_moons
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -130,6 +131,15 @@ def test_an_svm_shows_its_support_vectors_and_margins():
         np.testing.assert_allclose(model.decision_function(path.vertices), level, atol=1e-6)
     assert "support vector" in legend(display) and "Margins" in caption(display)
     assert dm.plot(model, rows, margins=False).levels_ is None and dm.plot(model, rows + 0.01).support_ is None
+
+
+@pytest.mark.parametrize("gamma", ["scale", 2, 30])
+def test_curved_margins_lie_where_the_score_is_one(gamma):
+    rows, labels = make_moons(120, noise=0.25, random_state=0)
+    model = SVC(gamma=gamma, C=5).fit(rows, labels)
+    for level, path in zip([-1, 1], dm.plot(model, rows, tolerance=0.02).levels_.get_paths(), strict=True):
+        assert len(path.vertices) > 50
+        np.testing.assert_allclose(model.decision_function(path.vertices), level, atol=0.02)
 
 
 @pytest.mark.parametrize(

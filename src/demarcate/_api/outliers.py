@@ -18,8 +18,10 @@ _MOST_LOST_OF_A_CLASS = 0.25
 def usual_range(modelled: ModelledTable, places: Array) -> tuple[float, float]:
     """`places` has one for each row, and then any that the range must hold. It never cuts off a rare class."""
     own, required = np.split(places, [len(modelled.table)])
-    low, high = _without_far_rows(own[np.isfinite(own)]) if np.isfinite(own).any() else (np.inf, -np.inf)
-    if len(far := np.flatnonzero(np.isfinite(own) & ((own < low) | (own > high)))):
+    own = np.ascontiguousarray(own)  # a column of a large table is slow to pass over
+    finite = np.isfinite(own)
+    low, high = _without_far_rows(own if finite.all() else own[finite]) if finite.any() else (np.inf, -np.inf)
+    if len(far := np.flatnonzero(finite & ((own < low) | (own > high)))):
         far = far[:: len(far) // MOST_JUDGED + 1]
         codes, sample = modelled.judge(modelled.table.values[far]), modelled.table.sample(MOST_JUDGED)
         inside = modelled.sample_codes[(own[sample] >= low) & (own[sample] <= high)]
@@ -37,8 +39,16 @@ def _without_far_rows(places: Array) -> tuple[float, float]:
     if len(places) < _FEWEST_ROWS:
         return low, high
     tail = math.ceil(_TAIL * len(places))
+    if len(places) > MOST_JUDGED and _is_spread_out(places, tail, high / _FLATTENING - low / _FLATTENING):
+        return low, high
     start, end = np.partition(places, [tail, len(places) - 1 - tail])[[tail, -1 - tail]]
     with np.errstate(over="ignore"):
         near = places[(places >= start - (end - start)) & (places <= end + (end - start))]
         flattened = start < end and high - low > _FLATTENING * (near.max() - near.min())
     return (near.min(), near.max()) if flattened else (low, high)
+
+
+def _is_spread_out(places: Array, tail: int, width: float) -> bool:
+    """Whether the places are surely this wide without their tails. A sample guesses, and counting spares a sort."""
+    start, end = np.quantile(places[:: len(places) // MOST_JUDGED], [2 * _TAIL, 1 - 2 * _TAIL], method="nearest")
+    return bool(start + width < end and min(np.count_nonzero(places <= start), np.count_nonzero(places >= end)) > tail)

@@ -25,16 +25,23 @@ def draw_levels(ax: Axes, scene: Scene, levels: Levels, zorder: float, theme: Th
     trace = partial(
         ax.contour, levels=levels.levels, colors=theme.colour(MUTED), linewidths=0.8, linestyles="--", zorder=zorder
     )
-    return _Contours(ax, scene, trace, levels.level, levels.level_at).artist
+    return _Contours(ax, scene, trace, levels.level, levels.level_at, levels.labelled).artist
 
 
 class _Contours:
     """Contours of samples that are evenly spaced on the page, so they are taken again when a scale changes."""
 
     def __init__(
-        self, ax: Axes, scene: Scene, contour: Callable[..., Any], grid: Grid, sample: Callable[[Array, Array], Grid]
+        self,
+        ax: Axes,
+        scene: Scene,
+        contour: Callable[..., Any],
+        grid: Grid,
+        sample: Callable[[Array, Array], Grid],
+        labelled: bool = False,
     ) -> None:
         self._ax, self._bounds, self._contour, self._sample = ax, [axis.bounds for axis in scene.axes], contour, sample
+        self._labelled = labelled
         grid = grid if ax.transScale.is_affine else self._resampled()
         self.artist = contour(grid.x, grid.y, grid.values)
         self._label()
@@ -45,7 +52,7 @@ class _Contours:
         return self._sample(*(spaced(axis, own, shares) for axis, own in zip(axes, self._bounds, strict=True)))
 
     def _label(self) -> None:
-        if not self.artist.filled:
+        if self._labelled:
             self.artist.clabel(fontsize=small_points(), fmt="%g")
 
     def _update(self, renderer: Any) -> None:

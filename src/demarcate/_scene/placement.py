@@ -73,10 +73,11 @@ def place_rows(
     sample = _rows_to_show(modelled, truth, chosen)
     values = modelled.table.recoded(view.schema, sample)
     places = view.project(values) if axes is None else values[:, axes]
-    placed, inside = _placed_and_inside(places, window)
+    placed, inside = _placed_and_inside(places.T, window)
     rows, places = sample[inside], places[inside]
     if axes is not None and len(sample) < len(modelled.table):  # a sample would miss the outliers
-        placed, inside = _placed_and_inside(modelled.table.recoded(view.schema)[:, axes], window)
+        whole = modelled.table.recoded(view.schema)
+        placed, inside = _placed_and_inside([whole[:, axis] for axis in axes], window)
 
     codes = _predicted_and_beneath(result, rows, places)
     of_model = np.array([*(classes.index(truth.shown_as(label)) for label in modelled.classifier.labels), UNLABELLED])
@@ -105,9 +106,13 @@ def place_compared_rows(comparison: Comparison, truth: Truth, highlight: Any = N
     return place_rows(comparison.a, truth, classes_shown([comparison.a, comparison.b], [truth, truth]), highlight)
 
 
-def _placed_and_inside(places: Array, window: Array) -> tuple[Array, Array]:
-    within = (places >= window[:, 0]) & (places <= window[:, 1])
-    return np.asarray(np.isfinite(places).all(axis=1)), np.asarray(within.all(axis=1))
+def _placed_and_inside(coordinates: Sequence[Array] | Array, window: Array) -> tuple[Array, Array]:
+    """From the rows' coordinates on each axis. One axis at a time is several times quicker on a large table."""
+    placed, inside = np.ones((2, len(coordinates[0])), dtype=bool)
+    for own, (low, high) in zip(map(np.ascontiguousarray, coordinates), window, strict=True):
+        placed &= np.isfinite(own)
+        inside &= (own >= low) & (own <= high)
+    return placed, inside
 
 
 def _predicted_and_beneath(result: DividedView, rows: Array, places: Array) -> Array:

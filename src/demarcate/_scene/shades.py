@@ -73,6 +73,8 @@ class Shading:
 class Levels:
     """Level curves are of the kind that is `preferred`, except that a probability lies between 0 and 1."""
 
+    labelled = True
+
     def __init__(
         self, result: Regions, truth: Truth, levels: Sequence[float] | float, preferred: ScoreKind | None
     ) -> None:
@@ -115,15 +117,19 @@ def cut_between(first: Array, second: Array, likely: Sequence[float | None]) -> 
 
 
 def _level(result: Regions, kind: ScoreKind, x: Array, y: Array) -> Array:
+    return _on_grid(level_of_points(result, kind, _points(result, x, y)), x, y)
+
+
+def level_of_points(result: Regions, kind: ScoreKind, points: Array) -> Array:
     """The second class's probability or lead if there are two classes, else the highest."""
-    section, classifier, points = result.section, result.modelled.classifier, _points(result, x, y)
+    section, classifier = result.section, result.modelled.classifier
     result.modelled.require_unchanged()
     batches = section.predictor.batches(len(points))
     scores = np.concatenate([classifier.ask(classifier.scorers[kind], section.rows(points[b])) for b in batches])
     scores = scores.reshape(len(points), -1).astype(float)
     if len(classifier.classes) != 2:
-        return _on_grid(scores.max(axis=1), x, y)
-    return _on_grid(scores[:, -1] - (scores[:, :-1].sum(axis=1) if kind == "score" else 0), x, y)
+        return scores.max(axis=1)
+    return scores[:, -1] - (scores[:, :-1].sum(axis=1) if kind == "score" else 0)
 
 
 def _points(result: Regions, x: Array, y: Array) -> Array:

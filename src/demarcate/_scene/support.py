@@ -10,11 +10,38 @@ from demarcate._scene.captions import counted
 from demarcate._scene.palette import GREEN, Marker, marker_size
 from demarcate._scene.placement import Placement
 from demarcate._scene.scene import Cues, Key, Scene
-from demarcate._scene.shades import Levels
+from demarcate._scene.shades import Grid, Levels, level_of_points
+from demarcate._scene.truth import Truth
 from demarcate._types import Array
 
 _MOST_UNASKED = 300
 """More support vectors than this would hide the rows, and make the margins slow to find."""
+_COARSE, _CHECKS, _MOST_ERROR = 36, 200, 0.01
+
+
+class _Margins(Levels):
+    """A machine's score is smooth, so a spline through a coarse grid stands in for it, if the model bears that out.
+
+    That is checked at random nodes, and at the places of the support vectors, where any narrow peaks are.
+    """
+
+    labelled = False
+
+    def __init__(self, result: Regions, truth: Truth, peaks: Array) -> None:
+        self._peaks = peaks
+        super().__init__(result, truth, [-1, 1], "score")
+
+    def level_at(self, x: Array, y: Array) -> Grid:
+        from scipy.interpolate import RectBivariateSpline
+
+        if len(self._result.bounds) != 2 or self._result.section.view.bands or not len(self._peaks):
+            return super().level_at(x, y)
+        chosen = np.linspace(0, len(x) - 1, _COARSE).round().astype(int)
+        spline = RectBivariateSpline(y[chosen], x[chosen], super().level_at(x[chosen], y[chosen]).values, kx=5, ky=5)
+        across, up = np.random.default_rng(0).integers(len(x), size=(2, _CHECKS))
+        checks = np.vstack([np.column_stack([x[across], y[up]]), self._peaks])
+        errors = spline.ev(checks[:, 1], checks[:, 0]) - level_of_points(self._result, "score", checks)
+        return Grid(x, y, spline(y, x)) if np.abs(errors).max() <= _MOST_ERROR else super().level_at(x, y)
 
 
 def with_margins(scene: Scene, result: Regions | Surfaces, placement: Placement, wanted: bool | None) -> Scene:
@@ -39,7 +66,7 @@ def with_margins(scene: Scene, result: Regions | Surfaces, placement: Placement,
         )
     if not has_margins or scene.levels is not None or not isinstance(result, Regions):
         return scene
-    levels = Levels(result, placement.truth, [-1, 1], "score")
+    levels = _Margins(result, placement.truth, placement.places[np.isin(placement.rows, supporting)])
     return replace(scene, levels=levels).adding(caption=[levels.note.replace("Dashed lines", "Margins, dashed")])
 
 
