@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from situations.oracle import FalseClaim, check_nearest
-from situations.questions import PER_MODEL
+from situations.questions import PER_MODEL, Situation
 from situations.rules import Between, OtherRoute, Rules, Steps
 from situations.runs import run
 from situations.tables import Column, Table
@@ -21,6 +21,11 @@ TABLE = Table((Column("income", "float"), Column("town", "text", categories=("Yo
 def test_no_claim_is_false(model):
     outcomes = {outcome for _, outcome in run(range(model * PER_MODEL, model * PER_MODEL + 4))}
     assert not outcomes & {"false claims", "raw errors", "refusals"}
+
+
+@pytest.mark.parametrize("seed", [18933], ids=["a rule holds for the number as float32 stores it"])
+def test_situations_that_once_failed(seed):
+    Situation(seed).check()
 
 
 @pytest.mark.parametrize("start", np.float32([1.0982181, 0.765836179, 0.1, 0.3]))

@@ -118,7 +118,8 @@ class Rounding:
             stored = candidates[confirmed]
             with np.errstate(over="ignore"):
                 stored[:, single] = stored[:, single].astype(np.float32)
-            confirmed[confirmed] = codes_or_refused(self._as_stored, stored) == codes[confirmed]
+            lawful = ~self.moves.rules.broken(stored).any(axis=-1)
+            confirmed[confirmed] = lawful & (codes_or_refused(self._as_stored, stored) == codes[confirmed])
         if kind == "touching":  # on the boundary, the order of a sum can decide, and that depends on the batch
             short = self._changes(candidates, points) * np.sign(self._changes(points, values)) < 0
             for row in np.flatnonzero(confirmed & short.any(axis=1)):
