@@ -8,6 +8,7 @@ import pytest
 import xgboost
 from scipy import sparse
 from sklearn.compose import make_column_transformer
+from sklearn.feature_selection import VarianceThreshold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OneHotEncoder, QuantileTransformer
 from truth import assert_agrees, assert_exact, blobs
@@ -141,9 +142,10 @@ def test_sparse_rows_without_an_exact_form(model):
     assert found.reason and (found.original == model.predict(X[:3])).all()
 
 
-def test_lightgbm_rounds_an_array_of_large_integers():
+@pytest.mark.parametrize("in_pipeline", [False, True])
+def test_lightgbm_rounds_an_array_of_large_integers(in_pipeline):
     X = np.random.default_rng(0).integers(10**9, 10**10, (200, 1))
-    model = LGB().fit(X, X[:, 0] > 5 * 10**9)
+    model = (make_pipeline(VarianceThreshold(), LGB()) if in_pipeline else LGB()).fit(X, X[:, 0] > 5 * 10**9)
     found = dm.nearest(model, X[:4], data=X, time_limit=0.2)
     assert found.points.dtype == X.dtype and (model.predict(found.points) != model.predict(X[:4])).all()
     assert set(dm.nearest(model, X[:4].astype(float), data=X).status) == {"optimal"}

@@ -69,11 +69,11 @@ def _predict(booster: Any, prepare: Any, rows: Rows) -> Array:
 
 def _prepared(conversion: Conversion, categories: Categories, request: Request) -> Conversion:
     """LightGBM rounds an array of integers to float32, but not one of floats, which matters for splits above 2²⁴."""
-    form, rows = conversion.form, request.rows
-    integers = not request.steps and isinstance(rows, np.ndarray) and rows.dtype.kind in "iu"
-    if integers and isinstance(form, Trees):
-        cuts = np.abs(form.threshold[form.feature >= 0])
-        if (cuts[np.isfinite(cuts)] > 2**24).any():
+    form = conversion.form
+    cuts = np.abs(form.threshold[form.feature >= 0]) if isinstance(form, Trees) else np.empty(0)
+    if (cuts[np.isfinite(cuts)] > 2**24).any():
+        rows = request.example()
+        if isinstance(rows, np.ndarray) and rows.dtype.kind in "iu":
             reason = "LightGBM rounds an array's integers above 2²⁴, which it would not do to floats"
             return Conversion(BlackBox(reason), prepare=_whole_rows_rounded)
     return replace(conversion, prepare=categories.as_trained)
