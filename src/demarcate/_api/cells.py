@@ -11,7 +11,7 @@ from demarcate._api.modelled import ModelledTable
 from demarcate._api.results import ViewResult
 from demarcate._engines.table import engine_for
 from demarcate._errors import InputError, NotExact
-from demarcate._forms.view import Section
+from demarcate._forms.section import Section
 from demarcate._importers.functions import Output
 from demarcate._types import Array, Rows
 

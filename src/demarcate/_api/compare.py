@@ -20,7 +20,8 @@ from demarcate._api.threshold import with_threshold
 from demarcate._errors import InputError, listing
 from demarcate._forms.classifier import Classifier
 from demarcate._forms.folded_view import FoldedView
-from demarcate._forms.view import Section, View
+from demarcate._forms.section import Section
+from demarcate._forms.view import View
 from demarcate._importers.functions import Output
 from demarcate._types import Array, ClassNames, Label, Rows
 

@@ -10,7 +10,8 @@ from demarcate._api.modelled import apply_model
 from demarcate._api.regions import TOLERANCE
 from demarcate._engines.partition import partition
 from demarcate._errors import InputError
-from demarcate._forms.view import Section, View
+from demarcate._forms.section import Section
+from demarcate._forms.view import View
 from demarcate._geometry.flat import Flat
 from demarcate._geometry.intervals import Intervals
 from demarcate._importers.functions import Output

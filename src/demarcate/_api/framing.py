@@ -16,7 +16,8 @@ from demarcate._api.plane import FittedPlane, Plane, fitted_plane
 from demarcate._engines.fidelity import FAITHFUL
 from demarcate._errors import InputError, LimitError, listing
 from demarcate._forms.features import AFFINE
-from demarcate._forms.view import Section, View
+from demarcate._forms.section import Section
+from demarcate._forms.view import View
 from demarcate._importers.functions import Output
 from demarcate._tables.reading import read_row
 from demarcate._tables.times import in_days

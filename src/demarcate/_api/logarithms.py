@@ -8,7 +8,7 @@ import numpy as np
 from demarcate._api.framing import PADDING, Bounds, read_bounds
 from demarcate._api.modelled import ModelledTable
 from demarcate._errors import InputError, listing
-from demarcate._forms.view import Section
+from demarcate._forms.section import Section
 
 _DECADES_WITHOUT_ROWS = 3
 

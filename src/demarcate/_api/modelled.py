@@ -12,8 +12,8 @@ from demarcate._engines.refuter.forms import from_every_class
 from demarcate._errors import InputError, listing
 from demarcate._forms.classifier import BlackBox, Classifier
 from demarcate._forms.features import UNCHANGED, Lineage
+from demarcate._forms.predictor import Predictor
 from demarcate._forms.sparsity import with_absent_cells
-from demarcate._forms.view import Predictor
 from demarcate._importers import import_model
 from demarcate._importers.functions import Output
 from demarcate._tables.columns import Column

@@ -10,6 +10,7 @@ from demarcate._api.modelled import ModelledTable, apply_model
 from demarcate._engines.fidelity import class_weights, is_faithful
 from demarcate._engines.plane_fitting import candidate_planes, principal_directions
 from demarcate._errors import InputError, NotExact
+from demarcate._forms.section import inputs_along
 from demarcate._forms.view import View
 from demarcate._geometry.flat import Flat
 from demarcate._geometry.hyperplane import weighted_sum
@@ -182,7 +183,7 @@ def _linear_scores(modelled: ModelledTable, cloud: _Cloud, held: Array) -> Array
     directions = np.zeros((len(cloud.columns), len(held)))
     directions[range(len(cloud.columns)), cloud.columns] = cloud.scale
     try:
-        scores = form.weights @ modelled.predictor.affine_inputs(origin, directions)
+        scores = form.weights @ inputs_along(modelled.predictor, origin, directions)
     except NotExact:
         return None
     scores[:, -1] += form.bias

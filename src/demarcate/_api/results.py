@@ -14,8 +14,8 @@ from demarcate._engines.fidelity import by_class
 from demarcate._engines.partition import Partition
 from demarcate._errors import InputError, NotExact, listing
 from demarcate._forms.folded_view import FoldedView
+from demarcate._forms.section import Section
 from demarcate._forms.spread import Spread
-from demarcate._forms.view import Section
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._geometry.intervals import Intervals
 from demarcate._tables.columns import Column

@@ -16,7 +16,7 @@ from demarcate._draw.player import Animation
 from demarcate._draw.plot import scenes_alike
 from demarcate._draw.render import render
 from demarcate._draw.theme import Colors, Theme
-from demarcate._forms.view import Section
+from demarcate._forms.section import Section
 from demarcate._progress import progress
 from demarcate._scene.captions import counted
 from demarcate._scene.regions import Layers

@@ -15,7 +15,7 @@ from demarcate._api.results import Regions
 from demarcate._draw.display import Display
 from demarcate._errors import InputError
 from demarcate._forms.classifier import ScoreKind
-from demarcate._forms.view import Section
+from demarcate._forms.section import Section
 from demarcate._learn.combination import Combination
 from demarcate._scene.outlines import line_runs
 from demarcate._scene.palette import unit_pen

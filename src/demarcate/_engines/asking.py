@@ -3,7 +3,7 @@
 import numpy as np
 
 from demarcate._errors import InputError
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
 REFUSED = -1

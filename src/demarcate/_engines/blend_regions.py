@@ -19,9 +19,10 @@ from demarcate._engines.upright_trees import middles, ranked_splits
 from demarcate._errors import NotExact
 from demarcate._forms.blend import Blend
 from demarcate._forms.features import MONOTONE, FeatureMap
+from demarcate._forms.predictor import Predictor
+from demarcate._forms.section import Section
 from demarcate._forms.signals import Bounds, Member, Signal, Unknown, bound, in_order, sure_to_win
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Predictor, Section
 from demarcate._geometry.blocks import seams_between
 from demarcate._geometry.intervals import Intervals
 from demarcate._geometry.stitch import Mosaic

@@ -7,8 +7,8 @@ import numpy as np
 from demarcate._engines.refuter.windows import WindowRefuter
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.network import Network
+from demarcate._forms.section import PROBE_OFFSET, Section
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import PROBE_OFFSET, Section
 from demarcate._geometry.intervals import Intervals
 from demarcate._geometry.seams import Seams
 from demarcate._geometry.stitch import Mosaic, stitch

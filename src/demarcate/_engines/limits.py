@@ -1,7 +1,7 @@
 """The largest exact answer that is attempted."""
 
 from demarcate._errors import LimitError, NotExact
-from demarcate._forms.view import Section
+from demarcate._forms.section import Section
 
 MOST_CELLS = 2_000_000
 _DEFAULT_MAP_SECONDS = 4.0

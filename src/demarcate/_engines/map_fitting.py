@@ -9,8 +9,8 @@ from demarcate._engines.map_layout import lay_out
 from demarcate._errors import InputError
 from demarcate._forms.confidence import probabilities_at
 from demarcate._forms.placer import Likeness, Placer
+from demarcate._forms.predictor import Predictor
 from demarcate._forms.spread import Spread
-from demarcate._forms.view import Predictor
 from demarcate._geometry.folds import Folds
 from demarcate._tables.table import Table
 from demarcate._types import Array

@@ -16,8 +16,8 @@ from demarcate._engines.unit_tasks import UnitTasks
 from demarcate._errors import NotExact
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.network import Network
+from demarcate._forms.section import Section
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Section
 from demarcate._geometry.intervals import Intervals
 from demarcate._geometry.patches import Patches
 from demarcate._geometry.stitch import Mosaic

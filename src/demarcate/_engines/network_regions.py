@@ -11,7 +11,7 @@ from demarcate._engines.subdivide import WHOLE_WINDOW, Job, Notes, stack_of, sub
 from demarcate._engines.unit_tasks import UnitTasks
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.network import Network
-from demarcate._forms.view import PROBE_OFFSET, Section
+from demarcate._forms.section import PROBE_OFFSET, Section
 from demarcate._geometry.tiling import Tiling
 from demarcate._types import Array
 

@@ -5,8 +5,8 @@ import numpy as np
 from demarcate._engines import oblique_tree_kernels as kernels
 from demarcate._engines.pruning import prune
 from demarcate._engines.subdivide import WHOLE_WINDOW, Job, stack_of, subdivide
+from demarcate._forms.section import Section
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Section
 from demarcate._geometry.tiling import Tiling
 from demarcate._types import Array
 

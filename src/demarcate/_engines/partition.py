@@ -13,7 +13,7 @@ from demarcate._engines.refuter.windows import WindowRefuter
 from demarcate._engines.table import engine_for
 from demarcate._engines.tracing import COARSE, Ask, trace_line, trace_plane
 from demarcate._errors import NotExact
-from demarcate._forms.view import Section
+from demarcate._forms.section import Section
 from demarcate._geometry.intervals import Intervals, band_seams
 from demarcate._geometry.seams import Seams
 from demarcate._geometry.stitch import Mosaic

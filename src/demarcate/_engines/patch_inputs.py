@@ -4,7 +4,7 @@ import numpy as np
 
 from demarcate._errors import NotExact
 from demarcate._forms.features import AFFINE, OPAQUE
-from demarcate._forms.view import Section
+from demarcate._forms.section import Section
 from demarcate._geometry.folds import Folds
 from demarcate._geometry.patches import Patches
 from demarcate._types import Array

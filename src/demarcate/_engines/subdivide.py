@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from demarcate._engines.limits import check_effort, check_size
-from demarcate._forms.view import Section
+from demarcate._forms.section import Section
 from demarcate._geometry.clipping import CELLS, ROOM_PER_TASK, SERIAL, SPARE, STRIDE, TOP, VERTICES, WORK
 from demarcate._geometry.tiling import Tiling
 from demarcate._progress import progress

@@ -9,7 +9,7 @@ from demarcate._engines.partition import asking
 from demarcate._engines.refuter.windows import WindowRefuter
 from demarcate._errors import NotExact
 from demarcate._forms.linear import Linear
-from demarcate._forms.view import PROBE_OFFSET, Section
+from demarcate._forms.section import PROBE_OFFSET, Section
 from demarcate._types import Array
 
 GRID = 32

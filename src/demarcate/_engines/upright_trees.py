@@ -9,8 +9,8 @@ from demarcate._engines.refuter.windows import WindowRefuter
 from demarcate._engines.switching import switching_points
 from demarcate._errors import NotExact
 from demarcate._forms.features import MONOTONE, UNCHANGED
+from demarcate._forms.section import Section
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Section
 from demarcate._geometry.intervals import Intervals
 from demarcate._geometry.seams import Seams
 from demarcate._progress import progress

@@ -22,7 +22,7 @@ from demarcate._api.threshold import threshold_kind, with_threshold
 from demarcate._errors import InputError
 from demarcate._explore.hover import named_scores
 from demarcate._forms.network import Network
-from demarcate._forms.view import Section
+from demarcate._forms.section import Section
 from demarcate._importers.functions import Output
 from demarcate._scene.placement import Placement, place_compared_rows, place_rows
 from demarcate._scene.regions import Layers, comparison_scene, regions_scene

@@ -3,7 +3,7 @@
 import numpy as np
 
 from demarcate._api.modelled import ModelledTable
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._scene.captions import stated
 from demarcate._scene.placement import Placement
 from demarcate._types import Array

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from demarcate._forms.features import FeatureMap, Vocabulary
+from demarcate._forms.predictor import Predictor
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Predictor
 from demarcate._tables.columns import is_gap
 from demarcate._tables.schema import Schema
 from demarcate._tables.table import Table

@@ -16,9 +16,9 @@ from demarcate._forms.assembly import assemble
 from demarcate._forms.classifier import BlackBox, Classifier, Form, Threshold, log_odds_of
 from demarcate._forms.linear import Linear
 from demarcate._forms.network import Network
+from demarcate._forms.predictor import Predictor
 from demarcate._forms.signals import Member, mix
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Predictor
 from demarcate._tables.containers import count_rows
 from demarcate._types import Array, Rows
 

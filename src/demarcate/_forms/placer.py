@@ -8,8 +8,8 @@ import numpy as np
 
 from demarcate._errors import InputError
 from demarcate._forms.confidence import probabilities_at
+from demarcate._forms.predictor import Predictor
 from demarcate._forms.spread import Spread
-from demarcate._forms.view import Predictor
 from demarcate._geometry.folds import Folds
 from demarcate._types import Array
 

@@ -9,8 +9,8 @@ from demarcate._forms.blend import Blend
 from demarcate._forms.categories import blank_rows
 from demarcate._forms.classifier import BlackBox, Form
 from demarcate._forms.features import FeatureMap, Transform
+from demarcate._forms.predictor import Predictor
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Predictor
 from demarcate._tables.containers import is_sparse
 from demarcate._types import Array
 

@@ -11,7 +11,9 @@ from demarcate._api.wishes.groups import folded_predictor, one_hot_groups
 from demarcate._domain.domain import Domain
 from demarcate._domain.one_hot import Group
 from demarcate._errors import InputError
-from demarcate._forms.view import Predictor, Section, View
+from demarcate._forms.predictor import Predictor
+from demarcate._forms.section import Section
+from demarcate._forms.view import View
 from demarcate._geometry.flat import Flat
 from demarcate._tables.schema import Schema
 from demarcate._types import Array

@@ -20,7 +20,7 @@ from demarcate._forms.categories import known_codes
 from demarcate._forms.classifier import BlackBox, Classifier
 from demarcate._forms.features import FeatureMap, Lineage
 from demarcate._forms.moves import Moves
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._importers import import_model
 from demarcate._importers.conversion import Output
 from demarcate._types import Array, ClassNames, Rows

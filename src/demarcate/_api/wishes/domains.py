@@ -11,7 +11,7 @@ from demarcate._domain.evidence import whole_columns
 from demarcate._domain.one_hot import is_one_hot
 from demarcate._errors import InputError, listing
 from demarcate._forms.categories import known_codes
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._tables.schema import Schema
 from demarcate._tables.table import Table
 

@@ -10,7 +10,7 @@ from demarcate._domain.one_hot import FoldedSchema, Group
 from demarcate._errors import InputError, listing
 from demarcate._forms.features import UNUSED
 from demarcate._forms.moves import Moves
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._tables.schema import Schema
 from demarcate._tables.table import Table
 from demarcate._types import Array

@@ -7,6 +7,7 @@ import numpy as np
 
 from demarcate._api.wording.conditions import held_text
 from demarcate._errors import InputError, NotExact
+from demarcate._forms.section import inputs_along
 from demarcate._geometry.hyperplane import Hyperplane, needed_digits, weighted_sum
 from demarcate._tables.columns import Column
 from demarcate._tables.table import Table
@@ -89,7 +90,7 @@ def _scores(result: Any) -> tuple[list[_Term], Array, Array]:
         np.ptp(drawn[:, numbers], axis=0) == 0
     )
     slopes = (
-        predictor.affine_inputs(base, np.eye(len(base))[numbers] * reach[:, None])[:, :-1] / reach
+        inputs_along(predictor, base, np.eye(len(base))[numbers] * reach[:, None])[:, :-1] / reach
         if len(numbers)
         else np.empty((form.weights.shape[1], 0))
     )

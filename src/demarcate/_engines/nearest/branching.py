@@ -14,7 +14,7 @@ from demarcate._engines.nearest.branches import Branches
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.knapsack import CLEAR, Freedom, Knapsack, Leads
 from demarcate._engines.nearest.mending import mended
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
 MOST_TIES = 64

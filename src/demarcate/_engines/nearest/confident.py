@@ -11,7 +11,7 @@ from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.finder import Finder
 from demarcate._forms.confidence import Goal, Link, confident, probabilities_at
 from demarcate._forms.moves import ANY_OTHER, Moves
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
 _LINK_ROWS = 64

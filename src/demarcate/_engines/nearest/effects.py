@@ -7,7 +7,8 @@ import numpy as np
 from demarcate._errors import NotExact
 from demarcate._forms.features import AFFINE, UNUSED
 from demarcate._forms.moves import Moves
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
+from demarcate._forms.section import inputs_along
 from demarcate._types import Array
 
 
@@ -88,7 +89,7 @@ def _affine_inputs(predictor: Predictor, moves: Moves, base: Array) -> tuple[Arr
     for growth in (2.0**12, 2.0**20, 2.0**20, 1.0):
         directions = np.zeros((len(reach), len(base)))
         directions[range(len(reach)), moves.numbers] = reach
-        affine = predictor.affine_inputs(base, directions)
+        affine = inputs_along(predictor, base, directions)
         used = predictor.lineage.sized(len(affine)).shapes[:, moves.numbers] != UNUSED
         faint = np.abs(affine[:, :-1]).max(axis=0) < 1e-3 * np.where(used, np.abs(affine[:, -1:]), 0).max(axis=0)
         if not faint.any():

@@ -29,7 +29,7 @@ from demarcate._engines.refuter.forms import disagreement, misjudges, require_ag
 from demarcate._engines.table import engine_for
 from demarcate._errors import NotExact
 from demarcate._forms.moves import Moves
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
 _SECONDS_WITHOUT_PROOF = 1.0

@@ -10,7 +10,7 @@ from demarcate._errors import NotExact
 from demarcate._forms.classifier import Differentiate
 from demarcate._forms.moves import Moves
 from demarcate._forms.network import Network
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
 

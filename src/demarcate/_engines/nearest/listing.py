@@ -6,7 +6,7 @@ from demarcate._engines.asking import REFUSED, codes_or_refused
 from demarcate._engines.nearest.answers import Outcome
 from demarcate._engines.nearest.clock import Clock
 from demarcate._forms.moves import Moves
-from demarcate._forms.view import CELLS_PER_BATCH, Predictor
+from demarcate._forms.predictor import CELLS_PER_BATCH, Predictor
 from demarcate._types import Array
 
 _MOST_POINTS = 20_000

@@ -8,7 +8,7 @@ from demarcate._engines.nearest.descent import descend, random_starts
 from demarcate._engines.nearest.network_milp import TOLERANCE, across_pieces
 from demarcate._engines.nearest.polytopes import Shortest, shortest_in_polytope
 from demarcate._engines.nearest.row_network import RowNetwork
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
 FARTHEST = 1e6

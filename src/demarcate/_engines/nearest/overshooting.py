@@ -5,7 +5,7 @@ import numpy as np
 from demarcate._engines.asking import REFUSED, codes_or_refused
 from demarcate._forms.features import AFFINE
 from demarcate._forms.moves import ANY_OTHER, Moves
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
 _MULTIPLES = np.array([0.05, 0.1, 0.25, 0.5, 1, 2, 4, 9])

@@ -9,7 +9,7 @@ from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.halfspace import shortest_moves
 from demarcate._engines.nearest.mending import mended
 from demarcate._forms.moves import ANY_OTHER, Moves
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._types import Array, Rows
 
 _ROUNDS = 14

@@ -7,7 +7,7 @@ import numpy as np
 from demarcate._engines.asking import codes_or_refused
 from demarcate._engines.nearest.mending import meeting_rules
 from demarcate._forms.moves import Moves
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
 EXTRA_COST = 0.05

@@ -13,7 +13,7 @@ from demarcate._engines.nearest.gradients import gradients_of
 from demarcate._engines.nearest.probing import Probing
 from demarcate._forms.classifier import Differentiate
 from demarcate._forms.moves import Moves
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
 _EXAMPLES = 8

@@ -6,7 +6,7 @@ from demarcate._engines.asking import codes_or_refused
 from demarcate._engines.nearest.answers import BOUNDED, NO_CLASS, UNKNOWN, Answers
 from demarcate._engines.nearest.mending import mended
 from demarcate._forms.moves import Moves
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
 _NUDGES = (0, 2, 16, 128, 1024, 32768)

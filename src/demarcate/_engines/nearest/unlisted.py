@@ -7,7 +7,7 @@ import numpy as np
 from demarcate._engines.nearest.answers import OPTIMAL, Answers
 from demarcate._forms.categories import unlisted, with_stand_ins
 from demarcate._forms.moves import Moves
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
 

@@ -9,7 +9,7 @@ from demarcate._engines.nearest.mending import mended
 from demarcate._engines.refuter.forms import from_every_class
 from demarcate._errors import InputError
 from demarcate._forms.moves import Moves
-from demarcate._forms.view import CELLS_PER_BATCH, Predictor
+from demarcate._forms.predictor import CELLS_PER_BATCH, Predictor
 from demarcate._types import Array
 
 _SHORT_OF_BOUND = 0.99

@@ -7,7 +7,7 @@ import numpy as np
 
 from demarcate._engines.refuter.forms import disagreement, misjudges, shortfalls
 from demarcate._errors import NotExact
-from demarcate._forms.view import PROBE_OFFSET, Section
+from demarcate._forms.section import PROBE_OFFSET, Section
 from demarcate._geometry.intervals import Intervals
 from demarcate._geometry.stitch import Mosaic
 from demarcate._geometry.window import to_shares

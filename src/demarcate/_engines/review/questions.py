@@ -9,7 +9,7 @@ import numpy as np
 from demarcate._engines.nearest.clock import Clock
 from demarcate._errors import NotExact
 from demarcate._forms.moves import ANY_OTHER, Moves
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
 Kind = Literal["flips", "monotone", "diff"]

@@ -18,8 +18,8 @@ from demarcate._engines.review import line_kernels
 from demarcate._errors import NotExact
 from demarcate._forms.features import AFFINE
 from demarcate._forms.moves import Moves
+from demarcate._forms.predictor import Predictor
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Predictor
 from demarcate._progress import progress
 from demarcate._types import Array
 

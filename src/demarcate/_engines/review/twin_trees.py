@@ -8,8 +8,8 @@ from demarcate._engines.nearest.trees.lattice import Lattice, without_gap_band
 from demarcate._engines.nearest.trees.layout import Contest
 from demarcate._forms.features import Lineage
 from demarcate._forms.moves import Moves
+from demarcate._forms.predictor import Predictor
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Predictor
 from demarcate._types import Array
 
 _MIXERS = np.random.default_rng(0).integers(2**63, size=4, dtype=np.uint64) * np.uint64(2) + np.uint64(1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from demarcate._engines.review.questions import Question
-from demarcate._forms.view import Predictor
+from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
 SHOWN = 1

@@ -11,8 +11,8 @@ from demarcate._errors import InputError, NotExact
 from demarcate._forms.features import AFFINE, MONOTONE, UNCHANGED
 from demarcate._forms.grids import as_float32, multiples
 from demarcate._forms.moves import Moves
+from demarcate._forms.predictor import Predictor
 from demarcate._forms.trees import Trees
-from demarcate._forms.view import Predictor
 from demarcate._types import Array
 
 LEAST_STEP = 1e-90
