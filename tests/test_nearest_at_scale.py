@@ -4,7 +4,9 @@ import os
 import signal
 import threading
 import time
+from collections import Counter
 
+import dask
 import joblib
 import numpy as np
 import pandas as pd
@@ -140,12 +142,14 @@ def test_a_cluster_that_loses_a_worker(tmp_path):
     X = np.random.default_rng(0).normal(size=(160, 2))
     expected = dm.nearest(Model(), X, time_limit=60)
     settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(**settings, local_directory=tmp_path) as cluster:
+    keep_copies = dask.config.set({"distributed.scheduler.active-memory-manager.start": False})
+    with keep_copies, LocalCluster(**settings, local_directory=tmp_path) as cluster:
         with Client(cluster), joblib.parallel_config(backend="dask"):
             found = dm.nearest(Model(), X, time_limit=60, n_jobs=-1)
         assert main([*COMMAND, "--scheduler", cluster.scheduler_address, "-o", str(tmp_path / "far.csv")]) == 0
-    arrivals = log.read_text().split()
-    assert (tmp_path / "killed").exists() and len(arrivals) == len(set(arrivals)) >= 2
+    # The model travels once, not with each task. A copy on its way from the dying worker may arrive as well.
+    arrivals = Counter(log.read_text().split())
+    assert (tmp_path / "killed").exists() and len(arrivals) >= 2 and arrivals.total() <= len(arrivals) + 1
     assert (found.points == expected.points).all() and (found.labels == expected.labels).all()
     assert main([*COMMAND, "-o", str(tmp_path / "near.csv")]) == 0
     assert (tmp_path / "far.csv").read_bytes() == (tmp_path / "near.csv").read_bytes()
