@@ -7,15 +7,14 @@ from typing import NoReturn
 
 import numpy as np
 
+from demarcate._domain.expressions import LinearParser
 from demarcate._errors import InputError
 from demarcate._tables.schema import Schema
 from demarcate._types import Array
 
-_SPELLINGS = {"≤": "<=", "≥": ">=", "==": "=", "−": "-", "×": "*", "·": "*"}
 _SIGNS = r"<=|>=|==|[≤≥<>=+\-−*×·/()]"
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?(?![\w.])"
 _RELATIONS = ("<=", ">=", "<", ">", "=")
-_MOST_DEPTH = 50
 _ROUNDING = 1e-14
 
 
@@ -67,8 +66,8 @@ def read_comparisons(rules: Iterable[str] | str, schema: Schema) -> Comparisons:
     return Comparisons(table[:, :-1], 0.0 - table[:, -1], np.array(strict, dtype=bool), tuple(texts))
 
 
-class _Parser:
-    """Recursive descent. A value is a weight for each column, and then a constant."""
+class _Parser(LinearParser):
+    unknowns = "Columns"
 
     def __init__(self, text: str, schema: Schema) -> None:
         self.text, self.schema = text, schema
@@ -76,7 +75,7 @@ class _Parser:
         self.names |= {f"x{key + 1}": position for position, key in enumerate(schema.keys) if isinstance(key, int)}
         spelled = sorted((name for name in self.names if not re.fullmatch(_NUMBER, name)), key=len, reverse=True)
         known = "".join(rf"{re.escape(name)}(?!\w)|" for name in spelled if name and name in text)
-        self.tokens = re.findall(rf"`[^`]*`|{known}{_NUMBER}|{_SIGNS}|\w+|\S", text)[::-1]
+        super().__init__(re.findall(rf"`[^`]*`|{known}{_NUMBER}|{_SIGNS}|\w+|\S", text))
 
     def comparisons(self) -> list[tuple[Array, bool]]:
         """Values that must be at most zero, each with whether it must be below."""
@@ -93,34 +92,8 @@ class _Parser:
             self._refuse("its numbers are too large" if found else "it needs one of <=, >=, <, > and =")
         return found
 
-    def _sum(self, depth: int) -> Array:
-        total = self._product(depth)
-        while sign := self._take("+", "-"):
-            total = total + (1 if sign == "+" else -1) * self._product(depth)
-        return total
-
-    def _product(self, depth: int) -> Array:
-        value = self._factor(depth)
-        while sign := self._take("*", "/"):
-            other = self._factor(depth)
-            if other[:-1].any() and (sign == "/" or value[:-1].any()):
-                self._refuse("it is not linear. Columns may only be multiplied or divided by numbers")
-            if sign == "/" and other[-1] == 0:
-                self._refuse("it divides by zero")
-            with np.errstate(all="ignore"):
-                value, number = (other, value[-1]) if other[:-1].any() else (value, other[-1])
-                value = value / number if sign == "/" else value * number
-        return value
-
-    def _factor(self, depth: int) -> Array:
-        if not self.tokens or depth > _MOST_DEPTH:
-            self._refuse("it is nested too deeply" if self.tokens else "it ends too early")
-        if sign := self._take("+", "-"):
-            return (1 if sign == "+" else -1) * self._factor(depth + 1)
-        if self._take("("):
-            value = self._sum(depth + 1)
-            return value if self._take(")") else self._refuse("a bracket is not closed")
-        token, value = self.tokens.pop(), np.zeros(len(self.schema) + 1)
+    def _atom(self, token: str, depth: int) -> Array:
+        value = np.zeros(len(self.schema) + 1)
         if re.fullmatch(_NUMBER, token):
             value[-1] = float(token)
         else:
@@ -138,13 +111,6 @@ class _Parser:
         if self.schema.categorical[position]:
             self._refuse(f"{name} is a category, which has no size")
         return position
-
-    def _take(self, *wanted: str) -> str | None:
-        token = _SPELLINGS.get(self.tokens[-1], self.tokens[-1]) if self.tokens else None
-        if token not in wanted:
-            return None
-        self.tokens.pop()
-        return token
 
     def _refuse(self, why: str) -> NoReturn:
         raise InputError(f"The rule {self.text!r} cannot be read: {why}.")

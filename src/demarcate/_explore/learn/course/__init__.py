@@ -1,0 +1,1 @@
+"""The course beside the playground: its lessons, questions and progress."""
