@@ -77,6 +77,15 @@ def test_segments_are_true_as_printed():
         assert (segment.rows, segment.shown) == (inside.sum(), found.rows[inside].sum())
 
 
+@pytest.mark.parametrize("count", range(1, 9))
+def test_a_segment_does_not_single_out_a_row_or_two(count):
+    def singling(rows):
+        return (rows["income"].isin(X["income"][:count]) & rows["age"].isin(X["age"][:count])).to_numpy()
+
+    found = dm.diff(lambda rows: np.zeros(len(rows), dtype=bool), singling, X)
+    assert found.rows.sum() >= count and all(segment.shown >= 3 for segment in found.segments)
+
+
 def test_diff_by_a_column_that_no_model_takes():
     old, new = fitted(LogisticRegression()), fitted(DecisionTreeClassifier(max_depth=3), X[X.columns[::-1]])
     rows = X.assign(sex=np.where(X.index % 3, "f", "m")).set_axis(X.index + 1000)

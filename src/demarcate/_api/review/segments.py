@@ -17,6 +17,7 @@ from demarcate._types import Array, Rows
 _MOST_SEGMENTS, _MOST_CONDITIONS, _MOST_GROUPS = 3, 3, 200
 _MOST_COLUMNS, _MOST_ROWS, _MOST_VALUES = 100, 4000, 12
 _LEAST_LIFT, _LEAST_GAIN, _LEAST_COVER = 1.25, 1.1, 0.05
+_FEWEST_SHOWN = 3  # three conditions can single out any row or two, which tells nothing
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class _Condition:
 
 def telling_segments(table: Table, positions: list[int], shown: Array) -> list[Segment]:
     """A few segments in which the thing is much commoner than overall, each chosen among the rows not yet covered."""
-    if not shown.any() or shown.all():
+    if shown.sum() < _FEWEST_SHOWN or shown.all():
         return []
     sample = np.union1d(table.sample(_MOST_ROWS), np.flatnonzero(shown)[:: shown.sum() // _MOST_ROWS + 1])
     values, marked = table.values[sample], shown[sample]
@@ -70,7 +71,7 @@ def telling_segments(table: Table, positions: list[int], shown: Array) -> list[S
         segment = _segment(table, [conditions[each] for each in chosen], shown)
         if not chosen or not segment.rows or segment.share < min(_LEAST_LIFT * shown.mean(), (1 + shown.mean()) / 2):
             break
-        if segments and segment.shown < _LEAST_COVER * shown.sum():
+        if segment.shown < _FEWEST_SHOWN or (segments and segment.shown < _LEAST_COVER * shown.sum()):
             break
         segments.append(segment)
         weights = weights * (1 - met[chosen].min(axis=0))
@@ -82,8 +83,8 @@ def _best_conjunction(met: Array, weights: Array, marked: Array, overall: float)
     chosen: list[int] = []
     best = 0.0
     for _ in range(_MOST_CONDITIONS):
-        sizes = met @ weights
-        scores = (met @ (weights * marked) - overall * sizes) / np.sqrt(np.maximum(sizes, 1))
+        sizes, hits = met @ weights, met @ (weights * marked)
+        scores = np.where(hits >= _FEWEST_SHOWN, hits - overall * sizes, 0) / np.sqrt(np.maximum(sizes, 1))
         if scores.max() <= _LEAST_GAIN * best:
             break
         chosen.append(int(scores.argmax()))
