@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._api.compare import compare_on, same_section
+from demarcate._api.compare import Comparison, compare_on, same_section
 from demarcate._api.framing import Oblique, along, apply_for_view, choose_section, held_row, on_map, require_oblique
 from demarcate._api.maps import Map
 from demarcate._api.naming import Lineup
@@ -21,6 +21,7 @@ from demarcate._api.results import Regions
 from demarcate._api.threshold import threshold_kind, with_threshold
 from demarcate._errors import InputError
 from demarcate._explore.hover import named_scores
+from demarcate._explore.settings import FEATURES, FITTED, MAP, Settings
 from demarcate._forms.network import Network
 from demarcate._forms.section import Section
 from demarcate._importers.functions import Output
@@ -29,27 +30,7 @@ from demarcate._scene.regions import Layers, comparison_scene, regions_scene
 from demarcate._scene.scene import Scene
 from demarcate._scene.ticks import round_step
 from demarcate._scene.truth import read_truth
-from demarcate._types import ClassNames, Rows
-
-VIEWS = ("Two features", "Fitted plane", "Principal components", "Map")
-FEATURES, FITTED, PRINCIPAL, MAP = range(4)
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What one tab looks at. `held` has a value for every column, and `bounds` is set once it has zoomed."""
-
-    axes: tuple[int, ...]
-    held: tuple[float, ...]
-    view: int = FEATURES
-    model: int = 0
-    rival: int | None = None
-    threshold: float | None = None
-    cells: bool = False
-    bounds: tuple[tuple[float, float], ...] | None = None
-
-    def holding(self, position: int, value: float) -> "Settings":
-        return replace(self, held=(*self.held[:position], float(value), *self.held[position + 1 :]))
+from demarcate._types import Array, ClassNames, Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +42,15 @@ class Content:
     placement: Placement
     scene: Scene
     has_cells: bool
+    comparison: Comparison | None = None
+
+    @property
+    def limits(self) -> list[tuple[float, float] | None]:
+        """For each side, the range outside of which there is nothing to show: a map's, a strip's or the bands'."""
+        return [
+            (-0.5, len(axis.bands) - 0.5) if axis.bands else None if axis.shown else (0.0, 1.0)
+            for axis in self.scene.axes
+        ]
 
 
 class Exploration:
@@ -127,6 +117,10 @@ class Exploration:
             raise InputError(f"There is no row {name}. Rows go by the table's own index, from {ends}.")
         return self._row_names.index(name)
 
+    def held_at(self, row: int | None) -> tuple[float, ...]:
+        """The values of the row at this position, or the usual ones."""
+        return self.start.held if row is None else tuple(self.table.values[row].tolist())
+
     def is_network(self, model: int) -> bool:
         return isinstance(self.lineup.models[model].classifier.form, Network)
 
@@ -144,7 +138,7 @@ class Exploration:
         if not modelled.classifier.supervised:  # its groups may have taken the rival's names
             truth = read_truth(both.modelled, self.y)
         placement = place_compared_rows(both, truth)
-        return Content(settings, both.a, placement, comparison_scene(both, placement, layers), layers.cells)
+        return Content(settings, both.a, placement, comparison_scene(both, placement, layers), layers.cells, both)
 
     def nearest(self, settings: Settings, row: int, locked: Sequence[int]) -> Nearest:
         modelled = with_threshold(self.lineup.models[settings.model], settings.threshold)
@@ -184,15 +178,20 @@ class Exploration:
         if settings.view == FEATURES:
             bounds = None if settings.bounds is None else np.array(settings.bounds)[: len(settings.axes)]
             for axis, position in enumerate(settings.axes if bounds is not None else ()):
-                if self.schema.categorical[position] and bounds is not None:
-                    bounds[axis] = np.nan  # there is nothing beyond the bands
+                if (bands := self.schema.columns[position].categories) and bounds is not None:
+                    bounds[axis] = _within(bounds[axis], -0.5, len(bands) - 0.5)
             return along(first, settings.axes, held, bounds)
         if settings.view == MAP:
-            within = None if settings.bounds is None else np.clip(settings.bounds, 0.0, 1.0)
-            in_sight = within is not None and bool(np.ptp(within, axis=1).all())
-            return on_map(first, self._map(settings.model), {}, within if in_sight else None)
+            within = None if settings.bounds is None else np.array([_within(side, 0, 1) for side in settings.bounds])
+            return on_map(first, self._map(settings.model), {}, within)
         plane = self._plane(settings.model) if settings.view == FITTED else self._principal
         section = choose_section(first, None, None, settings.bounds, plane)
         still = ~section.view.flat.directions.any(axis=0)
         section.view.flat.origin[still] = held[still]
         return section
+
+
+def _within(side: Any, low: float, high: float) -> Array:
+    """The part of a range that lies between these limits, or all between them if there is no such part."""
+    part: Array = np.clip(side, low, high)
+    return part if part[0] < part[1] else np.array([low, high])

@@ -1,14 +1,12 @@
 """The explorer's card for keeping a view: as a file, or as Python."""
 
 import base64
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from bokeh import models
 
 from demarcate._explore import widgets
-from demarcate._explore.exploration import Content, Exploration, Settings
+from demarcate._explore.cards import Card, Host
 from demarcate._explore.exports import as_file, as_python
 from demarcate._explore.latest import Latest
 
@@ -21,14 +19,11 @@ link.click();
 _COPY = "navigator.clipboard?.writeText(code.value).catch(() => {})"
 
 
-class ExportCard:
-    """`settings` gives those of the controls, which may be ahead of the picture."""
-
-    def __init__(self, exploration: Exploration, document: Any, settings: Callable[[], Settings]) -> None:
-        self._exploration, self._settings = exploration, settings
-        self._content: Content | None = None
+class ExportCard(Card):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
         self._note = widgets.text(name="export-note")
-        self._work = Latest(document, partial(self._say, "Drawing…", "quiet"), lambda why: self._say(why, "bad"))
+        self._work = Latest(host.document, partial(self._say, "Drawing…", "quiet"), lambda why: self._say(why, "bad"))
         self._file = models.ColumnDataSource({"name": [], "bytes": [], "count": []})
         self._file.js_on_change("data", models.CustomJS(args={"file": self._file}, code=_DOWNLOAD))
         self._code = models.TextAreaInput(
@@ -38,15 +33,16 @@ class ExportCard:
         # Naming the file here also makes it a part of the document.
         self._copy.js_on_change("tags", models.CustomJS(args={"code": self._code, "file": self._file}, code=_COPY))
         buttons = [widgets.button(name, partial(self._export, name.lower())) for name in ("PNG", "SVG", "GeoJSON")]
-        self.card = widgets.card("Export", widgets.side_by_side(*buttons), self._copy, self._code, self._note)
+        self.layout = widgets.card("Export", widgets.side_by_side(*buttons), self._copy, self._code, self._note)
 
-    def follow(self, content: Content) -> None:
-        self._content = content
-        if self._code.visible:
-            self._code.value = as_python(self._exploration, content)
+    def refresh(self) -> None:
+        if self._code.visible and self.host.content is not None:
+            self._code.value = as_python(self.exploration, self.host.content)
 
     def _export(self, ending: str) -> None:
-        self._work.submit(partial(as_file, self._exploration, self._settings(), ending), partial(self._deliver, ending))
+        self._work.submit(
+            partial(as_file, self.exploration, self.host.settings, ending), partial(self._deliver, ending)
+        )
 
     def _deliver(self, ending: str, made: bytes) -> None:
         count = sum(self._file.data["count"]) + 1  # so that the same file can be fetched twice
@@ -54,8 +50,8 @@ class ExportCard:
         self._note.text = ""
 
     def _reveal_code(self) -> None:
-        if self._content is not None:
-            self._code.update(visible=True, value=as_python(self._exploration, self._content))
+        if self.host.content is not None:
+            self._code.update(visible=True, value=as_python(self.exploration, self.host.content))
             self._copy.tags = [*self._copy.tags, len(self._copy.tags)]
 
     def _say(self, words: str, kind: str) -> None:

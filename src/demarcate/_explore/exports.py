@@ -6,7 +6,8 @@ import threading
 from typing import Any
 
 from demarcate._draw.display import Display
-from demarcate._explore.exploration import FEATURES, FITTED, MAP, Content, Exploration, Settings
+from demarcate._explore.exploration import Content, Exploration
+from demarcate._explore.settings import FEATURES, FITTED, MAP, Settings
 from demarcate._tables.times import is_time
 
 _MATPLOTLIB = threading.Lock()

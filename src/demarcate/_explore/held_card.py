@@ -1,34 +1,33 @@
 """The explorer's card of controls for the columns that are held still."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from demarcate._explore import widgets
-from demarcate._explore.exploration import FEATURES, MAP, Exploration, Settings
+from demarcate._explore.cards import Card, Host
+from demarcate._explore.settings import FEATURES, MAP, Settings
 from demarcate._scene.captions import stated
 
 _MOST_CONTROLS = 60
 
 
-class HeldCard:
-    """`on_hold` is called with a column's position and its new value."""
-
-    def __init__(self, exploration: Exploration, on_hold: Callable[[int, float], None]) -> None:
-        self._exploration, self._on_hold = exploration, on_hold
+class HeldCard(Card):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        exploration = self.exploration
         made = {position: self._control(position) for position in exploration.columns[:_MOST_CONTROLS]}
         self._controls = {position: control for position, control in made.items() if control is not None}
         scrolling = {"max-height": "420px", "overflow-y": "auto", "padding-bottom": "6px"}
         parts = [widgets.stack(*self._controls.values(), styles=scrolling)]
         if len(exploration.columns) > _MOST_CONTROLS:
             parts.append(widgets.text(widgets.paragraph(f"The first {_MOST_CONTROLS} columns have controls.", "quiet")))
-        self.card = widgets.card("Held at", *parts)
+        self.layout = widgets.card("Held at", *parts)
 
     def follow(self, settings: Settings) -> None:
         for position, control in self._controls.items():
-            column, value = self._exploration.schema.columns[position], settings.held[position]
+            column, value = self.exploration.schema.columns[position], settings.held[position]
             missing = bool(np.isnan(value))
             control.visible = position not in settings.axes if settings.view == FEATURES else column.kind == "category"
             if column.categories is not None:
@@ -39,11 +38,11 @@ class HeldCard:
             control.update(
                 show_value=not in_words, title=widgets.plain(title), value=control.value if missing else value
             )
-        self.card.visible = settings.view != MAP and any(control.visible for control in self._controls.values())
+        self.layout.visible = settings.view != MAP and any(control.visible for control in self._controls.values())
 
     def _control(self, position: int) -> Any:
         """A menu or a slider, or None for a constant."""
-        exploration, changed = self._exploration, partial(self._changed, position)
+        exploration, changed = self.exploration, partial(self._changed, position)
         column, value = exploration.schema.columns[position], exploration.start.held[position]
         if column.categories is not None:
             return widgets.menu(column.name, [*column.categories, "missing"], int(value), changed)
@@ -53,10 +52,10 @@ class HeldCard:
         return widgets.slider(column.name, low, high, value, changed, *exploration.slider_steps(position))
 
     def _changed(self, position: int, value: float) -> None:
-        column = self._exploration.schema.columns[position]
+        column = self.exploration.schema.columns[position]
         if column.categories is not None and value == len(column.categories):
             value = np.nan
         elif column.step:  # the slider's own rounding would leave stray microseconds
-            step = self._exploration.slider_steps(position)[0]
+            step = self.exploration.slider_steps(position)[0]
             value = round(value / step) * step
-        self._on_hold(position, value)
+        self.host.change(held=self.host.settings.holding(position, value).held)
