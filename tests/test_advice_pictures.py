@@ -137,3 +137,12 @@ def test_the_explorer_has_the_defaults_of_the_library():
         exploration = Exploration(fitted, rows, y, [1, 2])
         shown, expected = exploration.nearest(exploration.start, 3, []), dm.nearest(fitted, rows[3:4], data=rows)
         assert (shown.measure, shown.describe()) == (expected.measure, expected.describe())
+
+
+def test_the_key_for_errors_stays_a_ring_beside_the_advised_row():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    y = (X[:, 0] > 0) ^ (np.arange(200) % 3 == 0)
+    display = dm.plot_nearest(dm.nearest(LogisticRegression().fit(X, y), [[2.0, 0.0]]), 0, X, y)
+    display.figure_.canvas.draw()
+    names = [text.get_text() for text in display.legend_.get_texts()]
+    assert display.legend_.legend_handles[names.index("misclassified")].get_markerfacecolor() == "none"

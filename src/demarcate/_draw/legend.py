@@ -135,11 +135,11 @@ class Legend:
             text.set(text=name, style="normal" if is_class else "italic", **theme.text(self.size, colour))
         return legend
 
-    def follow(self, patches: dict[str, Any], markers: dict[tuple[str, str | None], Any]) -> None:
-        """Take up a panel's artists, by the colour, and a marker's shape, that its scene gave them."""
+    def follow(self, patches: dict[str, Any], markers: dict[tuple[str | None, ...], Any]) -> None:
+        """Take up a panel's artists, by the colour or the look that its scene gave them."""
         for handle in self.handles:
             fill, marker = handle.key.fill, handle.key.marker
             if fill and handle.key.is_class and handle.patch is None:
                 handle.patch = patches.get(fill.colour)
             if marker and handle.markers is None:
-                handle.markers = markers.get((marker.shape, marker.fill or marker.edge))
+                handle.markers = markers.get(marker.look)

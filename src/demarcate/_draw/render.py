@@ -65,7 +65,7 @@ def render(ax: Any, scene: Scene, theme: Theme | None = None, legend: Legend | N
     names = {key.fill.colour: key.name for key in scene.legend if key.fill and key.is_class}
     for area, patch in regions:  # for a legend that the user makes
         patch.set_label(names.get(area.fill.colour, str(area.label)).replace("$", r"\$"))
-    markers = {(part.marker.shape, part.marker.fill or part.marker.edge): drawn for part, drawn in [*rows, *cues]}  # type: ignore[attr-defined]
+    markers = {part.marker.look: drawn for part, drawn in [*rows, *cues]}  # type: ignore[attr-defined]
     legend.follow({area.fill.colour: patch for area, patch in regions}, markers)
     by_role = {cue.role: drawn for cue, drawn in cues}
     return {

@@ -55,6 +55,11 @@ class Marker:
     def is_hollow(self) -> bool:
         return self.fill in (None, WHITE)
 
+    @property
+    def look(self) -> tuple[str | None, ...]:
+        """What a key of the legend shares with the markers that it stands for."""
+        return (self.shape, self.fill) if self.fill else (self.shape, None, self.edge)
+
 
 MAIN_HANDLE, END_HANDLE = Marker("o", 9.5, ACCENT, ACCENT, 1.5), Marker("o", 8, WHITE, ACCENT, 1.5)
 SECOND_BOUNDARY = Pen(INK, 1.1, dashed=True)
