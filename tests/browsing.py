@@ -1,14 +1,21 @@
-"""Drive pages in headless Chromium. Tests that need it are skipped without one, except in CI."""
+"""Drive pages in headless Chromium. Tests that need a browser are skipped without one, except in CI."""
 
+import asyncio
 import os
+import re
 import shutil
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=60_000)
+PATIENCE = 120_000
+"""In milliseconds. Only a failing test waits this long."""
+expect.set_options(timeout=PATIENCE)
+LAPTOP = {"viewport": {"width": 1366, "height": 900}}
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 _QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -16,62 +23,120 @@ _QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+_SERVER_GONE = re.compile("websocket|connect to Bokeh server", re.IGNORECASE)
+"""A test may stop its server before its pages are closed."""
+_PICTURE = """[...Bokeh.index.all_views()].find(
+    (view) => view.model.css_classes?.includes("picture") && view.el.checkVisibility())"""
+
+
+def installed(variable, *names):
+    """The path of a browser, from an environment variable or by the names of its program."""
+    path = os.environ.get(variable) or next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        message = f"no {names[0]} on PATH or in {variable}, so the pages were not tested in it"
+        (pytest.fail if os.environ.get("DEMARCATE_REQUIRE_BROWSER") else pytest.skip)(message)
+    return path
 
 
 def launch(playwright):
-    path = (
-        os.environ.get("CHROMIUM")
-        or shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    if path is None:
-        message = "no Chromium on PATH or in CHROMIUM, so the pages were not tested"
-        (pytest.fail if os.environ.get("DEMARCATE_REQUIRE_BROWSER") else pytest.skip)(message)
-    return playwright.chromium.launch(executable_path=path, args=_QUIET)
+    path = installed("CHROMIUM", "chromium", "chromium-browser", "google-chrome")
+    return playwright.chromium.launch(executable_path=path, args=_QUIET, timeout=PATIENCE)
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="session")
+def chromium():
+    """One browser for the process, and the event loop that Playwright drives it with."""
     with sync_playwright() as playwright:
-        running = launch(playwright)
-        yield running
+        running, loop = launch(playwright), asyncio.get_running_loop()
+        yield running, loop
+        asyncio._set_running_loop(loop)
         running.close()
 
 
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """Playwright leaves its loop marked as running, which would stop other modules' tests from running their own."""
+    running, loop = chromium
+    asyncio._set_running_loop(loop)
+    yield running
+    asyncio._set_running_loop(None)
+
+
 @pytest.fixture
-def visit(browser):
-    """Open tabs. Afterwards none may have asked for anything outside, or raised an error."""
-    context, faults = browser.new_context(viewport={"width": 1366, "height": 900}), []
-    context.set_default_timeout(60_000)
+def open_page(browser):
+    """Open an address or a file. Afterwards no page may have asked for anything outside, or reported an error."""
+    contexts, faults = {}, []
 
     def guard(route):
-        if urlsplit(route.request.url).hostname in (None, "127.0.0.1"):
-            route.continue_()
-        else:
-            faults.append(route.request.url)
-            route.abort()
+        faults.append(route.request.url)
+        route.abort()
 
-    context.route("**/*", guard)
+    def logged(message):
+        if message.type == "error" and not _SERVER_GONE.search(message.text):
+            faults.append(message.text)
 
-    def open_tab(url):
-        page = context.new_page()
+    def opened(place, phone=False):
+        if phone not in contexts:
+            contexts[phone] = context = browser.new_context(**(PHONE if phone else LAPTOP))
+            context.set_default_timeout(PATIENCE)
+            context.route(lambda url: urlsplit(url).hostname not in (None, "127.0.0.1"), guard)
+        page = contexts[phone].new_page()
         page.on("pageerror", lambda error: faults.append(str(error)))
-        page.goto(url)
-        return Tab(page)
+        page.on("console", logged)
+        page.goto(place.as_uri() if isinstance(place, Path) else place)
+        return page
 
-    yield open_tab
-    context.close()
-    assert not faults
+    yield opened
+    for context in contexts.values():
+        context.close()
+    assert not faults, faults
+
+
+@pytest.fixture
+def visit(open_page):
+    """Open a Bokeh page, and wait for its first picture."""
+    return lambda place, phone=False: Tab(open_page(place, phone), phone)
+
+
+def faults(page):
+    """The controls that have no accessible name, and whatever reaches past the side of the screen."""
+    nodes = page.context.new_cdp_session(page).send("Accessibility.getFullAXTree")["nodes"]
+    unnamed = [
+        f"a {node['role']['value']} has no name"
+        for node in nodes
+        if any(each["name"] == "focusable" for each in node.get("properties", [])) or node["role"]["value"] == "image"
+        if not node["ignored"] and not node["name"]["value"].strip()
+    ]
+    script = """(elements, width) => elements
+        .filter((each) => each.checkVisibility() && each.getBoundingClientRect().right > width + 1)
+        .map((each) => `${each.localName}.${each.className} is too wide`)"""
+    shown = page.locator("body, body :not(.bk-GlyphRenderer)")  # those are empty boxes, which the picture clips
+    return unnamed + shown.evaluate_all(script, page.viewport_size["width"])
 
 
 class Tab:
-    def __init__(self, page):
-        self.page = page
+    """Places are in the units of the picture's axes. On a phone, a finger does what the mouse would."""
+
+    def __init__(self, page, phone=False):
+        self.page, self.phone = page, phone
+        self._wait_for_picture()
+
+    def _wait_for_picture(self):
         self.sees("caption", ".")
+        self.until("Bokeh.documents[0].is_idle")
+
+    def reload(self):
+        self.page.reload()
+        self._wait_for_picture()
 
     def sees(self, name, words):
         expect(self.page.locator(f".{name}")).to_contain_text(words)
+
+    def until(self, script, argument=None):
+        self.page.wait_for_function(script, arg=argument)
+
+    def faults(self):
+        return faults(self.page)
 
     def text(self, name):
         return self.page.locator(f".{name} .bk-clearfix").inner_text()
@@ -88,32 +153,65 @@ class Tab:
         return points[~np.isnan(points[:, 0])]
 
     def pixel(self, x, y):
-        script = """([x, y]) => {
-            const view = [...Bokeh.index.all_views()].find((v) => v.model.css_classes?.includes("picture"));
-            view.el.scrollIntoView({block: "nearest"});
+        """Where a place is on the screen, once the picture has been laid out and painted."""
+        script = f"""async ([x, y]) => {{
+            const view = {_PICTURE};
+            await view.ready;
+            await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+            if (view.el.getBoundingClientRect().top < 0) view.el.scrollIntoView({{block: "nearest"}});
             const box = view.canvas_view.el.getBoundingClientRect();
             return [box.left + view.frame.x_scale.compute(x), box.top + view.frame.y_scale.compute(y)];
-        }"""
+        }}"""
         return self.page.evaluate(script, [float(x), float(y)])
 
+    def hover(self, x, y):
+        self.page.mouse.move(*self.pixel(x, y), steps=3)
+
     def click(self, x, y):
-        self.page.mouse.click(*self.pixel(x, y))
-        self.page.wait_for_timeout(400)  # else two clicks make a double click
+        """A single click: Bokeh would take one within 300 ms of the last, by the page's clock, for a double click."""
+        self.until("performance.now() - (window.lastClick ?? -Infinity) > 350")
+        (self.page.touchscreen.tap if self.phone else self.page.mouse.click)(*self.pixel(x, y))
+        self.page.evaluate("window.lastClick = performance.now()")
 
     def drag(self, start, end):
-        self.page.mouse.move(*self.pixel(*start))
-        self.page.mouse.down()
-        self.page.mouse.move(*self.pixel(*end), steps=12)
-        self.page.mouse.up()
+        path = np.linspace(self.pixel(*start), self.pixel(*end), 13).tolist()
+        if self.phone:
+            screen = self.page.context.new_cdp_session(self.page)
+            for step, (x, y) in enumerate(path):
+                touch = {"type": "touchMove" if step else "touchStart", "touchPoints": [{"x": x, "y": y}]}
+                screen.send("Input.dispatchTouchEvent", touch)
+            screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        else:
+            self.page.mouse.move(*path[0])
+            self.page.mouse.down()
+            self.page.mouse.move(*path[-1], steps=12)
+            self.page.mouse.up()
 
     def choose(self, title, option):
         self.page.get_by_role("combobox", name=title, exact=True).select_option(label=option)
 
     def press(self, label):
-        self.page.get_by_role("button", name=label, exact=True).click()
+        self._touch(self.page.get_by_role("button", name=label, exact=True))
 
     def tick(self, label):
-        self.page.locator(".bk-Checkbox", has_text=label).get_by_role("checkbox").click()
+        self._touch(self.page.get_by_role("checkbox", name=label))
 
     def slide(self, title, key):
-        self.page.locator(".slider", has_text=title).get_by_role("slider").press(key)
+        self.page.get_by_role("slider", name=title).press(key)
+
+    def fill(self, title, words):
+        field = self.page.get_by_label(title, exact=True)
+        field.fill(words)
+        field.press("Enter")
+
+    def upload(self, name, content):
+        self.page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "text/csv", "buffer": content})
+
+    def download(self, label):
+        """The path of the file that a button gives."""
+        with self.page.expect_download() as started:
+            self.press(label)
+        return Path(started.value.path())
+
+    def _touch(self, control):
+        (control.tap if self.phone else control.click)()

@@ -6,7 +6,14 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """A model, table or argument cannot be used. The message names the cause and the mend."""
+    """A model, table or argument cannot be used. The message names the cause and the mend.
+
+    A `mend` that names arguments or flags is given apart, since a page has neither.
+    """
+
+    def __init__(self, cause: str, mend: str = "") -> None:
+        super().__init__(f"{cause} {mend}" if mend else cause)
+        self.cause = cause
 
 
 class LimitError(InputError):
@@ -15,6 +22,15 @@ class LimitError(InputError):
 
 class NotExact(Exception):
     """Why a model has no exact answer. It stays inside the package: callers fall back on sampling."""
+
+
+def in_page(error: Exception) -> str:
+    """An error's message for someone who has only a page's controls.
+
+    >>> in_page(InputError("The table has no header.", mend="Pass --no-header."))
+    'The table has no header.'
+    """
+    return error.cause if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from bokeh import models
+from bokeh import events, models
 from bokeh.plotting import figure
 
 from demarcate._explore import widgets
@@ -32,6 +32,7 @@ _SHAPES = {
 """For each of a scene's marker shapes: Bokeh's own, and a solid and a hollow character for the legend."""
 
 _MARKER_PIXELS_PER_POINT, _LINE_PIXELS_PER_POINT = 1.55, 4 / 3
+_AXIS_PIXELS = 58
 _NOTHING = np.empty((0, 2))
 Columns = dict[str, Any]
 
@@ -61,10 +62,22 @@ class Painting:
 
 
 class Canvas:
-    def __init__(self, **options: Any) -> None:
+    """A `square` picture has no toolbar, and its frame is square at any size, so that right angles look right."""
+
+    def __init__(self, square: bool = False) -> None:
         self.figure: Any = figure(
-            x_range=(0, 1), y_range=(0, 1), tools="", margin=0, css_classes=["picture"], **options
+            x_range=(0, 1),
+            y_range=(0, 1),
+            tools="",
+            margin=0,
+            sizing_mode="stretch_width",
+            toolbar_location=None if square else "above",
+            css_classes=["picture", "square" if square else "wide"],
+            min_border=10,
+            min_border_left=_AXIS_PIXELS,
+            min_border_bottom=_AXIS_PIXELS if square else 0,
         )
+        self.reading = widgets.text(name="reading", live=True)
         self.legend, self.caption = widgets.text(name="legend"), widgets.text(name="caption")
         empty = Painting.of(Scene([]), {}).sources | {"handles": _markers([]), "arrows": _arrows([])}
         self.sources = {name: models.ColumnDataSource(data, name=name) for name, data in empty.items()}
@@ -81,9 +94,10 @@ class Canvas:
         head = models.NormalHead(size=9, fill_color=ACCENT, line_color=ACCENT)
         plot.add_layout(models.Arrow(end=head, line_color=ACCENT, line_width=2, source=self.sources["arrows"]))
         self._scatter("handles")
-        tip = '<div style="white-space: pre-line">@text</div>'
-        plot.add_tools(models.HoverTool(renderers=[self.dots], tooltips=tip, limit=1, visible=False))
-        plot.min_border_left = 62
+        self._read_without_a_mouse()
+        plot.add_tools(
+            models.HoverTool(renderers=[self.dots], tooltips="@text", attachment="vertical", limit=1, visible=False)
+        )
         plot.toolbar.logo, plot.outline_line_color, plot.grid.visible = None, FAINT, False
         for axis in plot.axis:
             axis.update(axis_line_color=None, minor_tick_line_color=None, major_tick_line_color=FAINT)
@@ -121,6 +135,19 @@ class Canvas:
         self.waiting()
         self.caption.text = widgets.paragraph(message, "bad")
 
+    def _read_without_a_mouse(self) -> None:
+        plot, rows, ring = (
+            self.figure,
+            self.sources["rows"],
+            models.ColumnDataSource({"x": [], "y": []}, syncable=False),
+        )
+        plot.scatter("x", "y", size=17, fill_color=None, line_color=INK, line_width=2, source=ring)
+        parts = {"plot": plot, "rows": rows, "ring": ring, "reading": self.reading}
+        read = models.CustomJS(args=parts, code=widgets.asset("reading.js"))
+        plot.js_on_change("inner_width", read)  # it is first set when there is an element to take the keys
+        plot.js_on_event(events.Tap, read)
+        rows.js_on_change("data", read)
+
     def _scatter(self, name: str) -> Any:
         look = {"fill_color": "fill", "line_color": "edge", "line_width": "edge_width", "alpha": "alpha"}
         return self.figure.scatter("x", "y", marker="shape", size="size", source=self.sources[name], **look)
@@ -131,6 +158,9 @@ class Canvas:
 
     def _set_axes(self, axes: Sequence[Axis], new_view: bool) -> None:
         plot = self.figure
+        if new_view:
+            names = " and ".join(axis.name for axis in axes if axis.shown)
+            plot.html_attributes = {"aria-label": f"Picture of {names}"}
         for axis, drawn, span in zip(axes, (plot.xaxis, plot.yaxis), (plot.x_range, plot.y_range), strict=True):
             if new_view:
                 low, high = axis.bounds

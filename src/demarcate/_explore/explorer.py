@@ -32,7 +32,7 @@ class Explorer:
         self.content: Content | None = None
         self._tips: tuple[object, dict[int, str]] = (None, {})
         self._following = False
-        self.canvas = canvas = Canvas(sizing_mode="stretch_width", height=540, toolbar_location="above")
+        self.canvas = canvas = Canvas()
         self._paths = models.ColumnDataSource({"xs": [], "ys": []}, name="paths")
         canvas.figure.multi_line("xs", "ys", source=self._paths, color=ACCENT, line_width=1.5, line_dash="dotted")
         self._regions = Latest(document, canvas.waiting, canvas.fail)
@@ -48,12 +48,13 @@ class Explorer:
         below: list[Card] = [Probe(self)]
         right: list[Card] = [Inspector(self), self._exports]
         self._cards = [*left, *below, *right]
-        picture = widgets.card(None, canvas.legend, canvas.figure, canvas.caption)
         root = widgets.page(
             f"{', '.join(exploration.lineup.names)} · {len(exploration.table):,} rows",
-            widgets.lane("1 1 235px", *(card.layout for card in left)),
-            widgets.lane("100 1 480px", picture, *(card.layout for card in below)),
-            widgets.lane("1 1 285px", *(card.layout for card in right)),
+            canvas.figure,
+            notes=[canvas.legend, canvas.reading, canvas.caption],
+            left=[card.layout for card in left],
+            below=[card.layout for card in below],
+            right=[card.layout for card in right],
         )
         widgets.mount(document, "demarcate explore", root)
         self._apply(self.settings, afresh=True)

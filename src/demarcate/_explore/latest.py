@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from demarcate._errors import InputError
+from demarcate._errors import in_page
 
 _MILLISECONDS_BEFORE_NOTICE = 200
 _SECONDS_AT_EXIT = 5
@@ -74,9 +74,7 @@ class Latest:
         try:
             outcome = partial(show, job())
         except Exception as error:  # the page must go on working, whatever the model does
-            outcome = partial(
-                self._on_error, str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            )
+            outcome = partial(self._on_error, in_page(error))
         if self._document.session_context is not None:
             self._document.add_next_tick_callback(lambda: self._finish(request, outcome))
 

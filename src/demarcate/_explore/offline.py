@@ -27,7 +27,7 @@ slider.title = stop.title;
 
 
 def offline_page(exploration: Exploration) -> str:
-    canvas = Canvas(sizing_mode="stretch_width", height=560, toolbar_location="above")
+    canvas = Canvas()
     canvas.allow_zoom()
     choices, start = _slider_stops(exploration)
     first = exploration.content(exploration.start)
@@ -38,9 +38,10 @@ def offline_page(exploration: Exploration) -> str:
             report(len(paintings) / len(choices))
     canvas.show(paintings[start], "start")
     controls = [_slider(canvas, [title for title, _ in choices], paintings, start)] if len(choices) > 1 else []
-    card = widgets.card(None, canvas.legend, canvas.figure, *controls, canvas.caption)
     root = widgets.page(
-        f"{exploration.lineup.names[0]} · {len(exploration.table):,} rows", widgets.lane("0 1 960px", card)
+        f"{exploration.lineup.names[0]} · {len(exploration.table):,} rows",
+        canvas.figure,
+        notes=[canvas.legend, *controls, canvas.reading, canvas.caption],
     )
     return file_html(root, "inline", "demarcate", template=widgets.TEMPLATE)
 

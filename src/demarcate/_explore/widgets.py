@@ -6,14 +6,20 @@ from collections.abc import Callable, Iterable, Sequence
 from importlib.resources import files
 from typing import Any
 
-from bokeh.models import Button, Column, Div, InlineStyleSheet, Row, Select, Slider, UIElement
+from bokeh.models import Button, Checkbox, Column, Div, Row, Select, Slider
 
-TEMPLATE = """
-{% block preamble %}<link rel="icon" href="data:,"><meta name="referrer" content="no-referrer">
-<meta name="viewport" content="width=device-width, initial-scale=1">{% endblock %}
-{% block postamble %}<style>html, body { height: auto; } body { background: #f3f5f8; }</style>{% endblock %}
-"""
-_CARD = {"background": "white", "border": "1px solid #dde2e8", "border-radius": "10px", "padding": "12px 14px"}
+
+def asset(name: str) -> str:
+    return (files("demarcate") / "_data" / name).read_text(encoding="utf-8")
+
+
+TEMPLATE = (
+    '{% block preamble %}<link rel="icon" href="data:,"><meta name="referrer" content="no-referrer">'
+    '<meta name="viewport" content="width=device-width, initial-scale=1">{% endblock %}'
+    "{% block postamble %}{% raw %}"
+    f'<style id="page-styles">{asset("page.css")}</style><script type="module">{asset("page.js")}</script>'
+    "{% endraw %}{% endblock %}"
+)
 _WIDE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0}
 
 
@@ -35,14 +41,23 @@ def table(rows: Iterable[Sequence[object]]) -> str:
     return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
 
 
-def text(markup: str = "", name: str | None = None) -> Any:
-    return Div(text=markup, disable_math=True, name=name, css_classes=[name] if name else [], **_WIDE)
+def text(markup: str = "", name: str | None = None, live: bool = False) -> Any:
+    """A screen reader speaks `live` text whenever it changes."""
+    made = Div(text=markup, disable_math=True, name=name, css_classes=[name] if name else [], **_WIDE)
+    made.html_attributes = {"role": "status"} if live else {}
+    return made
 
 
 def button(label: str, action: Callable[[], None] | None = None, primary: bool = False) -> Any:
     made = Button(label=label, button_type="primary" if primary else "default", **_WIDE)
     if action is not None:
         made.on_click(action)
+    return made
+
+
+def checkbox(label: str, changed: Callable[[bool], None]) -> Any:
+    made = Checkbox(label=label, **_WIDE)
+    made.on_change("active", lambda attribute, old, new: changed(new))
     return made
 
 
@@ -85,26 +100,33 @@ def side_by_side(*children: Any, **options: Any) -> Any:
 
 
 def card(title: str | None, *children: Any) -> Any:
-    return stack(*([text(f"<h2>{escape(title)}</h2>")] if title else []), *children, styles=_CARD)
+    return stack(*([text(f"<h2>{escape(title)}</h2>")] if title else []), *children, css_classes=["card"])
 
 
-def lane(flex: str, *cards: Any) -> Any:
-    """A column of cards. Lanes stand side by side, and wrap on a narrow screen."""
-    return Column(children=list(cards), spacing=12, styles={"flex": flex, "min-width": "0"})
-
-
-def page(subtitle: str, *lanes: Any) -> Any:
-    body = Row(children=list(lanes), spacing=12, styles={"flex-wrap": "wrap", "align-items": "flex-start"}, **_WIDE)
-    root = stack(text(f"<h1>demarcate<small>{escape(subtitle)}</small></h1>"), body, styles={"padding": "12px 16px"})
-    return styled(root)
-
-
-def styled(root: Any) -> Any:
-    sheet = InlineStyleSheet(css=(files("demarcate") / "_data" / "page.css").read_text(encoding="utf-8"))
-    for element in root.select({"type": UIElement}):
-        if "stylesheets" in element.properties() and not element.stylesheets:
-            element.stylesheets = [sheet]
-    return root
+def page(
+    subtitle: str,
+    picture: Any,
+    *,
+    notes: Sequence[Any],
+    left: Sequence[Any] = (),
+    below: Sequence[Any] = (),
+    right: Sequence[Any] = (),
+    prose: bool = False,
+) -> Any:
+    """A picture with its `notes`, and lanes of cards around it. `prose` widens the right lane. page.css places them."""
+    lanes = {
+        side: [stack(*cards, css_classes=["lane", side])] if cards else []
+        for side, cards in {"left": left, "below": below, "right": right}.items()
+    }
+    middle = stack(
+        stack(picture, css_classes=["card", "stage"]),
+        stack(*notes, css_classes=["card", "notes"]),
+        *lanes["below"],
+        css_classes=["lane", "middle"],
+    )
+    kind = ["prose"] if prose else [] if left or right else ["alone"]
+    body = stack(*lanes["left"], middle, *lanes["right"], css_classes=["lanes", *kind])
+    return stack(text(f"<h1>demarcate<small>{escape(subtitle)}</small></h1>"), body, css_classes=["page"])
 
 
 def mount(document: Any, title: str, root: Any) -> None:

@@ -36,7 +36,7 @@ class Playground:
         self._playing: Any = None
         self._pivot: Any = None
         self._syncing = self._turning = False
-        self.canvas = canvas = Canvas(frame_width=440, frame_height=440, toolbar_location=None, align="center")
+        self.canvas = canvas = Canvas(square=True)
         canvas.figure.on_event(events.PanStart, self._grab)
         canvas.figure.on_event(events.Pan, self._drag)
         canvas.figure.on_event(events.Tap, self._draw_point)
@@ -51,14 +51,14 @@ class Playground:
         self.classroom = Classroom(self.state, self.change)
         self._evidence = models.Checkbox(label="Show the evidence", margin=0)
         self._evidence.on_change("active", lambda attribute, old, new: self.change(evidence=int(new)))
-        picture = widgets.card(None, canvas.legend, canvas.figure, self._words, canvas.caption)
         root = widgets.page(
             "learn by moving the boundary",
-            widgets.lane("1 1 245px", self._model_card(), self._data_card()),
-            widgets.lane(
-                "1 1 530px", picture, widgets.card("Can a line separate them?", self._verdict, self._evidence)
-            ),
-            widgets.lane("100 1 340px", *self.classroom.cards),
+            canvas.figure,
+            notes=[canvas.legend, canvas.reading, self._words, canvas.caption],
+            left=[self._model_card(), self._data_card()],
+            below=[widgets.card("Can a line separate them?", self._verdict, self._evidence)],
+            right=self.classroom.cards,
+            prose=True,
         )
         widgets.mount(document, "demarcate learn", root)
         self.change()
