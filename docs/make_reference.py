@@ -11,7 +11,7 @@ import demarcate as dm
 PAGE = Path(__file__).with_name("reference.md")
 GROUPS = {
     "Boundaries": "regions Regions Surfaces crossings Crossings cells Cells compare Comparison Plane Map load",
-    "Pictures and pages": "plot plot_pairs plot_grid Display Grid Picture explore",
+    "Pictures and pages": "plot plot_pairs plot_grid Display Grid Picture explore from_table",
     "Distances": "nearest Nearest Domain ColumnDomain nearest_file NearestFile",
     "Pictures of distances": "plot_nearest plot_distances plot_fragile",
     "Review": "flips monotone diff Finding report Report",

@@ -17,7 +17,7 @@ def test_a_page_starts_on_a_map_and_returns_to_it(visit):
     try:
         tab = visit(page.url)
         tab.press("Copy Python")
-        expect(tab.page.get_by_label("Python for this view")).to_have_value(re.compile('plane="map"'))
+        expect(tab.page.get_by_label("Python for this view")).to_have_value(re.compile("plane=dm.Map.fit"))
         tab.choose("Show", "Fitted plane")
         tab.sees("caption", "A plane through")
         tab.choose("Show", "Map")

@@ -17,10 +17,11 @@ from xgboost import XGBClassifier
 
 import demarcate as dm
 from demarcate._explore.exploration import Exploration, Settings
-from demarcate._explore.exports import as_python
 from demarcate._explore.learn.board import Board
 from demarcate._explore.learn.samples import uploaded
 from demarcate._explore.learn.state import State
+from demarcate._explore.python_code import as_python
+from demarcate._explore.recipe import Recipe
 
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 
@@ -43,7 +44,9 @@ def test_models_that_decide_alike_never_disagree(with_y):
         )
         assert f"The models disagree on {share} of the window." in content.scene.caption
         assert list(content.placement.styles) == ["no", "yes"]
-        exec(as_python(exploration, content), names := {"models": models, "X": X, "y": y})
+        exec(
+            as_python(exploration, Recipe.of_arguments(range(3)), content), names := {"models": models, "X": X, "y": y}
+        )
         assert names["result"].share < 1e-6 and names["result"].a.classes == ["no", "yes"]
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from demarcate._api.results import Regions, Surfaces
     from demarcate._api.review.finding import Finding
     from demarcate._api.review.verbs import diff, flips, monotone
+    from demarcate._cli.from_table import from_table
     from demarcate._domain.domain import ColumnDomain, Domain
     from demarcate._draw.animate import animate
     from demarcate._draw.display import Display
@@ -51,6 +52,7 @@ _HOMES = {
     "_api.plane": ("Plane",),
     "_api.regions": ("regions",),
     "_api.results": ("Regions", "Surfaces"),
+    "_cli.from_table": ("from_table",),
     "_domain.domain": ("ColumnDomain", "Domain"),
     "_api.review.finding": ("Finding",),
     "_api.review.verbs": ("diff", "flips", "monotone"),
@@ -110,6 +112,7 @@ __all__ = [
     "explore",
     "flips",
     "forms",
+    "from_table",
     "load",
     "monotone",
     "nearest",

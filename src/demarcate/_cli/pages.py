@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Option
 
-import demarcate as dm
 from demarcate._cli import options as o
 from demarcate._cli.output import Report
-from demarcate._cli.preparing import prepare
+from demarcate._cli.preparing import is_built_in, prepare
 from demarcate._cli.source import Source
 from demarcate._errors import require_library
+from demarcate._explore.recipe import Recipe
 from demarcate._files.writing import check_destination, replacing
 
 Port = Annotated[
@@ -41,16 +41,24 @@ def explore(
     """Explore models in the browser."""
     check_destination(output, (".html",), table)
     require_library("bokeh", "explore")
+    from demarcate._explore.exploration import Exploration
+    from demarcate._explore.verbs import save_page, serve
+
     report = Report(as_json)
     source = Source(table, target, text, decimal, header)
     prepared = {name: prepare(source, name, trust, columns, features, report) for name in model or ["logistic"]}
     data, models = next(iter(prepared.values()))[0], {name: fitted for name, (_, fitted) in prepared.items()}
+    exploration = Exploration(models, data.X, data.y, data.columns(features))
     if output is None:
         report.close()
-        dm.explore(models, data.X, data.y, features=data.columns(features), block=True, browser=browser, port=port)
+        # Whole paths let the copied code run from any folder.
+        names = [name if is_built_in(name) else str(Path(name).absolute()) for name in models]
+        options = {"columns": columns, "features": features, "text": text, "decimal": decimal, "header": header}
+        recipe = Recipe.of_table(str(table.absolute()), target, names, trust=trust or None, **options)
+        serve(exploration, recipe, port).wait(browser)
         return
     with replacing(output) as scratch:
-        dm.explore(models, data.X, data.y, features=data.columns(features), save=scratch)
+        save_page(exploration, scratch)
     report.wrote(output)
     report.say(
         "The file contains the rows that it shows, so share it only with those who may see them.", contains_rows=True

@@ -17,6 +17,7 @@ from demarcate._explore.inspector import Inspector
 from demarcate._explore.latest import Latest
 from demarcate._explore.model_card import ModelCard
 from demarcate._explore.probe import Probe
+from demarcate._explore.recipe import Recipe
 from demarcate._explore.settings import Settings
 from demarcate._explore.view_card import ViewCard
 from demarcate._explore.zoom import Zoom
@@ -26,7 +27,7 @@ from demarcate._scene.palette import ACCENT
 class Explorer:
     """It is the `Host` of its cards."""
 
-    def __init__(self, exploration: Exploration, document: Any) -> None:
+    def __init__(self, exploration: Exploration, recipe: Recipe, document: Any) -> None:
         self.exploration, self.document = exploration, document
         self.settings = address.read(exploration, document.session_context.request.arguments)
         self.content: Content | None = None
@@ -43,7 +44,7 @@ class Explorer:
         )
         self._address = address.Address(exploration, canvas.figure)
 
-        self._exports = ExportCard(self)
+        self._exports = ExportCard(self, recipe)
         left: list[Card] = [ViewCard(self), ModelCard(self), HeldCard(self)]
         below: list[Card] = [Probe(self)]
         right: list[Card] = [Inspector(self), self._exports]

@@ -7,52 +7,76 @@ from bokeh import models
 
 from demarcate._explore import widgets
 from demarcate._explore.cards import Card, Host
-from demarcate._explore.exports import as_file, as_python
+from demarcate._explore.exports import as_file
 from demarcate._explore.latest import Latest
+from demarcate._explore.python_code import as_python
+from demarcate._explore.recipe import Recipe
 
+_KINDS = ("PNG", "SVG", "GeoJSON")
 _DOWNLOAD = """
-const link = document.createElement("a");
-link.href = URL.createObjectURL(new Blob([Uint8Array.from(atob(file.data.bytes[0]), (c) => c.charCodeAt(0))]));
-link.download = file.data.name[0];
+const [name, bytes] = cb_obj.tags, link = document.createElement("a");
+link.href = URL.createObjectURL(new Blob([Uint8Array.from(atob(bytes), (c) => c.charCodeAt(0))]));
+link.download = name;
 link.click();
 """
-_COPY = "navigator.clipboard?.writeText(code.value).catch(() => {})"
+_COPY = """
+const say = (words) => () => note.text = `<p class="quiet">${words}</p>`;
+navigator.clipboard.writeText(code.value).then(say("Copied."), say("Select the code to copy it."));
+"""
 
 
 class ExportCard(Card):
-    def __init__(self, host: Host) -> None:
+    """An export is of the picture that the controls ask for, so it waits for that picture."""
+
+    def __init__(self, host: Host, recipe: Recipe) -> None:
         super().__init__(host)
+        self._recipe = recipe
+        self._wanted: list[str] = []
+        self._made = 0
         self._note = widgets.text(name="export-note")
-        self._work = Latest(host.document, partial(self._say, "Drawing…", "quiet"), lambda why: self._say(why, "bad"))
-        self._file = models.ColumnDataSource({"name": [], "bytes": [], "count": []})
-        self._file.js_on_change("data", models.CustomJS(args={"file": self._file}, code=_DOWNLOAD))
+        self._work = {
+            kind: Latest(host.document, partial(self._say, "Drawing…", "quiet"), partial(self._say, kind="bad"))
+            for kind in _KINDS
+        }
+        self._buttons = {kind: widgets.button(kind, partial(self._ask, kind)) for kind in _KINDS}
+        for button in self._buttons.values():
+            button.js_on_change("tags", models.CustomJS(code=_DOWNLOAD))
         self._code = models.TextAreaInput(
             title="Python for this view", rows=11, max_length=None, visible=False, sizing_mode="stretch_width", margin=0
         )
-        self._copy = widgets.button("Copy Python", self._reveal_code)
-        # Naming the file here also makes it a part of the document.
-        self._copy.js_on_change("tags", models.CustomJS(args={"code": self._code, "file": self._file}, code=_COPY))
-        buttons = [widgets.button(name, partial(self._export, name.lower())) for name in ("PNG", "SVG", "GeoJSON")]
-        self.layout = widgets.card("Export", widgets.side_by_side(*buttons), self._copy, self._code, self._note)
+        self._copy = widgets.button("Copy Python", partial(self._ask, "Python"))
+        self._copy.js_on_change("tags", models.CustomJS(args={"code": self._code, "note": self._note}, code=_COPY))
+        buttons = widgets.side_by_side(*self._buttons.values())
+        self.layout = widgets.card("Export", buttons, self._copy, self._note, self._code)
 
     def refresh(self) -> None:
-        if self._code.visible and self.host.content is not None:
-            self._code.value = as_python(self.exploration, self.host.content)
+        """Keep the code up to date, and make what was asked for if its picture is there."""
+        content = self.host.content
+        if content is None or content.settings != self.host.settings or not (self._wanted or self._code.visible):
+            return
+        marks, wanted, self._wanted = self.host.marks(), self._wanted, []
+        self._note.text = ""
+        self._code.update(value=as_python(self.exploration, self._recipe, content, marks))
+        for kind in wanted:
+            if kind in _KINDS:
+                job = partial(as_file, self.exploration, content, marks, kind.lower())
+                self._work[kind].submit(job, partial(self._deliver, kind))
+            else:
+                self._code.visible = True
+                self._send(self._copy)
 
-    def _export(self, ending: str) -> None:
-        self._work.submit(
-            partial(as_file, self.exploration, self.host.settings, ending), partial(self._deliver, ending)
-        )
+    def _ask(self, kind: str) -> None:
+        self._wanted = [*dict.fromkeys([*self._wanted, kind])]
+        self._say("Waiting for the picture…", "quiet")
+        self.refresh()
 
-    def _deliver(self, ending: str, made: bytes) -> None:
-        count = sum(self._file.data["count"]) + 1  # so that the same file can be fetched twice
-        self._file.data = {"name": [f"regions.{ending}"], "bytes": [base64.b64encode(made).decode()], "count": [count]}
+    def _deliver(self, kind: str, made: bytes) -> None:
+        self._send(self._buttons[kind], f"regions.{kind.lower()}", base64.b64encode(made).decode())
         self._note.text = ""
 
-    def _reveal_code(self) -> None:
-        if self.host.content is not None:
-            self._code.update(visible=True, value=as_python(self.exploration, self.host.content))
-            self._copy.tags = [*self._copy.tags, len(self._copy.tags)]
+    def _send(self, button: models.Button, *parts: str) -> None:
+        self._made += 1  # the browser hears only of changes, and the same file may be wanted twice
+        button.tags = [*parts, self._made]
 
     def _say(self, words: str, kind: str) -> None:
         self._note.text = widgets.paragraph(words, kind)

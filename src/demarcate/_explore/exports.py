@@ -1,57 +1,72 @@
-"""What the explorer shows as a file, or as the Python that draws it."""
+"""What the explorer shows, as a file."""
 
 import io
 import json
 import threading
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+import shapely
+
+from demarcate._api.compare import Comparison
 from demarcate._draw.display import Display
+from demarcate._explore.cards import Marks
 from demarcate._explore.exploration import Content, Exploration
-from demarcate._explore.settings import FEATURES, FITTED, MAP, Settings
-from demarcate._tables.times import is_time
+from demarcate._scene.outlines import one_run
+from demarcate._scene.palette import ACCENT, Pen
+from demarcate._scene.scene import Lines, Scene
 
 _MATPLOTLIB = threading.Lock()
+_PATH = Pen(ACCENT, 1.1, dashed=True)
 
 
-def as_file(exploration: Exploration, settings: Settings, ending: str) -> bytes:
-    content = exploration.content(settings, notes=True)
+def as_file(exploration: Exploration, content: Content, marks: Sequence[Marks], ending: str) -> bytes:
     if ending == "geojson":
-        return json.dumps(content.regions.to_geojson()).encode()
+        return json.dumps(as_geojson(content, marks), default=str).encode()
+    scene = marked(exploration.content(content.settings, notes=True).scene, marks)
     with _MATPLOTLIB:
-        display = Display([content.scene], [content.regions], detached=True).plot()
+        display = Display([scene], [content.regions], detached=True).plot()
         display.figure_.savefig(file := io.BytesIO(), format=ending, dpi=200)
     return file.getvalue()
 
 
-def as_python(exploration: Exploration, content: Content) -> str:
-    """Code that draws the same view, given the same `model` or `models`, `X`, `y` and any `plane`."""
-    settings, regions, keys = content.settings, content.regions, exploration.lineup.keys
-    chosen = [settings.model] if settings.rival is None else [settings.model, settings.rival]
-    models = ["model" if keys is None else f"models[{keys[position]!r}]" for position in chosen]
-    output = [] if exploration.output is None else [f"output={exploration.output!r}"]
-    if settings.view == FEATURES:
-        options = [f"features={[exploration.schema.keys[axis] for axis in settings.axes]!r}"]
-    elif exploration.given is not None and settings.view == exploration.start.view:
-        options = ["plane=plane"]
-    elif settings.view == MAP:
-        options = ['plane="map"']
-    elif settings.view == FITTED:
-        options = [f"plane=dm.Plane.fit({', '.join([models[0], 'X', *output])})"]
-    else:
-        options = ["plane=dm.Plane.pca(X)"]
-    if regions.held:
-        options.append(f"at={ {key: _literal(value) for key, value in regions.held.items()}!r}")
-    options += [f"bounds={regions.bounds!r}", *output]
-    if settings.threshold is not None:
-        options.append(f"threshold={settings.threshold!r}")
-    if (names := exploration.lineup.models[settings.model].classifier.names) is not None:
-        options.append(f"classes={list(names)!r}")
-    arguments = "".join(f"    {line},\n" for line in [", ".join([*models, "X"]), *options])
-    drawing = ["result", "X" if exploration.y is None else "X, y", *(["cells=True"] if content.has_cells else [])]
-    verb = "regions" if settings.rival is None else "compare"
-    return f"import demarcate as dm\n\nresult = dm.{verb}(\n{arguments})\ndm.plot({', '.join(drawing)})"
+def marked(scene: Scene, marks: Sequence[Marks]) -> Scene:
+    for each in marks:
+        paths = [Lines("guide", one_run(path), _PATH) for path in each.paths]
+        scene = scene.adding(lines=paths, cues=each.handles, arrows=each.arrows, caption=[each.note])
+    return scene
 
 
-def _literal(value: Any) -> Any:
-    """A value whose code needs no import. A column of dates or durations reads them from text."""
-    return None if value != value else str(value) if is_time(value) else value
+def as_geojson(content: Content, marks: Sequence[Marks]) -> dict[str, Any]:
+    """As `Regions.to_geojson`, with features for both models of a comparison, for their changes and for marks."""
+    collection = content.regions.to_geojson() if content.comparison is None else _compared(content.comparison)
+    on_strip = len(content.regions.bounds) == 1
+    for each in marks:
+        for kind, shape in _shapes(each):
+            placed = shapely.transform(shape, lambda xy: xy * [1, 0]) if on_strip else shape
+            collection["features"].append(_feature(placed, mark=each.name, kind=kind, note=each.note))
+    return collection
+
+
+def _compared(comparison: Comparison) -> dict[str, Any]:
+    collections = [comparison.a.to_geojson(), comparison.b.to_geojson()]
+    features, about = [], []
+    for name, own in zip(comparison.names, collections, strict=True):
+        features += [{**each, "properties": {"model": name, **each["properties"]}} for each in own["features"]]
+        about.append({"name": name, **own["demarcate"]})
+    for (old, new), area in comparison.polygons.items():
+        if isinstance(area, list):
+            area = shapely.multilinestrings(np.stack(np.broadcast_arrays(area, 0.0), axis=-1))
+        features.append(_feature(area, **{"from": old, "to": new}))
+    return {**collections[0], "demarcate": {"models": about}, "features": features}
+
+
+def _shapes(marks: Marks) -> Iterator[tuple[str, Any]]:
+    yield from (("points", shapely.multipoints(handle.places)) for handle in marks.handles)
+    yield from (("arrow", shapely.LineString(arrow)) for arrow in marks.arrows)
+    yield from (("path", shapely.LineString(path)) for path in marks.paths)
+
+
+def _feature(shape: Any, **properties: Any) -> dict[str, Any]:
+    return {"type": "Feature", "properties": properties, "geometry": shapely.geometry.mapping(shape)}

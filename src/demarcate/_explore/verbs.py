@@ -2,15 +2,18 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from demarcate._errors import require_library
+from demarcate._explore.recipe import Recipe
 from demarcate._importers.functions import Output
 from demarcate._types import ClassNames, Rows
 
 if TYPE_CHECKING:
     from demarcate._api.framing import Oblique
+    from demarcate._explore.exploration import Exploration
     from demarcate._explore.server import Page
 
 
@@ -43,19 +46,29 @@ def explore(
     """
     require_library("bokeh", "explore")
     from demarcate._explore.exploration import Exploration
-    from demarcate._explore.explorer import Explorer
-    from demarcate._explore.offline import offline_page
-    from demarcate._explore.server import Page
 
     exploration = Exploration(model, X, y, features, output=output, classes=classes, plane=plane)
     if save is not None:
-        Path(save).write_text(offline_page(exploration), encoding="utf-8")
+        save_page(exploration, Path(save))
         return None
-    exploration.content(exploration.start)  # so that bad input fails here, and kernels compile before the page opens
-    page = Page(lambda document: Explorer(exploration, document), port)
+    page = serve(exploration, Recipe.of_arguments(exploration.lineup.keys), port)
     if "ipykernel" not in sys.modules if block is None else block:
         page.wait(browser)
     return page
+
+
+def save_page(exploration: "Exploration", path: Path) -> None:
+    from demarcate._explore.offline import offline_page
+
+    path.write_text(offline_page(exploration), encoding="utf-8")
+
+
+def serve(exploration: "Exploration", recipe: Recipe, port: int) -> "Page":
+    from demarcate._explore.explorer import Explorer
+    from demarcate._explore.server import Page
+
+    exploration.content(exploration.start)  # so that bad input fails here, and kernels compile before the page opens
+    return Page(partial(Explorer, exploration, recipe), port)
 
 
 def learn_page(port: int = 0) -> "Page":
