@@ -65,6 +65,12 @@ class ExportCard(Card):
                 self._code.visible = True
                 self._send(self._copy)
 
+    def give_up(self) -> None:
+        """The picture could not be made."""
+        if self._wanted:
+            self._wanted = []
+            self._say("There is no picture to export.", "bad")
+
     def _ask(self, kind: str) -> None:
         self._wanted = [*dict.fromkeys([*self._wanted, kind])]
         self._say("Waiting for the picture…", "quiet")

@@ -1,5 +1,6 @@
 """The explorer as one file that needs no Python."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,58 +15,81 @@ from demarcate._explore.settings import FEATURES, Settings
 from demarcate._progress import progress
 from demarcate._scene.captions import stated
 
+Held = tuple[float, ...]
+
 _STOPS = 13
-_MOVING = ("shapes", "hollow")
-"""The sources that follow a held value."""
+_MOVING, _STILL = ("shapes", "hollow"), ("rows", "cues")
+"""The sources that follow a held value, and those that follow only the model."""
 _SHOW = """
-const stop = stops[slider.value];
+const stop = stops[menu.value][slider.value];
 for (const [name, source] of Object.entries(sources)) source.data = stop[name].data;
 legend.text = stop.legend;
 caption.text = stop.caption;
-slider.title = stop.title;
+slider.title = titles[slider.value];
 """
 
 
 def offline_page(exploration: Exploration) -> str:
     canvas = Canvas()
     canvas.allow_zoom()
-    choices, start = _slider_stops(exploration)
-    first = exploration.content(exploration.start)
-    tips, paintings = row_tips(first.regions.modelled, first.placement), []
-    with progress("Computing the slider's stops") as report:
-        for _, settings in choices:
-            paintings.append(Painting.of(exploration.content(settings).scene, tips))
-            report(len(paintings) / len(choices))
-    canvas.show(paintings[start], "start")
-    controls = [_slider(canvas, [title for title, _ in choices], paintings, start)] if len(choices) > 1 else []
+    showings, (stops, start) = _showings(exploration), _slider_stops(exploration)
+    paintings = _paintings(exploration, [settings for _, settings in showings], [held for _, held in stops])
+    canvas.show(paintings[0][start], "start")
+    titles = [widgets.plain(title) for title, _ in stops]
+    menu = models.Select(title="Model", sizing_mode="stretch_width", margin=0)
+    widgets.refill(menu, [name for name, _ in showings], 0)
+    slider = widgets.slider(titles[start], 0, max(len(titles) - 1, 1), start, None, step=1)
+    slider.show_value = False
+    controls = [control for control, choices in ((menu, showings), (slider, stops)) if len(choices) > 1]
+    parts = {"menu": menu, "slider": slider, "titles": titles, "legend": canvas.legend, "caption": canvas.caption}
+    parts |= {"stops": [*map(_as_sources, paintings)], "sources": {n: canvas.sources[n] for n in _MOVING + _STILL}}
+    show = models.CustomJS(args=parts, code=_SHOW)
+    for control in controls:
+        control.js_on_change("value", show)
     root = widgets.page(
-        f"{exploration.lineup.names[0]} · {len(exploration.table):,} rows",
+        f"{', '.join(exploration.lineup.names)} · {len(exploration.table):,} rows",
         canvas.figure,
         notes=[canvas.legend, *controls, canvas.reading, canvas.caption],
     )
     return file_html(root, "inline", "demarcate", template=widgets.TEMPLATE)
 
 
-def _slider(canvas: Canvas, titles: list[str], paintings: list[Painting], start: int) -> Any:
-    slider = widgets.slider(titles[start], 0, len(titles) - 1, start, None, step=1)
-    stops = [
+def _showings(exploration: Exploration) -> list[tuple[str, Settings]]:
+    """Each model alone, and then the first beside each of the others."""
+    names, start = exploration.lineup.names, exploration.start
+    alone = [(name, replace(start, model=model)) for model, name in enumerate(names)]
+    return alone + [(f"{names[0]} compared with {names[n]}", replace(start, rival=n)) for n in range(1, len(names))]
+
+
+def _paintings(exploration: Exploration, showings: list[Settings], stops: list[Held]) -> list[list[Painting]]:
+    paintings: list[list[Painting]] = []
+    with progress("Computing the page's pictures") as report:
+        for settings in showings:
+            paintings.append([])
+            for held in stops:
+                content = exploration.content(replace(settings, held=held))
+                if not paintings[-1]:
+                    tips = row_tips(content.regions.modelled, content.placement)
+                paintings[-1].append(Painting.of(content.scene, tips))
+                report(sum(map(len, paintings)) / (len(showings) * len(stops)))
+    return paintings
+
+
+def _as_sources(paintings: list[Painting]) -> list[dict[str, Any]]:
+    still = {name: models.ColumnDataSource(paintings[0].sources[name]) for name in _STILL}
+    return [
         {name: models.ColumnDataSource(painting.sources[name]) for name in _MOVING}
-        | {"legend": painting.legend, "caption": painting.caption, "title": widgets.plain(title)}
-        for title, painting in zip(titles, paintings, strict=True)
+        | {"legend": painting.legend, "caption": painting.caption, **still}
+        for painting in paintings
     ]
-    parts = {"slider": slider, "legend": canvas.legend, "caption": canvas.caption}
-    sources = {name: canvas.sources[name] for name in _MOVING}
-    slider.show_value = False
-    slider.js_on_change("value", models.CustomJS(args={"stops": stops, "sources": sources, **parts}, code=_SHOW))
-    return slider
 
 
-def _slider_stops(exploration: Exploration) -> tuple[list[tuple[str, Settings]], int]:
-    """Titles and settings for the held feature that changes most predictions, and the stop to start at."""
+def _slider_stops(exploration: Exploration) -> tuple[list[tuple[str, Held]], int]:
+    """Titles and held values for the held feature that changes most predictions, and the stop to start at."""
     start, modelled = exploration.start, exploration.lineup.models[0]
     held = [position for position in exploration.columns[:100] if position not in start.axes]
     if not held or start.view != FEATURES:
-        return [("", start)], 0
+        return [("", start.held)], 0
     judged = np.flatnonzero(modelled.sample_codes >= 0)[:200]
 
     def effect(position: int) -> Any:
@@ -82,5 +106,5 @@ def _slider_stops(exploration: Exploration) -> tuple[list[tuple[str, Settings]],
         else np.round(np.linspace(low, high, _STOPS) / step) * step
     )
     stops = np.unique(np.r_[values, usual]).tolist()
-    choices = [(stated(column.name, column.decode(value)), start.holding(position, value)) for value in stops]
+    choices = [(stated(column.name, column.decode(value)), start.holding(position, value).held) for value in stops]
     return choices, int(np.searchsorted(stops, usual))
