@@ -164,6 +164,24 @@ class Tab:
         }}"""
         return self.page.evaluate(script, [float(x), float(y)])
 
+    def ticks(self, side):
+        """The place and the label of each tick that is drawn on the axis "x" or "y"."""
+        script = f"""(side) => {{
+            const axis = {_PICTURE}.axis_views.find((each) => "xy"[each.dimension] == side);
+            const places = axis.tick_coords.major[axis.dimension];
+            return axis.compute_labels(places).items.map((label, n) => [places[n], label.text]);
+        }}"""
+        return [*map(tuple, self.page.evaluate(script, side))]
+
+    def window(self):
+        """The (low, high) of each axis."""
+        script = f"(({{x_range, y_range}}) => [x_range, y_range].map((r) => [r.start, r.end]))({_PICTURE}.model)"
+        return self.page.evaluate(script)
+
+    def scroll(self, x, y, pixels=-400):
+        self.hover(x, y)
+        self.page.mouse.wheel(0, pixels)
+
     def hover(self, x, y):
         self.page.mouse.move(*self.pixel(x, y), steps=3)
 

@@ -106,8 +106,7 @@ def test_times_read_as_times(visit):
         tab.choose("Across", "when")
         tab.sees("caption", "wait = 60 days")
         assert min(tab.data("rows")["text"]).splitlines()[1] == "when = 2021-01-01"
-        labels = "[...Bokeh.documents[0].all_models].flatMap(model => [...model.major_label_overrides ?? []])"
-        assert [18_687, "2021-03"] in tab.page.evaluate(labels)
+        assert (18_687, "2021-03") in tab.ticks("x")
 
 
 SLOW_JOBS = {

@@ -9,6 +9,7 @@ from bokeh import events, models
 from bokeh.plotting import figure
 
 from demarcate._explore import widgets
+from demarcate._scene.captions import shortened
 from demarcate._scene.palette import ACCENT, FAINT, INK, MUTED, WHITE, Fill, Marker, mixed
 from demarcate._scene.scene import Axis, Cues, Key, Scene, shared_legend
 from demarcate._scene.ticks import time_labels, time_ticks
@@ -167,9 +168,7 @@ class Canvas:
                 span.update(start=low, end=high, reset_start=low, reset_end=high)
                 drawn.axis_label, drawn.visible = widgets.plain(axis.name), axis.shown
             if new_view or axis.times:  # the ticks of times follow a zoom
-                labels = _tick_labels(axis)
-                drawn.ticker = models.FixedTicker(ticks=list(labels)) if labels else models.BasicTicker()
-                drawn.major_label_overrides = labels
+                drawn.update(**_ticks(axis))
 
 
 def _colour(fill: Fill) -> str:
@@ -225,12 +224,19 @@ def _arrows(arrows: Sequence[Array]) -> Columns:
     return dict(zip(("x_start", "y_start", "x_end", "y_end"), np.reshape(arrows, (-1, 4)).T.tolist(), strict=True))
 
 
-def _tick_labels(axis: Axis) -> dict[float, str]:
-    """By place, and none for an axis of numbers."""
+def _ticks(axis: Axis) -> dict[str, Any]:
+    """Names come from a formatter, since the browser never forgets a `major_label_overrides` that it has had."""
+    places: Sequence[float] = range(len(axis.bands))
+    names = [*map(shortened, axis.bands)]
     if axis.times:
-        ticks = time_ticks(axis.times, *axis.bounds)
-        return dict(zip(ticks, time_labels(axis.times, ticks), strict=True))
-    return dict(enumerate(map(widgets.plain, axis.bands)))
+        places = time_ticks(axis.times, *axis.bounds)
+        names = time_labels(axis.times, places)
+    if not names:
+        return {"ticker": models.BasicTicker(), "formatter": models.BasicTickFormatter()}
+    naming = models.CustomJSTickFormatter(
+        args={"places": list(places), "names": names}, code="return names[places.indexOf(tick)] ?? ''"
+    )
+    return {"ticker": models.FixedTicker(ticks=list(places)), "formatter": naming}
 
 
 def _key(key: Key) -> str:

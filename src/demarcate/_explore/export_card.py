@@ -33,7 +33,7 @@ class ExportCard(Card):
         self._recipe = recipe
         self._wanted: list[str] = []
         self._made = 0
-        self._note = widgets.text(name="export-note")
+        self._note = widgets.text(name="export-note", live=True)
         self._work = {
             kind: Latest(host.document, partial(self._say, "Drawing…", "quiet"), partial(self._say, kind="bad"))
             for kind in _KINDS

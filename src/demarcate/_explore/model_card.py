@@ -1,7 +1,5 @@
 """The explorer's card for choosing, comparing and adjusting models."""
 
-from bokeh import models
-
 from demarcate._explore import widgets
 from demarcate._explore.cards import Card, Host
 from demarcate._explore.settings import Settings
@@ -20,8 +18,7 @@ class ModelCard(Card):
             "Threshold", 0, 1, 0.5, lambda value: host.change(threshold=round(value, 6)), step=0.01
         )
         self._restore = widgets.button("Use the model's own threshold", lambda: host.change(threshold=None))
-        self._cells = models.Checkbox(label="Show network cells", margin=0)
-        self._cells.on_change("active", lambda attribute, old, new: host.change(cells=new))
+        self._cells = widgets.checkbox("Show network cells", lambda on: host.change(cells=on))
         choosers = [self._model, self._rival] if len(names) > 1 else []
         self.layout = widgets.card("Model", *choosers, self._threshold, self._restore, self._cells)
         self.layout.visible = bool(choosers) or self._scales[0] is not None or self.exploration.is_network(0)

@@ -36,8 +36,7 @@ class Probe(Card):
         self._measured: tuple[object, ...] = ()
         self._profile: tuple[Array, list[str], Array] | None = None
         self._grabbed = 2
-        self._switch = models.Checkbox(label="Probe along a path", margin=0)
-        self._switch.on_change("active", lambda attribute, old, new: host.change(probe=_AT_FIRST if new else None))
+        self._switch = widgets.checkbox("Probe along a path", lambda on: host.change(probe=_AT_FIRST if on else None))
         self._switch.on_change("tags", self._dragged)
         picture = host.canvas.figure
         self._pan, tools = picture.toolbar.active_drag, [*picture.select(type=models.Drag)]
@@ -46,7 +45,7 @@ class Probe(Card):
             picture.js_on_event(event, relay)
 
         self._position = widgets.slider("Position on the path", 0, 1, 0.5, self._move_along, 1 / _STEPS)
-        self._readout = widgets.text(name="readout")
+        self._readout = widgets.text(name="readout", live=True)
         self._curves = models.ColumnDataSource({"xs": [[0]], "ys": [[0]], "colour": [FAINT]})
         self._chart: Any = figure(
             height=130, sizing_mode="stretch_width", x_range=(0, 1), toolbar_location=None, tools="", margin=0

@@ -48,6 +48,7 @@ class Zoom:
         if self._frame.tags[:1] != [self.turn]:
             for span, limits in zip(self._spans, content.limits, strict=True):
                 span.bounds = limits
+            self._spans[1].min_interval = 1 if content.scene.shape == "strip" else None  # its height means nothing
             self._window = tuple(axis.bounds for axis in content.scene.axes)
             self._frame.tags = [self.turn, *map(list, self._window)]
 
