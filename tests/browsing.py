@@ -23,7 +23,7 @@ _QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
-_SERVER_GONE = re.compile("websocket|connect to Bokeh server", re.IGNORECASE)
+_SERVER_GONE = re.compile("websocket|connect to Bokeh server|not connected", re.IGNORECASE)
 """A test may stop its server before its pages are closed."""
 _PICTURE = """[...Bokeh.index.all_views()].find(
     (view) => view.model.css_classes?.includes("picture") && view.el.checkVisibility())"""

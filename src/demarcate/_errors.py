@@ -1,19 +1,18 @@
 """The errors that demarcate raises, and the wording that they share."""
 
+import re
 from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
+_QUOTED = r"""(?<!\w)'[^']*'|"[^"]*\""""
+_SENTENCE = re.compile(rf"(?:{_QUOTED}|.)+?(?:\.(?= [A-Z])|$)", re.DOTALL)
+_FOR_PROGRAMS = re.compile(r"(?<!\S)--[a-z]|\b[a-z_]+=|[a-z]\(X?[,)]|\b[Pp]ass\b")
+"""A flag, an argument, a call, or advice to pass something."""
+
 
 class InputError(ValueError):
-    """A model, table or argument cannot be used. The message names the cause and the mend.
-
-    A `mend` that names arguments or flags is given apart, since a page has neither.
-    """
-
-    def __init__(self, cause: str, mend: str = "") -> None:
-        super().__init__(f"{cause} {mend}" if mend else cause)
-        self.cause = cause
+    """A model, table or argument cannot be used. The message names the cause and the mend."""
 
 
 class LimitError(InputError):
@@ -24,13 +23,19 @@ class NotExact(Exception):
     """Why a model has no exact answer. It stays inside the package: callers fall back on sampling."""
 
 
-def in_page(error: Exception) -> str:
-    """An error's message for someone who has only a page's controls.
+def in_page(message: Exception | str) -> str:
+    """A message for someone who has only a page's controls: its cause, and the advice that needs no program.
 
-    >>> in_page(InputError("The table has no header.", mend="Pass --no-header."))
-    'The table has no header.'
+    The first sentence is the cause. Quoted text is the user's, and is never taken for advice.
+
+    >>> in_page(InputError("'a' is constant. Choose another, such as 'b=1'. Or widen it with bounds=."))
+    "'a' is constant. Choose another, such as 'b=1'."
     """
-    return error.cause if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    if not isinstance(message, str | InputError):
+        return f"{type(message).__name__}: {message}"
+    sentences = _SENTENCE.findall(str(message))
+    advice = [each for each in sentences[1:] if not _FOR_PROGRAMS.search(re.sub(_QUOTED, "", each))]
+    return "".join([*sentences[:1], *advice])
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from bokeh import events, models
 from bokeh.plotting import figure
 
+from demarcate._errors import in_page
 from demarcate._explore import widgets
 from demarcate._scene.captions import shortened
 from demarcate._scene.palette import ACCENT, FAINT, INK, MUTED, WHITE, Fill, Marker, mixed
@@ -59,7 +60,7 @@ class Painting:
             "cues": _markers([(cue.places, cue.marker) for cue in scene.cues]),
         }
         legend = "".join(map(_key, shared_legend([scene])))
-        return cls(scene.axes, sources, legend, widgets.paragraph(" ".join(scene.caption), "quiet"))
+        return cls(scene.axes, sources, legend, widgets.paragraph(" ".join(map(in_page, scene.caption)), "quiet"))
 
 
 class Canvas:
