@@ -1,6 +1,7 @@
 """A frame for each update of the perceptron: the boundary among the rows, and the sum that moved it."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,9 @@ from demarcate._draw.theme import points as font_points
 from demarcate._errors import InputError, listing
 from demarcate._geometry.window import half_plane
 from demarcate._learn.perceptron import Perceptron, fresh_runs
-from demarcate._learn.separability import Labelled
+from demarcate._learn.separability import Labelled, separability
 from demarcate._progress import progress
-from demarcate._scene.arithmetic import explain_update, state_weights, vector
+from demarcate._scene.arithmetic import PrintedUpdate, in_full, state_weights
 from demarcate._scene.captions import counted
 from demarcate._scene.palette import ACCENT, FAINT, INK, MUTED, marker_size, styles_for
 from demarcate._scene.placement import MOST_SHOWN
@@ -30,6 +31,16 @@ from demarcate._types import Array, Rows
 _MILLISECONDS = 1100
 _WIDTH, _HEIGHT, _SIDE = 8.4, 4.3, 3.2
 """In inches: the two panels together, and each one's square axes."""
+_KEPT = {
+    "best": "These weights made the fewest mistakes of those that were checked.",
+    "last": "These are the last weights.",
+    "average": "These weights are the average over the run.",
+}
+_OUTLOOKS = {
+    True: "A line can separate these rows, so more epochs would find one.",
+    False: "No line separates these rows, so more epochs would not help.",
+    None: "Whether a line can separate these rows could not be settled.",
+}
 
 
 def animate_updates(
@@ -64,13 +75,14 @@ def animate_updates(
     frames = []
     chosen = chosen_stages(whole.updates, max_frames - 1)
     with progress("Drawing frames") as report:
-        for update in chosen:
+        for last, update in pairwise([0, *chosen]):
             step = replay.step(epochs, update)
             assert step is not None
             before, after = scaling.standard(step.w_before, step.b_before), scaling.standard(step.w_after, step.b_after)
             lines = [f"Update {update:,} of {whole.updates:,}, epoch {step.epoch:,}"]
-            lines += explain_update(table.row_names([step.row])[0], points[step.row], step.y, before, after)
-            frames.append(stage.frame(lines, after, before, step.row))
+            printed = PrintedUpdate.of(points[step.row], step.y, before, after)
+            lines += [*printed.lines(table.row_names([step.row])[0]), *_skipped(last + 1, update - 1)]
+            frames.append(stage.frame(lines, after, before, step.row, printed))
             report(len(frames) / len(chosen))
     kept = whole.kept()
     final = scaling.standard(kept[:-1], kept[-1])
@@ -80,9 +92,16 @@ def animate_updates(
     ]
     if not whole.converged:
         lines[0] = f"Stopped at the limit of {epochs:,} epochs, still making mistakes"
-        lines += [f"These are the {perceptron.keep} weights.", "separability(X, y) tells whether any line fits."]
+        lines += [_KEPT[perceptron.keep], _OUTLOOKS[separability(data.X, data.codes).separable]]
     frames.append(stage.frame(lines, final))
     return Animation("The perceptron, update by update", frames, stage.keys, stage.theme, _MILLISECONDS)
+
+
+def _skipped(first: int, last: int) -> list[str]:
+    if first > last:
+        return []
+    which = f"Update {first:,} is" if first == last else f"Updates {first:,} to {last:,} are"
+    return [f"{which} skipped, between the last frame and this one."]
 
 
 class _Stage:
@@ -111,7 +130,7 @@ class _Stage:
         )
         self.ax.set_title("The rows and the boundary", fontsize=font_points("axes.titlesize"), color=self.ink)
         self.sums.set_title(
-            "The sum: (w, b) + y·(x, 1)" if self.one_feature else "The sum: w + y·x",
+            f"The sum: old {'(w, b)' if self.one_feature else 'w'} + step = new",
             fontsize=font_points("axes.titlesize"),
             color=self.ink,
         )
@@ -136,7 +155,14 @@ class _Stage:
         self.canvas.draw()
         self.background = self.canvas.copy_from_bbox(self.figure.bbox)
 
-    def frame(self, lines: list[str], after: Array, before: Array | None = None, row: int | None = None) -> Frame:
+    def frame(
+        self,
+        lines: list[str],
+        after: Array,
+        before: Array | None = None,
+        row: int | None = None,
+        printed: PrintedUpdate | None = None,
+    ) -> Frame:
         self.canvas.restore_region(self.background)
         sides = [half_plane(self.window, sign * self._line(after)) for sign in (-1, 1)]
         fills = [
@@ -146,7 +172,7 @@ class _Stage:
         moving = [
             *self._boundary(before, self.muted, "--"),
             *self._boundary(after, self.ink, "-"),
-            *self._sum(before, after),
+            *self._sum(before, after, printed),
         ]
         if row is not None:
             moving.append(
@@ -178,17 +204,21 @@ class _Stage:
         foot = ends.mean(axis=0)
         return [*drawn, _arrow(self.ax, foot, foot + 0.3 * self.reach * line[:2] / np.hypot(*line[:2]), colour)]
 
-    def _sum(self, before: Array | None, after: Array) -> list[Any]:
+    def _sum(self, before: Array | None, after: Array, printed: PrintedUpdate | None) -> list[Any]:
         origin, new = np.zeros(2), after[:2]
         old = origin if before is None else before[:2]
         corners = np.array([origin, old, new])
         middle, reach = (corners.min(axis=0) + corners.max(axis=0)) / 2, 0.75 * np.ptp(corners, axis=0).max() or 1.0
         self.sums.set(xlim=middle[0] + [-reach, reach], ylim=middle[1] + [-reach, reach])
         drawn = [self.sums.axhline(0, color=FAINT, linewidth=0.8), self.sums.axvline(0, color=FAINT, linewidth=0.8)]
-        arrows = [(origin, new, self.ink, "w" if before is None else "new")]
-        arrows += [] if before is None else [(origin, old, self.muted, "old"), (old, new, self.accent, "y·x")]
-        for place, (tail, head, colour, name) in enumerate(arrows):
-            label = f"{name} = {vector(head - tail)}"
+        arrows = [(origin, new, self.ink, "(w, b)" if self.one_feature else "w")]
+        if printed is not None:
+            arrows = [
+                (origin, old, self.muted, f"old = {in_full(*printed.before[:2])}"),
+                (old, new, self.accent, f"step = {in_full(*printed.step[:2])}"),
+                (origin, new, self.ink, f"new = {in_full(*printed.after[:2])}"),
+            ]
+        for place, (tail, head, colour, label) in enumerate(arrows):
             drawn += [_arrow(self.sums, tail, head, colour)] if (tail != head).any() else []
             drawn.append(self.sums.text(0, -0.06 - 0.055 * place, label, color=colour, transform=self.sums.transAxes))
         return drawn
