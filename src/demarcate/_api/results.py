@@ -231,9 +231,10 @@ class Regions(DividedView):
         areas = {self._label(code): area for code, area in shapes.areas.items()}
         self._present = set(areas)
         self.polygons: dict[Label, Any] = {label: areas[label] for label in self.classes if label in areas}
-        self.boundaries: dict[tuple[Label, ...], Any] = {
-            self._pair(codes): border for codes, border in shapes.borders.items()
-        }
+
+    @cached_property
+    def boundaries(self) -> dict[tuple[Label, ...], Any]:
+        return {self._pair(codes): border for codes, border in self._shapes.borders.items()}
 
     def to_geojson(self, *, boundaries: bool = False) -> dict[str, Any]:
         """A FeatureCollection with a feature for each class, and on request for each boundary."""

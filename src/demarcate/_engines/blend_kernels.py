@@ -1,62 +1,18 @@
 """Kernels that bound the scores of trees on boxes.
 
-In a window of upright splits, a tree's scores change only across its *edges*: the stretches of its splits with other
-values on their two sides. Coordinates are ranks among the splits' positions. Positions in arrays are unsigned where
-speed counts, which spares the test for a negative one.
+Edges and coordinates are those of `tree_edge_kernels`. Positions in arrays are unsigned where speed counts, which
+spares the test for a negative one.
 """
 
 import numpy as np
 
-from demarcate._engines import upright_tree_kernels as node_fields
-from demarcate._engines.upright_tree_kernels import ABOVE, AXIS, BELOW, FIRST_CLASS, RANK
-from demarcate._jit import helper, inlined, kernel
+from demarcate._engines.tree_edge_kernels import SCORE, X0, X1, Y0, Y1
+from demarcate._jit import inlined, kernel
 from demarcate._types import Array
 
-X0, X1, Y0, Y1, START, END, SPLIT = range(7)
-"""The fields of a block: its box, where the edges that cross it are listed, and the one to halve it by, or -1."""
-SCORE = 4
-"""An edge has a box too, without width or without height, and then the one score that it changes."""
-_NODE_BOX = node_fields.X0
+START, END, SPLIT = range(Y1 + 1, Y1 + 4)
+"""After its box, a block has where the edges that cross it are listed, and the one to halve it by, or -1."""
 _SAMPLE = 16
-
-
-@kernel
-def find_edges(nodes: Array, values: Array, trees: int, edges: Array, steps: Array, corner: Array) -> int:
-    """List the edges, with what crossing each upwards or to the right adds to its score, and say how many there are.
-
-    The first `trees` nodes are roots. Their leaves in the lowest left cell are added to `corner`.
-    """
-    for root in range(trees):
-        leaf = _leaf(nodes, root, 0, 0, 0)
-        for k in range(values.shape[1]):
-            corner[nodes[root, FIRST_CLASS] + k] += values[leaf, k]
-    count = 0
-    for node in range(len(nodes)):
-        axis, rank = nodes[node, AXIS], nodes[node, RANK]
-        across, along = 2 * axis, 2 - 2 * axis
-        if nodes[node, BELOW] < 0 or not nodes[node, _NODE_BOX + across] < rank < nodes[node, _NODE_BOX + across + 1]:
-            continue
-        start = nodes[node, _NODE_BOX + along]
-        while start < nodes[node, _NODE_BOX + along + 1]:
-            before, after = _leaf(nodes, node, axis, rank - 1, start), _leaf(nodes, node, axis, rank, start)
-            end = min(nodes[before, _NODE_BOX + along + 1], nodes[after, _NODE_BOX + along + 1])
-            for k in range(values.shape[1]):
-                if values[after, k] != values[before, k]:
-                    edge, steps[count] = edges[count], values[after, k] - values[before, k]
-                    edge[across], edge[across + 1], edge[along], edge[along + 1] = rank, rank, start, end
-                    edge[SCORE] = nodes[node, FIRST_CLASS] + k
-                    count += 1
-            start = end
-    return count
-
-
-@helper
-def _leaf(nodes: Array, node: int, axis: int, on_axis: int, on_other: int) -> int:
-    """The leaf under `node` that holds a cell."""
-    while nodes[node, BELOW] >= 0:
-        place = on_axis if nodes[node, AXIS] == axis else on_other
-        node = nodes[node, ABOVE if place >= nodes[node, RANK] else BELOW]
-    return node
 
 
 @kernel

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from demarcate._engines import blend_kernels as kernels
-from demarcate._engines.blend_kernels import END, SCORE, SPLIT, START, X0, X1, Y0, Y1
+from demarcate._engines.blend_kernels import END, SPLIT, START
 from demarcate._engines.exact_regions import joined, moving_inputs
 from demarcate._engines.limits import MOST_CELLS
+from demarcate._engines.ranked_trees import SCORE_BITS, RankedTrees, middles
 from demarcate._engines.refuter.windows import WindowRefuter
-from demarcate._engines.upright_trees import middles, ranked_splits
+from demarcate._engines.tree_edge_kernels import SCORE, X0, X1, Y0, Y1
 from demarcate._errors import NotExact
 from demarcate._forms.blend import Blend
 from demarcate._forms.features import MONOTONE, FeatureMap
@@ -107,14 +108,15 @@ def _edges_of(member: Member, trees: Trees, section: Section) -> _Edges:
     section.require_shape(MONOTONE, used)
     if not upright:
         raise NotExact(f"the splits of {member.name} are slanted in this view, where a blend has no exact form")
-    trees, pruned, nodes, cuts = ranked_splits(trees, section, used)
-    values, corner = trees.values[pruned.nodes].astype(float), trees.base.astype(float)
-    room = 4 * (len(nodes) - len(pruned.splits)) * values.shape[1]  # each edge ends one side of a leaf
-    boxes, steps = np.empty((room, SCORE + 1), dtype=np.int32), np.empty(room)
-    count = kernels.find_edges(nodes, values, len(trees.roots), boxes, steps, corner)
+    ranked, size = RankedTrees.of(trees, section, used), trees.score_size()
+    scale = 2.0 ** (SCORE_BITS - np.ceil(np.log2(size)))  # a power of two keeps whole votes exact
+    boxes, steps = map(np.concatenate, zip(*(ranked.edges(axis, scale) for axis in (0, 1)), strict=True))
+    inner = (boxes[:, X1] > 0) & (boxes[:, Y1] > 0)
+    first = (boxes[:, X1] == 0) & (boxes[:, Y0] == 0)
+    corner = trees.base + np.bincount(boxes[first, SCORE], steps[first] / scale, len(trees.base))
     # Each step on the way to a cell is rounded, unless all are whole.
-    error = (trees.precision + count * np.finfo(float).eps) * trees.score_size() if trees.precision else 0.0
-    return _Edges(boxes[:count], steps[:count], corner, cuts, np.array([error]), {})
+    error = (trees.precision + len(steps) * np.finfo(float).eps) * size if trees.precision else 0.0
+    return _Edges(boxes.compress(inner, axis=0), steps[inner] / scale, corner, ranked.cuts, np.array([error]), {})
 
 
 def _alone(section: Section, trees: Trees, features: FeatureMap) -> Section:

@@ -32,7 +32,7 @@ def divide_by_trees(trees: Trees, section: Section, refuter: WindowRefuter) -> M
     if upright:
         from demarcate._engines.upright_trees import divide_upright
 
-        return joined(divide_upright(trees, section, used, refuter), section)
+        return divide_upright(trees, section, used, refuter)
     from demarcate._engines.oblique_trees import tile_oblique
 
     return shapes_of(tile_oblique(trees, section, used), section, refuter)

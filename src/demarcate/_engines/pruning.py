@@ -1,11 +1,16 @@
 """Cut an ensemble down to the part that matters within a box of inputs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from demarcate._forms.trees import Trees
+from demarcate._jit import kernel
 from demarcate._types import Array
+
+_NODE, _TREE, _LEFT, _RIGHT = range(4)
+_NO_ROOM = -1
 
 
 @dataclass(frozen=True)
@@ -16,33 +21,61 @@ class Pruned:
     children: Array
     tree: Array
 
-    @property
+    @cached_property
     def splits(self) -> Array:
         return np.flatnonzero(self.children[:, 0] >= 0)
 
 
 def prune(trees: Trees, low: Array, high: Array) -> Pruned:
-    """Skip every split that sends all inputs between `low` and `high` the same way."""
+    """Skip every split that sends all inputs between `low` and `high` the same way. Categories must not move."""
     if trees.gap_band is not None:
         held_gap = (low == high) & (low > trees.gap_band[0]) & (low <= trees.gap_band[1])
         low, high = np.where(held_gap, np.nan, low), np.where(held_gap, np.nan, high)
-    levels, count = [], 0
-    nodes, tree = trees.roots.copy(), np.arange(len(trees.roots))
-    while len(nodes):
-        pending = np.flatnonzero(trees.feature[nodes] >= 0)
-        crossed = np.zeros(len(nodes), dtype=bool)
-        while len(pending):
-            at = nodes[pending]
-            feature = trees.feature[at]
-            left, still_left = trees.goes_left(at, np.stack([low[feature], high[feature]]))
-            one_way = left == still_left
-            crossed[pending[~one_way]] = True
-            pending = pending[one_way]
-            nodes[pending] = trees.children[at[one_way], 1 - left[one_way]]
-            pending = pending[trees.feature[nodes[pending]] >= 0]
-        count += len(nodes)
-        children = np.full((len(nodes), 2), -1)
-        children[crossed] = count + np.arange(2 * crossed.sum()).reshape(-1, 2)
-        levels.append((nodes, children, tree))
-        nodes, tree = trees.children[nodes[crossed]].ravel(), np.repeat(tree[crossed], 2)
-    return Pruned(*map(np.concatenate, zip(*levels, strict=True)))
+    threshold = trees.threshold
+    if len(trees.left_codes):
+        named = np.flatnonzero(np.isnan(threshold) & (trees.feature >= 0))
+        threshold = threshold.copy()
+        threshold[named[trees.goes_left(named, low[trees.feature[named]])]] = np.inf
+    layout = (trees.feature, threshold, trees.children, trees.gap_goes_left, trees.roots, low, high)
+    arrays = [*map(np.ascontiguousarray, layout, (np.int64, float, np.int64, bool, np.int64, float, float))]
+    room = len(trees.feature)
+    while (count := keep_crossed(*arrays, kept := np.empty((_RIGHT + 1, room), dtype=np.int64))) == _NO_ROOM:
+        room *= 2  # trees may share nodes
+    return Pruned(kept[_NODE, :count], kept[_LEFT:, :count].T, kept[_TREE, :count])
+
+
+@kernel
+def keep_crossed(
+    feature: Array,
+    threshold: Array,
+    children: Array,
+    gap_goes_left: Array,
+    roots: Array,
+    low: Array,
+    high: Array,
+    kept: Array,
+) -> int:
+    """List in the columns of `kept` the leaves that are reached, and the splits that go both ways, and count them."""
+    count = len(roots)
+    for tree in range(len(roots)):
+        if count > kept.shape[1]:
+            return _NO_ROOM
+        kept[_NODE, tree] = roots[tree]
+        entry, following = tree, count
+        while entry < count:
+            node, crossed = kept[_NODE, entry], False
+            while feature[node] >= 0 and not crossed:
+                least, most = low[feature[node]], high[feature[node]]
+                left = least <= threshold[node] if least == least else gap_goes_left[node]
+                crossed = left & (most > threshold[node])
+                if not crossed:
+                    node = children[node, 1 - left]
+            kept[_NODE, entry], kept[_TREE, entry], kept[_LEFT, entry], kept[_RIGHT, entry] = node, tree, -1, -1
+            if crossed:
+                if count + 2 > kept.shape[1]:
+                    return _NO_ROOM
+                for side in range(2):
+                    kept[_LEFT + side, entry], kept[_NODE, count] = count, children[node, side]
+                    count += 1
+            entry, following = following, following + 1
+    return count

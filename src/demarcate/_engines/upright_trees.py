@@ -2,149 +2,120 @@
 
 import numpy as np
 
-from demarcate._engines import upright_tree_kernels as kernels
 from demarcate._engines.limits import check_size
-from demarcate._engines.pruning import Pruned, prune
+from demarcate._engines.ranked_trees import SCORE_BITS, RankedTrees, middles
 from demarcate._engines.refuter.windows import WindowRefuter
-from demarcate._engines.switching import switching_points
-from demarcate._errors import NotExact
-from demarcate._forms.features import MONOTONE, UNCHANGED
+from demarcate._engines.tree_edge_kernels import OF_TREE, SCORE, X0, Y1
+from demarcate._engines.upright_tree_kernels import BLOCK, Column, sweep
 from demarcate._forms.section import Section
 from demarcate._forms.trees import Trees
+from demarcate._geometry.corner_kernels import NE, NW, OUTSIDE, SW, X, Y
+from demarcate._geometry.corners import mosaic_of, without_straight
 from demarcate._geometry.intervals import Intervals
-from demarcate._geometry.seams import Seams
+from demarcate._geometry.stitch import Mosaic
 from demarcate._progress import progress
 from demarcate._types import Array
 
 _PROBES = 64
-_WORK_PER_BURST = 200_000_000
-_JITTER = 1021
-_BITS = 58  # leaves room for differences between scores
+_EDGES_PER_BURST = 500_000
+_CORNERS_PER_BURST = 500_000
+_MOST_NARROW_VOTES = 4000
 
 
-def divide_upright(trees: Trees, section: Section, used: Array, refuter: WindowRefuter) -> Seams | Intervals:
+def divide_upright(trees: Trees, section: Section, used: Array, refuter: WindowRefuter) -> Mosaic | Intervals:
     """`used` are the inputs that move, each with one axis only."""
-    trees, pruned, nodes, (xs, ys) = ranked_splits(trees, section, used)
-    seams, questions, last_column = _sweep(trees, pruned, nodes, section, len(xs) - 1, len(ys) - 1)
-
-    # The model labels the cells that tie. The probes are cells on both sides of some seams.
-    upright = seams[seams[:, 0] == seams[:, 2]]
-    sample = upright[:: len(upright) // _PROBES + 1]
-    edge = np.arange(0, len(last_column), len(last_column) // _PROBES + 1)
-    cells = np.vstack(
-        [questions, sample[:, :2] - [1, 0], sample[:, :2], np.column_stack([0 * edge + len(xs) - 2, edge])]
-    )
-    points = np.column_stack([middles(xs, cells[:, 0]), middles(ys, cells[:, 1])])
-    # A label past the classes stands for a tie, and claims nothing.
-    claimed = np.r_[sample[:, 4], sample[:, 5], last_column[edge]]
-    claimed = np.where(claimed < len(trees.base), claimed, -1)
-    labels = np.r_[: len(trees.base), refuter.settle(points[: len(questions)], points[len(questions) :], claimed)]
+    ranked = RankedTrees.of(trees, section, used)
+    corners, (xs, ys) = _corners(ranked, section), ranked.cuts
+    corners = _settled(corners, xs, ys, len(trees.base), refuter)
     if section.view.dim == 1:
-        return Intervals.merged(xs[np.r_[0, seams[:, 0], -1]], labels[np.r_[seams[:, 4], last_column]])
-    segments = np.stack([xs[seams[:, 0:4:2]], ys[seams[:, 1:4:2]]], axis=-1)
-    return Seams(segments, labels[seams[:, 4]], labels[seams[:, 5]], noded=True, ranks=seams[:, :4])
+        along = corners[corners[:, Y] == 0]
+        return Intervals.merged(xs[along[:, X]], along[:-1, NE])
+    return mosaic_of(corners, xs, ys)
 
 
-def ranked_splits(trees: Trees, section: Section, used: Array) -> tuple[Trees, Pruned, Array, list[Array]]:
-    """The trees, their part within the window, its nodes in the kernels' layout, and the cuts on each axis."""
-    section.require_shape(MONOTONE, used)
-    if np.isnan(section.corner_inputs[:, used]).any():
-        raise NotExact("a transformer gives NaN at the edge of the window")
-    low, high = np.tile(section.corner_inputs[0], (2, 1))
-    low[used], high[used] = section.corner_inputs[:, used].min(axis=0), section.corner_inputs[:, used].max(axis=0)
-    if trees.gap_band is not None:
-        for feature in used[
-            (low[used] < high[used]) & (low[used] <= trees.gap_band[1]) & (high[used] > trees.gap_band[0])
-        ]:
-            trees = trees.with_gap_split(feature)
-    pruned = prune(trees, low, high)
-    return trees, pruned, *_ranked(trees, pruned, section)
+def _settled(corners: Array, xs: Array, ys: Array, classes: int, refuter: WindowRefuter) -> Array:
+    """The model labels the cells that tie. The probes are cells on both sides of some seams, and in the last column."""
+    tied = np.flatnonzero(corners[:, NE] >= classes)
+    ties, first = np.unique(corners[tied, NE], return_index=True)
+    upright = np.flatnonzero(corners[:, NW] != corners[:, NE])
+    sample = corners[upright[:: len(upright) // _PROBES + 1]]
+    side = corners[np.searchsorted(corners[:, X], len(xs) - 1) : -1]
+    rows = np.arange(0, len(ys) - 1, (len(ys) - 1) // _PROBES + 1)
+    x = np.concatenate([corners[tied[first], X], sample[:, X], sample[:, X] - 1, 0 * rows + len(xs) - 2])
+    y = np.concatenate([corners[tied[first], Y], sample[:, Y], sample[:, Y], rows])
+    claimed = np.concatenate([sample[:, NE], sample[:, NW], side[np.searchsorted(side[:, Y], rows, "right") - 1, NW]])
+    points = np.column_stack([middles(xs, x.clip(0, len(xs) - 2)), middles(ys, y)])
+    answers = refuter.settle(points[: len(ties)], points[len(ties) :], np.where(claimed < classes, claimed, -1))
+    if not len(ties):
+        return corners
+    labels = corners[:, :X]
+    labels[labels >= classes] = answers[np.searchsorted(ties, labels[labels >= classes])]
+    return without_straight(corners)
 
 
-def middles(cuts: Array, cells: Array) -> Array:
-    """A cell excludes its lower edge, so a very thin one, such as the band for a zero, is asked at its upper."""
-    low, high = cuts[cells], cuts[cells + 1]
-    return np.where(high - low < 4 * np.spacing(np.abs(high)) + 1e-90, high, low + (high - low) / 2)
-
-
-def _ranked(trees: Trees, pruned: Pruned, section: Section) -> tuple[Array, list[Array]]:
-    """The nodes in the kernels' layout, and the value of each rank on each axis."""
-    nodes = np.zeros((len(pruned.nodes), kernels.Y1 + 1), dtype=np.int32)
-    nodes[:, :2], nodes[:, kernels.FIRST_CLASS] = pruned.children, trees.first_class[pruned.tree]
-    splits = pruned.splits
-    inputs, thresholds = trees.feature[pruned.nodes[splits]], trees.threshold[pruned.nodes[splits]]
-    falling = splits[section.corner_inputs[0, inputs] > thresholds]
-    nodes[falling, :2] = nodes[falling, 1::-1]
-    cuts = [np.array([0.0, 1.0])] * 2
-    for axis, window in enumerate(section.window):
-        own = section.shapes[inputs, axis] > 0
-        switches = thresholds[own]
-        if (section.shapes[inputs[own], axis] != UNCHANGED).any():
-            switches = _through_transform(section, axis, inputs[own], switches)
-        cuts[axis], ranks = np.unique(np.r_[window, switches], return_inverse=True)
-        nodes[splits[own], kernels.AXIS], nodes[splits[own], kernels.RANK] = axis, ranks[2:]
-    nodes[: len(trees.roots), [kernels.X1, kernels.Y1]] = [len(own) - 1 for own in cuts]
-    kernels.find_boxes(nodes)
-    return nodes, cuts
-
-
-def _through_transform(section: Section, axis: int, inputs: Array, thresholds: Array) -> Array:
-    def transform(values: Array, wanted: Array) -> Array:
-        points = np.tile(section.window[:, 0], (len(values), 1))
-        points[:, axis] = values
-        return section.inputs(points, wanted)
-
-    return switching_points(transform, inputs, thresholds, section.window[axis], section.corner_inputs[[0, axis + 1]])
-
-
-def _whole_scores(trees: Trees, pruned: Pruned) -> tuple[Array, Array, int]:
-    """Leaf values with a last row of zeros, base scores and the rounding margin, all as integers."""
-    kind = np.int32 if trees.precision == 0 else np.int64  # whole votes are small, and narrow sums are quicker
-    values = np.zeros((len(pruned.nodes) + 1, trees.values.shape[1]), dtype=kind)
-    leaves = np.flatnonzero(pruned.children[:, 0] < 0)
-    own = trees.values[pruned.nodes[leaves]]
-    if trees.precision == 0:
-        values[leaves] = own
-        return values, trees.base.astype(kind), -1
-    size = trees.score_size()
-    scale = 2.0**_BITS / size
-    values[leaves] = own * scale
-    # Different leaves with equal sums may round differently in the library. Jitter keeps them apart.
-    fingerprint = (values[leaves] % _JITTER) @ np.arange(1, own.shape[1] + 1) % (_JITTER - 1) + 1
-    values[leaves] += (fingerprint * (pruned.tree[leaves] % (_JITTER - 1) + 1) % _JITTER)[:, None]
-    return (
-        values,
-        (trees.base * scale).astype(np.int64),
-        int(trees.precision * 2**_BITS) + 2 * _JITTER * len(trees.roots),
-    )
-
-
-def _sweep(
-    trees: Trees, pruned: Pruned, nodes: Array, section: Section, width: int, height: int
-) -> tuple[Array, Array, Array]:
-    """The seams, the cells that `predict` must label, and the labels in the last column."""
-    values, base, rounding = _whole_scores(trees, pruned)
-    splits = pruned.splits
-    axis, rank, x0, x1 = nodes[splits][:, [kernels.AXIS, kernels.RANK, kernels.X0, kernels.X1]].T
-    crossing = (axis == 0) & (x0 < rank) & (rank < x1)
-    roots = np.arange(len(trees.roots))
-    stops = np.column_stack([np.r_[0 * roots, rank[crossing]], np.r_[roots, splits[crossing]]])
-    stops = stops[np.argsort(stops[:, 0])]
-
-    scores, column = np.repeat(base[:, None], height, axis=1), np.zeros((kernels.SECOND + 1, height), dtype=base.dtype)
-    changed, state = np.empty((len(nodes) + 1, 2), dtype=np.int64), np.zeros(kernels.WORK + 1, dtype=np.int64)
-    questions, found = np.empty((0, 2), dtype=np.int32), []
+def _corners(ranked: RankedTrees, section: Section) -> Array:
+    """The corners of the regions. A label past the classes stands for cells that tie, and have the same leaves."""
+    width, height = (len(own) - 1 for own in ranked.cuts)
+    scale, column = _empty_column(ranked.trees, blocks=-(-height // BLOCK))
+    edges, steps = ranked.edges(0, scale)
+    # An edge without a step has the first column labelled all the way up. The top row is stretched to fill its block.
+    edges, steps = np.concatenate([np.array([[0, 0, 0, height, 0, 0]], np.int32), edges]), np.append(0, steps)
+    edges[edges[:, Y1] == height, Y1] = len(column.slack) * BLOCK
+    order = np.argsort(edges[:, X0])
+    edges, steps = edges.take(order, axis=0), steps[order]
+    marks = steps if column.rounding < 0 else _marks(ranked.trees, edges, steps)
+    done, found = 0, []
     with progress("Sweeping the window") as report:
-        while state[kernels.DONE] < len(stops):
-            room = 3 * height + 2**17
-            seams = np.empty((room, 6), dtype=np.int32)
-            questions = np.vstack([questions[: state[kernels.QUESTIONS]], np.empty((room, 2), dtype=np.int32)])
-            state[[kernels.SEAMS, kernels.WORK]] = 0, _WORK_PER_BURST
-            kernels.sweep(nodes, values, stops, scores, column, changed, rounding, state, seams, questions)
-            found.append(seams[: state[kernels.SEAMS]])
+        while done < len(edges):
+            corners = np.empty((len(column.east) + min(_CORNERS_PER_BURST, 4 * len(edges)), Y + 1), dtype=np.int64)
+            done, count = sweep(edges, steps, marks, done, min(done + _EDGES_PER_BURST, len(edges)), column, corners)
+            found.append(corners[:count])
             check_size(section, sum(map(len, found)), "boundary segments")
-            report(state[kernels.DONE] / len(stops))
-    labels = column[kernels.LABEL]
-    y = np.flatnonzero(np.diff(labels)) + 1
-    found.append(np.column_stack([column[kernels.SINCE, y], y, 0 * y + width, y, labels[y], labels[y - 1]]))
-    return np.vstack(found), questions[: state[kernels.QUESTIONS]], labels
+            report(done / len(edges))
+    corners = np.concatenate([*found, _last_corners(column.east, width)])
+    corners[:, Y] = np.minimum(corners[:, Y], height)
+    return corners
+
+
+def _last_corners(labels: Array, width: int) -> Array:
+    y = np.flatnonzero(labels[1:] != labels[:-1])
+    corners = np.full((len(y), Y + 1), OUTSIDE)
+    corners[:, NW], corners[:, SW], corners[:, X], corners[:, Y] = labels[y + 1], labels[y], width, y
+    return corners
+
+
+def _marks(trees: Trees, edges: Array, steps: Array) -> Array:
+    """Steps of a hash of all trees' values. Different leaves with equal sums may round differently in the library."""
+    count, width = len(trees.roots), trees.values.shape[1]
+    weights = np.random.default_rng(0).integers(2**63, size=(count, width)) | 1
+    return steps * weights[edges[:, OF_TREE], edges[:, SCORE] % width]
+
+
+def _empty_column(trees: Trees, blocks: int) -> tuple[float, Column]:
+    """The scale that makes scores whole, and a column that is still outside the window."""
+    kind: type = np.int64
+    scale, rounding, limit = 1.0, -1, 2 ** (SCORE_BITS + 3)
+    if trees.precision:
+        scale = 2.0**SCORE_BITS / np.sqrt(2) / trees.score_size()  # irrational, so that marks depend on every bit
+        rounding = int(trees.precision * 2**SCORE_BITS) + 2 * len(trees.roots) + 2**7
+    elif len(trees.roots) * max(trees.values.max(), -trees.values.min()) + abs(trees.base).max() <= _MOST_NARROW_VOTES:
+        kind, limit = np.int16, 2**14  # narrow sums are quicker
+    scores = np.append(trees.base * scale, 0).astype(np.int64).repeat(blocks).reshape(-1, blocks)
+    west, east = np.full((2, blocks * BLOCK + 2), OUTSIDE, dtype=kind)
+    best, second, leader = np.zeros((3, BLOCK), dtype=kind)
+    return scale, Column(
+        cells=np.zeros((blocks, len(scores), BLOCK), dtype=kind),
+        shared=scores,
+        ceilings=scores[:-1].copy(),
+        slack=np.zeros(blocks, dtype=np.int64),
+        cushion=np.full(blocks, -limit),
+        west=west,
+        east=east,
+        changed=np.empty(blocks, dtype=np.int64),
+        best=best,
+        second=second,
+        leader=leader,
+        onwards=(np.arange(BLOCK) >= np.arange(BLOCK + 1)[:, None]).astype(kind),
+        rounding=rounding,
+        limit=limit,
+    )

@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import shapely
@@ -18,10 +20,19 @@ _PREPARED = threading.Lock()  # GEOS builds a prepared geometry's index lazily, 
 
 @dataclass(frozen=True, eq=False)
 class Mosaic:
-    """A MultiPolygon for each label, and a MultiLineString for each pair of labels that touch."""
+    """A MultiPolygon for each label. `find_chains` gives the lines between them, which not every caller needs."""
 
     areas: dict[int, shapely.MultiPolygon]
-    borders: dict[tuple[int, int], shapely.MultiLineString]
+    find_chains: Callable[[], Chains]
+
+    @property
+    def borders(self) -> dict[tuple[int, int], shapely.MultiLineString]:
+        """The lines between each pair of labels that touch."""
+        chains = self.find_chains()
+        pairs, pair_of = np.unique(chains.left + 1j * chains.right, return_inverse=True)
+        order = np.argsort(pair_of, kind="stable")
+        borders = shapely.multilinestrings(_lines(chains)[order], indices=pair_of[order]) if len(order) else []
+        return {(int(pair.real), int(pair.imag)): line for pair, line in zip(pairs, borders, strict=True)}
 
     def strictly_inside(self, points: Array) -> Array:
         """The label at each point, or -1 on an outline or outside the window."""
@@ -45,16 +56,12 @@ def stitch(seams: Seams, window: Array, label_points: Callable[[Array], Array]) 
         shapely.multilinestrings(np.r_[_opened(chains), _window_edges(chains, window)])
     ):
         chains = link(_renode(np.r_[_lines(chains), _window_edges(chains, window)], window, label_points), window)
-    lines = _lines(chains)
-    if not len(lines):
+    if not len(chains.path):
         faces, labels = shapely.box(*window.T.reshape(4, 1)), label_points(from_shares(window, _ORDINARY_POINT))
     else:
         faces, labels = walk_faces(chains, _outline(chains, window))
     areas = {int(label): shapely.multipolygons(faces[labels == label]) for label in np.unique(labels)}
-    pairs, pair_of = np.unique(chains.left + 1j * chains.right, return_inverse=True)
-    order = np.argsort(pair_of, kind="stable")
-    borders = shapely.multilinestrings(lines[order], indices=pair_of[order]) if len(lines) else []
-    return Mosaic(areas, {(int(p.real), int(p.imag)): line for p, line in zip(pairs, borders, strict=True)})
+    return Mosaic(areas, partial(copy, chains))
 
 
 def _lines(chains: Chains) -> Array:
