@@ -14,6 +14,7 @@ from truth import random_points
 
 import demarcate as dm
 from demarcate._explore.exploration import Exploration
+from demarcate._explore.routes import find_routes
 from demarcate._scene.images import image_layout
 from demarcate._tables.reading import read_rows
 
@@ -135,7 +136,7 @@ def test_the_explorer_has_the_defaults_of_the_library():
     X, y, model = jobs(CORES[1])
     for rows, fitted in ((X, model), (X.to_numpy(), LogisticRegression(max_iter=20).fit(X.to_numpy(), y))):
         exploration = Exploration(fitted, rows, y, [1, 2])
-        shown, expected = exploration.nearest(exploration.start, 3, []), dm.nearest(fitted, rows[3:4], data=rows)
+        shown, expected = find_routes(exploration, exploration.start, 3).found, dm.nearest(fitted, rows[3:4], data=rows)
         assert (shown.measure, shown.describe()) == (expected.measure, expected.describe())
 
 

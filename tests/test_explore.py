@@ -131,7 +131,7 @@ def test_slow_work_neither_freezes_the_page_nor_shows_a_stale_answer(visit):
         expect(tab.page.locator(".picture")).to_have_css("opacity", "0.35")
         tab.page.get_by_label("Row", exact=True).fill("0")
         tab.page.keyboard.press("Enter")
-        tab.sees("answer", "This turns False into True")
+        tab.sees("answer", "turns False into True")
         caption = "Bokeh.documents[0].get_model_by_name('caption')"
         tab.page.evaluate(f"window.seen = []; {caption}.properties.text.change.connect(() => seen.push(1))")
         gate.set()

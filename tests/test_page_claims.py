@@ -60,13 +60,13 @@ def test_rows_go_by_the_index_and_the_printed_change_flips_the_model(visit):
         expect(tab.page.locator(".bk-tooltip-content")).to_contain_text(f"Row {X.index[last]}:")
         tab.click(*X.iloc[last])
         expect(tab.page.get_by_label("Row", exact=True)).to_have_value(str(X.index[last]))
-        tab.sees("answer", "This turns")
+        tab.sees("answer", " turns ")
         assert tab.data("handles")["x"][0] == X["a"].max()
         type_row(tab, "3")
-        tab.sees("answer", "There is no row 3.")
+        tab.sees("row", "There is no row 3.")
         type_row(tab, "1007")
-        tab.sees("answer", "This turns")
-        changed = X[2:3].assign(**{k: float(v) for k, v in re.findall(r"([ab])\t\S+ → (\S+)", tab.text("answer"))})
+        tab.sees("answer", " turns ")
+        changed = X[2:3].assign(**{k: float(v) for k, v in re.findall(r"([ab]) \S+ → ([^\s,]+)", tab.text("answer"))})
         assert model.predict(changed) != model.predict(X[2:3])
 
 

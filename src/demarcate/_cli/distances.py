@@ -34,9 +34,7 @@ def nearest(
         str | None, Option("--target", "-t", metavar="COLUMN", help="The column of classes, to fit a built-in model.")
     ] = None,
     to: Annotated[str | None, Option(metavar="CLASS", help="The class to reach; by default any other.")] = None,
-    domain: Annotated[
-        str | None, Option(metavar="table|free", help="Keep to values that the table shows possible (default), or not.")
-    ] = None,
+    domain: o.Domain = None,
     norm: Annotated[str | None, Option(metavar="1|2|inf", help="How changes add up; by default 1.")] = None,
     scale: Annotated[
         list[str] | None, Option(metavar="std|mad|SIZE|COLUMN=SIZE...", help="The change that costs 1; by default std.")
@@ -59,9 +57,7 @@ def nearest(
     one_hot: Annotated[
         list[str] | None, Option(metavar="A,B,C...|none", help="Groups of 0/1 columns, in place of those found.")
     ] = None,
-    rule: Annotated[
-        list[str] | None, Option(metavar="TEXT", help='A comparison to keep, such as "debt <= income / 2". Repeatable.')
-    ] = None,
+    rule: o.Rule = None,
     time_limit: Annotated[float | None, Option(metavar="SECONDS", help="The most time for one row.")] = None,
     jobs: Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Threads, or -1 for all cores.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")] = None,

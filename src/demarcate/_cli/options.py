@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from demarcate._errors import InputError
+from demarcate._errors import InputError, require_choice
 
 Table = Annotated[Path, Argument(help="A CSV, TSV, Parquet or Excel file.", show_default=False)]
 Target = Annotated[str, Option("--target", "-t", metavar="COLUMN", help="The column that holds the classes.")]
@@ -37,6 +37,12 @@ Header = Annotated[
 ]
 Trust = Annotated[bool, Option("--trust", help="Load a model file that can run code, such as a pickle.")]
 PlaneKind = Annotated[str | None, Option("--plane", metavar="KIND", help="Show a plane, pca or fit, or a folded map.")]
+Domain = Annotated[
+    str | None, Option(metavar="table|free", help="Keep to values that the table shows possible (default), or not.")
+]
+Rule = Annotated[
+    list[str] | None, Option(metavar="TEXT", help='A comparison to keep, such as "debt <= income / 2". Repeatable.')
+]
 Json = Annotated[bool, Option("--json", help="Report as JSON.")]
 Picture = Annotated[Path, Option("--output", "-o", metavar="FILE", help="A PNG, SVG or PDF file to write.")]
 
@@ -51,6 +57,13 @@ def by_name(settings: list[str] | None, option: str, name: str = "COLUMN") -> di
     if wrong := [setting for setting in settings or () if "=" not in setting]:
         raise InputError(f"{option} takes {name}=…, not {wrong[0]!r}.")
     return dict(setting.rpartition("=")[::2] for setting in settings) if settings else None
+
+
+def read_domain(typed: str | None) -> Literal["free"] | None:
+    """The value of --domain, as the library takes it."""
+    if typed is not None:
+        require_choice("--domain", typed, ("table", "free"))
+    return "free" if typed == "free" else None
 
 
 def spread(arguments: Sequence[str]) -> list[str]:

@@ -29,6 +29,8 @@ def explore(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Write an offline HTML file instead.")
     ] = None,
+    domain: o.Domain = None,
+    rule: o.Rule = None,
     columns: o.Columns = None,
     port: Port = 0,
     browser: Browser = True,
@@ -48,7 +50,9 @@ def explore(
     source = Source(table, target, text, decimal, header)
     prepared = {name: prepare(source, name, trust, columns, features, report) for name in model or ["logistic"]}
     data, models = next(iter(prepared.values()))[0], {name: fitted for name, (_, fitted) in prepared.items()}
-    exploration = Exploration(models, data.X, data.y, data.columns(features))
+    exploration = Exploration(
+        models, data.X, data.y, data.columns(features), domain=o.read_domain(domain), rules=rule or ()
+    )
     if output is None:
         report.close()
         # Whole paths let the copied code run from any folder.

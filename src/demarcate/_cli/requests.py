@@ -3,8 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from demarcate._cli.options import by_name
-from demarcate._errors import require_choice
+from demarcate._cli.options import by_name, read_domain
 
 _IN_FORMAT_1 = ("to", "norm", "scale", "fixed", "increase", "decrease", "whole", "limits", "time_limit")
 
@@ -31,12 +30,10 @@ class Request:
 
     def options(self, stored_format: int) -> dict[str, Any]:
         """A job in format 1 began with L2 in the columns' own units, and no domain."""
-        if self.domain is not None:
-            require_choice("--domain", self.domain, ("table", "free"))
         groups = [group.split(",") for group in self.one_hot or () if group != "none"]
         options = asdict(self) | {
             "target": self.to,
-            "domain": None if self.domain == "table" else self.domain,
+            "domain": read_domain(self.domain),
             "scale": _scale(self.scale),
             "limits": _limits(self.limits),
             "step": by_name(self.step, "--step"),

@@ -11,7 +11,17 @@ from bokeh import models
 
 from demarcate._api.threshold import with_threshold
 from demarcate._explore.exploration import Exploration
-from demarcate._explore.settings import VIEWS, Settings, Window
+from demarcate._explore.settings import (
+    MOST_CHANGES,
+    PROBABILITIES,
+    QUESTIONS,
+    ROUTE_COUNTS,
+    VIEWS,
+    Goal,
+    Question,
+    Settings,
+    Window,
+)
 
 _KEEP = """
 const address = new URL(location.href);
@@ -95,6 +105,17 @@ def _bounds(given: Any, *_: object) -> Window:
     return across, up
 
 
+def _goal(given: Any, exploration: Exploration, settings: Settings) -> Goal:
+    *chosen, rules = given
+    choices = [None, *range(len(exploration.classes))], PROBABILITIES, ROUTE_COUNTS, MOST_CHANGES
+    return Goal._make([*(_among(*pair) for pair in zip(choices, chosen, strict=True)), tuple(map(str, rules))])
+
+
+def _question(given: Any, exploration: Exploration, settings: Settings) -> Question:
+    choices = QUESTIONS, exploration.schema, exploration.classes, exploration.lineup.models
+    return Question._make(_among(range(len(own)), value) for own, value in zip(choices, given, strict=True))
+
+
 _READERS: dict[str, Callable[[Any, Exploration, Settings], Any]] = {
     "view": lambda given, exploration, _: _among(range(len(VIEWS) if exploration.has_planes else 1), given),
     "axes": _axes,
@@ -106,6 +127,9 @@ _READERS: dict[str, Callable[[Any, Exploration, Settings], Any]] = {
     "row": lambda given, exploration, _: _among(range(len(exploration.table)), given),
     "held": _held,
     "locked": lambda given, exploration, _: tuple(_among(range(len(exploration.schema)), each) for each in given),
+    "goal": _goal,
+    "route": lambda given, *_: _among(range(len(ROUTE_COUNTS)), given),
+    "question": _question,
     "probe": lambda given, *_: _between(0, 1, given, 5),
 }
 """Every setting that an address keeps. Each reader gets its JSON value, and the settings above it."""

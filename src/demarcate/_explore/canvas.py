@@ -10,6 +10,7 @@ from bokeh.plotting import figure
 
 from demarcate._errors import in_page
 from demarcate._explore import widgets
+from demarcate._explore.landmark_layer import draw_landmarks, landmark_columns
 from demarcate._scene.captions import shortened
 from demarcate._scene.palette import ACCENT, FAINT, INK, MUTED, WHITE, Fill, Marker, mixed
 from demarcate._scene.scene import Axis, Cues, Key, Scene, shared_legend
@@ -58,6 +59,7 @@ class Painting:
             "rows": rows | {"row": np.array(positions, dtype=np.int32), "text": [tips[row] for row in positions]},
             "hollow": _markers([(group.places[group.hollow], group.hollow_marker) for group in scene.rows]),
             "cues": _markers([(cue.places, cue.marker) for cue in scene.cues]),
+            **landmark_columns(scene),
         }
         legend = "".join(map(_key, shared_legend([scene])))
         return cls(scene.axes, sources, legend, widgets.paragraph(" ".join(map(in_page, scene.caption)), "quiet"))
@@ -93,6 +95,7 @@ class Canvas:
         self._scatter("cues")
         pen = {"line_color": "colour", "line_width": "width", "line_dash": "dash", "line_join": "round"}
         plot.multi_line("us", "vs", source=shapes, **pen)
+        draw_landmarks(plot, self.sources["labels"], self.sources["thumbnails"])
         head = models.NormalHead(size=9, fill_color=ACCENT, line_color=ACCENT)
         plot.add_layout(models.Arrow(end=head, line_color=ACCENT, line_width=2, source=self.sources["arrows"]))
         self._scatter("handles")
@@ -121,6 +124,9 @@ class Canvas:
         self.sources["shapes"].data = painting.sources["shapes"]
         for name in ("rows", "hollow", "cues"):
             self._update(name, painting.sources[name])
+        for name in ("labels", "thumbnails"):
+            if painting.sources[name]["x"] or self.sources[name].data["x"]:
+                self.sources[name].data = painting.sources[name]
         self.legend.text, self.caption.text = painting.legend, painting.caption
         self.waiting(False)
 

@@ -40,6 +40,9 @@ class Host(Protocol):
     def select(self, row: int | None) -> None:
         """Slice through the row at this position, or through the usual values."""
 
+    def look_at(self, row: int | None, columns: Sequence[int]) -> None:
+        """Slice through a row as `select` does, with as many of these columns on the axes as fit."""
+
     def marks(self) -> list[Marks]:
         """Those of every card."""
 

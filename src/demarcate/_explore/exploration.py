@@ -4,24 +4,24 @@ import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from demarcate._api.compare import Comparison, compare_on, same_section
 from demarcate._api.framing import Oblique, along, apply_for_view, choose_section, held_row, on_map, require_oblique
 from demarcate._api.maps import Map
+from demarcate._api.modelled import ModelledTable
 from demarcate._api.naming import Lineup
-from demarcate._api.nearest import nearest
-from demarcate._api.nearest_result import Nearest
 from demarcate._api.pairs import rank_pairs, showable
 from demarcate._api.plane import Plane, fitted_plane, principal_plane
 from demarcate._api.regions import divide_flat
 from demarcate._api.results import Regions
 from demarcate._api.threshold import threshold_kind, with_threshold
+from demarcate._domain.domain import Domain
 from demarcate._errors import InputError
 from demarcate._explore.hover import named_scores
-from demarcate._explore.settings import FEATURES, FITTED, MAP, Settings
+from demarcate._explore.settings import FEATURES, FITTED, MAP, Goal, Settings
 from demarcate._forms.network import Network
 from demarcate._forms.section import Section
 from demarcate._importers.functions import Output
@@ -30,7 +30,7 @@ from demarcate._scene.regions import Layers, comparison_scene, regions_scene
 from demarcate._scene.scene import Scene
 from demarcate._scene.ticks import round_step
 from demarcate._scene.truth import read_truth
-from demarcate._types import Array, ClassNames, Rows
+from demarcate._types import Array, ClassNames, ColumnKey, Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +65,13 @@ class Exploration:
         output: Output | None = None,
         classes: ClassNames | None = None,
         plane: Oblique = None,
+        domain: Domain | Literal["free"] | None = None,
+        rules: Sequence[str] | str = (),
     ) -> None:
         if X is None:
             raise InputError("explore needs a model and the rows X.")
         self.lineup = Lineup.of(models, lambda model: apply_for_view(model, X, None, plane, output, classes), y)
-        self.output, self.y = output, copy.deepcopy(y)
+        self.output, self.y, self.domain = output, copy.deepcopy(y), copy.deepcopy(domain)
         self._truths = [read_truth(modelled, y) for modelled in self.lineup.models]
         first = self.lineup.models[0]
         self.schema, self.table = first.schema, first.table
@@ -81,7 +83,10 @@ class Exploration:
         if len(axes) > 2:
             raise InputError("The explorer shows one or two features, not three.")
         self.columns = sorted({*showable(first, everything), *axes})
-        self.start = Settings(axes, tuple(held.tolist()))
+        self.start = Settings(
+            axes, tuple(held.tolist()), goal=Goal(rules=(rules,) if isinstance(rules, str) else (*rules,))
+        )
+        self.classes = [*dict.fromkeys(label for each in self.lineup.models for label in each.classifier.labels)]
         finite = np.where(np.isfinite(first.sample), first.sample, np.nan)
         self.ranges = np.column_stack([np.fmin.reduce(finite), np.fmax.reduce(finite)])
         self.has_planes = bool((~self.schema.categorical[self.columns]).sum() > 2)
@@ -91,6 +96,11 @@ class Exploration:
         if plane is not None:
             require_oblique(plane, features)
             self.start, self.has_planes = replace(self.start, view=FITTED if isinstance(plane, Plane) else MAP), True
+
+    @property
+    def is_constrained(self) -> bool:
+        """Whether the user gave a domain or rules."""
+        return self.domain is not None or bool(self.start.goal.rules)
 
     def threshold_range(self, model: int) -> tuple[str, float, float, float] | None:
         """The kind of score that a two-class model can be cut on, its usual cut, and a range for that."""
@@ -125,30 +135,38 @@ class Exploration:
         return isinstance(self.lineup.models[model].classifier.form, Network)
 
     def content(self, settings: Settings, notes: bool = False) -> Content:
-        modelled = with_threshold(self.lineup.models[settings.model], settings.threshold)
+        modelled = self.modelled(settings)
         section, truth = same_section(self._section(settings), modelled), self._truths[settings.model]
         layers = Layers(
-            normal=False, cells=settings.cells and not section.view.bands and settings.view != MAP, notes=notes
+            normal=False,
+            cells=settings.cells and not section.view.bands and settings.view != MAP,
+            notes=notes or settings.view == MAP,
         )
         if settings.rival is None:
             regions = divide_flat(modelled, section)
             placement = place_rows(regions, truth)
             return Content(settings, regions, placement, regions_scene(regions, placement, layers), layers.cells)
-        both = compare_on(section, modelled, self.lineup.models[settings.rival])
+        names = [self.lineup.names[model] for model in (settings.model, settings.rival)]
+        both = compare_on(section, modelled, self.lineup.models[settings.rival], names=names)
         if not modelled.classifier.supervised:  # its groups may have taken the rival's names
             truth = read_truth(both.modelled, self.y)
         placement = place_compared_rows(both, truth)
         return Content(settings, both.a, placement, comparison_scene(both, placement, layers), layers.cells, both)
 
-    def nearest(self, settings: Settings, row: int, locked: Sequence[int]) -> Nearest:
-        modelled = with_threshold(self.lineup.models[settings.model], settings.threshold)
-        rows, data = (
-            modelled.schema.rows(values.copy()) for values in (modelled.table.values[[row]], modelled.table.values)
-        )
-        fixed = [modelled.schema.keys[modelled.schema.order_for(self.schema)[position]] for position in locked]
-        found = nearest(modelled.classifier, rows, data=data, fixed=fixed, time_limit=2)
-        found.rounded_values()  # rounding asks the model, which must not happen on the page's thread
-        return found
+    def modelled(self, settings: Settings) -> ModelledTable:
+        """The model that is shown, with its threshold."""
+        return with_threshold(self.lineup.models[settings.model], settings.threshold)
+
+    def rows(self, model: int, positions: Any = slice(None)) -> Rows:
+        """Rows as a user would pass them with this model, under their own index."""
+        table = self.lineup.models[model].table
+        rows = table.schema.rows(table.values[positions].copy())
+        return rows if table.index is None else rows.set_axis(table.index[positions])
+
+    def keys(self, model: int) -> list[ColumnKey]:
+        """What this model calls each column."""
+        schema = self.lineup.models[model].schema
+        return [schema.keys[position] for position in schema.order_for(self.schema)]
 
     @cached_property
     def _row_names(self) -> list[str]:

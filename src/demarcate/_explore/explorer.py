@@ -1,5 +1,6 @@
 """The explorer page: a picture, and cards that change and mark it. Each tab has its own."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,6 +12,8 @@ from demarcate._explore.canvas import Canvas, Painting
 from demarcate._explore.cards import Card, Marks
 from demarcate._explore.exploration import Content, Exploration
 from demarcate._explore.export_card import ExportCard
+from demarcate._explore.finding_card import FindingCard
+from demarcate._explore.goal_card import GoalCard
 from demarcate._explore.held_card import HeldCard
 from demarcate._explore.hover import row_tips
 from demarcate._explore.inspector import Inspector
@@ -18,7 +21,9 @@ from demarcate._explore.latest import Latest
 from demarcate._explore.model_card import ModelCard
 from demarcate._explore.probe import Probe
 from demarcate._explore.recipe import Recipe
-from demarcate._explore.settings import Settings
+from demarcate._explore.route_card import RouteCard
+from demarcate._explore.settings import FEATURES, Settings
+from demarcate._explore.spot_card import SpotCard
 from demarcate._explore.view_card import ViewCard
 from demarcate._explore.zoom import Zoom
 from demarcate._scene.palette import ACCENT
@@ -47,12 +52,12 @@ class Explorer:
         self._exports = ExportCard(self, recipe)
         left: list[Card] = [ViewCard(self), ModelCard(self), HeldCard(self)]
         below: list[Card] = [Probe(self)]
-        right: list[Card] = [Inspector(self), self._exports]
-        self._cards = [*left, *below, *right]
+        right: list[Card] = [Inspector(self), GoalCard(self), RouteCard(self), FindingCard(self), self._exports]
+        self._cards = [*left, *below, *right, spot := SpotCard(self)]
         root = widgets.page(
             f"{', '.join(exploration.lineup.names)} · {len(exploration.table):,} rows",
             canvas.figure,
-            notes=[canvas.legend, canvas.reading, canvas.caption],
+            notes=[canvas.legend, spot.layout, canvas.reading, canvas.caption],
             left=[card.layout for card in left],
             below=[card.layout for card in below],
             right=[card.layout for card in right],
@@ -71,6 +76,13 @@ class Explorer:
 
     def select(self, row: int | None) -> None:
         self.change(row=row, held=self.exploration.held_at(row))
+
+    def look_at(self, row: int | None, columns: Sequence[int]) -> None:
+        now = self.settings.axes
+        wanted = [position for position in columns if position in self.exploration.columns][: len(now)]
+        new = (position for position in wanted if position not in now)
+        axes = tuple(position if position in wanted else next(new, position) for position in now)
+        self.change(row=row, held=self.exploration.held_at(row), view=FEATURES, axes=axes, bounds=None)
 
     def marks(self) -> list[Marks]:
         content = self.content

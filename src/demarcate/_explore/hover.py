@@ -1,14 +1,17 @@
 """A model's scores for rows, and the words that appear over a row."""
 
+from typing import Any
+
 import numpy as np
 
 from demarcate._api.modelled import ModelledTable
 from demarcate._forms.predictor import Predictor
-from demarcate._scene.captions import stated
+from demarcate._scene.captions import shortened, stated
 from demarcate._scene.placement import Placement
 from demarcate._types import Array
 
 _MOST_COLUMNS, _MOST_SCORES = 8, 3
+_LONGEST = 28
 
 
 def named_scores(predictor: Predictor, values: Array) -> tuple[list[str], Array]:
@@ -23,21 +26,31 @@ def named_scores(predictor: Predictor, values: Array) -> tuple[list[str], Array]
     return [f"{kind} of {label}" for label in classifier.labels[-scores.shape[1] :]], scores
 
 
+def score_lines(names: list[str], scores: Array) -> list[str]:
+    """The highest of one row's scores, and none if it has none."""
+    highest = [k for k in np.argsort(-scores)[:_MOST_SCORES].tolist() if not np.isnan(scores[k])]
+    return [stated(names[k], float(scores[k])) for k in highest]
+
+
 def row_tips(modelled: ModelledTable, placement: Placement) -> dict[int, str]:
-    """By position in X. The columns on the axes come first."""
+    """By position in X. The columns on the axes come first, and long words are cut short."""
     schema, values, judged = modelled.schema, modelled.table.values[placement.rows], placement.predicted >= 0
     score_names, found = named_scores(modelled.predictor, values[judged])
     scores = np.full((len(values), len(score_names)), np.nan)
     scores[judged] = found
-    highest = np.argsort(-scores, axis=1)[:, :_MOST_SCORES].tolist()
+    score_names = [shortened(name, 2 * _LONGEST) for name in score_names]
     on_axes = [schema.position(column.key) for column in placement.columns]
     columns = {p: schema.columns[p] for p in list(dict.fromkeys([*on_axes, *range(len(schema))]))[:_MOST_COLUMNS]}
-    labels, names = [*placement.styles, "unknown"], modelled.table.row_names(placement.rows)
+    labels = [*map(_short, placement.styles), "unknown"]
+    names = [*map(_short, modelled.table.row_names(placement.rows))]
     tips = {}
     for n, row in enumerate(placement.rows.tolist()):
         truth = "" if placement.truth.codes is None else f"{labels[placement.classes[n]]}, "
         lines = [f"Row {names[n]}: {truth}predicted {labels[placement.predicted[n]]}"]
-        lines += [stated(column.name, column.decode(values[n, position])) for position, column in columns.items()]
-        lines += [f"{score_names[k]} = {scores[n, k]:.3g}" for k in highest[n]]
-        tips[row] = "\n".join(lines)
+        lines += [stated(_short(column.name), _short(column.decode(values[n, p]))) for p, column in columns.items()]
+        tips[row] = "\n".join(lines + score_lines(score_names, scores[n]))
     return tips
+
+
+def _short(value: Any) -> Any:
+    return shortened(value, _LONGEST) if isinstance(value, str) else value

@@ -18,7 +18,7 @@ from demarcate._scene.captions import stated
 Held = tuple[float, ...]
 
 _STOPS = 13
-_MOVING, _STILL = ("shapes", "hollow"), ("rows", "cues")
+_MOVING, _STILL = ("shapes", "hollow"), ("rows", "cues", "labels", "thumbnails")
 """The sources that follow a held value, and those that follow only the model."""
 _SHOW = """
 const stop = stops[menu.value][slider.value];

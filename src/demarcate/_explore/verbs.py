@@ -2,17 +2,19 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
-from demarcate._errors import require_library
+from demarcate._errors import InputError, require_library
 from demarcate._explore.recipe import Recipe
 from demarcate._importers.functions import Output
 from demarcate._types import ClassNames, Rows
 
 if TYPE_CHECKING:
     from demarcate._api.framing import Oblique
+    from demarcate._domain.domain import Domain
     from demarcate._explore.exploration import Exploration
     from demarcate._explore.server import Page
 
@@ -24,6 +26,8 @@ def explore(
     *,
     features: Any = None,
     plane: "Oblique" = None,
+    domain: 'Domain | Literal["free"] | None' = None,
+    rules: Sequence[str] | str = (),
     save: str | os.PathLike[str] | None = None,
     block: bool | None = None,
     browser: bool = True,
@@ -39,6 +43,8 @@ def explore(
     ----------
     features : the one or two columns to start with
     plane : a Plane, a Map or "map", to start with instead
+    domain : what each column can be, for routes and findings; by default read from X
+    rules : linear comparisons that routes must meet, as in `nearest`; the page can edit them
     save : write this HTML file instead; it works offline, and contains the rows
     block : whether to serve until Ctrl-C; by default yes, except in a notebook
     browser : whether to open the page when blocking
@@ -47,7 +53,9 @@ def explore(
     require_library("bokeh", "explore")
     from demarcate._explore.exploration import Exploration
 
-    exploration = Exploration(model, X, y, features, output=output, classes=classes, plane=plane)
+    exploration = Exploration(
+        model, X, y, features, output=output, classes=classes, plane=plane, domain=domain, rules=rules
+    )
     if save is not None:
         save_page(exploration, Path(save))
         return None
@@ -60,13 +68,17 @@ def explore(
 def save_page(exploration: "Exploration", path: Path) -> None:
     from demarcate._explore.offline import offline_page
 
+    if exploration.is_constrained:
+        raise InputError("A saved page has no routes or findings, so it takes no domain or rules.")
     path.write_text(offline_page(exploration), encoding="utf-8")
 
 
 def serve(exploration: "Exploration", recipe: Recipe, port: int) -> "Page":
     from demarcate._explore.explorer import Explorer
+    from demarcate._explore.routes import require_usable
     from demarcate._explore.server import Page
 
+    require_usable(exploration)
     exploration.content(exploration.start)  # so that bad input fails here, and kernels compile before the page opens
     return Page(partial(Explorer, exploration, recipe), port)
 

@@ -48,6 +48,10 @@ def text(markup: str = "", name: str | None = None, live: bool = False) -> Any:
     return made
 
 
+def folded(summary: str, markup: str) -> str:
+    return f"<details><summary>{escape(summary)}</summary>{markup}</details>"
+
+
 def button(label: str, action: Callable[[], None] | None = None, primary: bool = False) -> Any:
     made = Button(label=label, button_type="primary" if primary else "default", **_WIDE)
     if action is not None:

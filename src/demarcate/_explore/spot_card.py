@@ -1,0 +1,46 @@
+"""The explorer's note on the row that a spot of a map or a plane stands for."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from bokeh import events
+
+from demarcate._explore import widgets
+from demarcate._explore.cards import Card, Host
+from demarcate._explore.exploration import Content
+from demarcate._explore.latest import Latest
+from demarcate._explore.readings import read_spot
+from demarcate._explore.settings import FEATURES, Settings
+from demarcate._types import Array
+
+_INVITATION = widgets.paragraph("Point at the picture, or touch it, to see what a spot stands for.", "quiet")
+
+
+class SpotCard(Card):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self.layout = widgets.text(_INVITATION, name="spot")
+        self._work = Latest(host.document, partial(self._say, "…", "quiet"), partial(self._say, kind="bad"))
+        for event in (events.MouseMove, events.Tap):
+            host.canvas.figure.on_event(event, self._point)
+        self._for: Settings | None = None
+
+    def follow(self, settings: Settings) -> None:
+        self.layout.visible = settings.view != FEATURES
+        if settings != self._for:
+            self._for, self.layout.text = settings, _INVITATION
+            self._work.cancel()
+
+    def _point(self, event: Any) -> None:
+        content, place = self.host.content, np.array([event.x, event.y], dtype=float)
+        if self.layout.visible and content is not None and content.settings == self._for and _is_in(content, place):
+            self._work.submit(partial(read_spot, content.regions, place), lambda words: self.layout.update(text=words))
+
+    def _say(self, words: str, kind: str) -> None:
+        self.layout.text = widgets.paragraph(words, kind)
+
+
+def _is_in(content: Content, place: Array) -> bool:
+    low, high = np.transpose(content.regions.bounds)
+    return bool(((low <= place) & (place <= high)).all())
