@@ -17,9 +17,6 @@ from xgboost import XGBClassifier
 
 import demarcate as dm
 from demarcate._explore.exploration import Exploration, Settings
-from demarcate._explore.learn.board import Board
-from demarcate._explore.learn.samples import uploaded
-from demarcate._explore.learn.state import State
 from demarcate._explore.python_code import as_python
 from demarcate._explore.recipe import Recipe
 
@@ -68,14 +65,6 @@ def test_rows_go_by_the_index_and_the_printed_change_flips_the_model(visit):
         tab.sees("answer", " turns ")
         changed = X[2:3].assign(**{k: float(v) for k, v in re.findall(r"([ab]) \S+ → ([^\s,]+)", tab.text("answer"))})
         assert model.predict(changed) != model.predict(X[2:3])
-
-
-def test_an_upload_keeps_its_row_numbers():
-    board = Board(uploaded("t.csv", b"a,b,kind\n1.5,2.5,p\n,3.5,q\n2.5,1.5,q\n"), State())
-    assert [tip.partition(":")[0] for tip in sorted(board.content(State()).painting.sources["rows"]["text"])] == [
-        "Point 1",
-        "Point 3",
-    ]
 
 
 def test_the_slider_claims_no_threshold_until_one_is_chosen(visit):

@@ -70,7 +70,12 @@ def explore(
     report.close()
 
 
-def learn(port: Port = 0, browser: Browser = True) -> None:
+def learn(
+    port: Annotated[
+        int | None, Option(min=0, max=65535, metavar="N", help="The port; by default 8642, or else a free one.")
+    ] = None,
+    browser: Browser = True,
+) -> None:
     """Open a playground with five short lessons."""
     from demarcate._explore.verbs import learn_page
 

@@ -18,7 +18,7 @@ from bokeh.server.tornado import BokehTornado
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop
 from tornado.netutil import bind_sockets
-from tornado.web import HTTPError
+from tornado.web import Finish, HTTPError
 from tornado.websocket import WebSocketHandler
 
 HOST = "127.0.0.1"
@@ -28,8 +28,8 @@ MOST_MESSAGE_BYTES = 16 * 2**20
 class _TokenAuth(AuthProvider):
     """Pages need the token. A websocket needs a signed session, which only such a page is given."""
 
-    def __init__(self, token: str) -> None:
-        self._token = token.encode()
+    def __init__(self, token: str, refusal: str | None) -> None:
+        self._token, self._refusal = token.encode(), refusal
         super().__init__()
 
     @property
@@ -42,9 +42,13 @@ class _TokenAuth(AuthProvider):
 
     def _check(self, handler: Any) -> str:
         given = handler.get_query_argument("token", "").encode()
-        if not isinstance(handler, WebSocketHandler) and not secrets.compare_digest(given, self._token):
+        if isinstance(handler, WebSocketHandler) or secrets.compare_digest(given, self._token):
+            return "owner"
+        if self._refusal is None:
             raise HTTPError(403, reason="Open the whole address that demarcate printed")
-        return "owner"
+        handler.set_status(403)
+        handler.set_header("Content-Security-Policy", "frame-ancestors 'none'")
+        raise Finish(self._refusal)
 
 
 class Page:
@@ -55,12 +59,13 @@ class Page:
     url : its address, with the token
     """
 
-    def __init__(self, build: Callable[[Any], Any], port: int = 0) -> None:
+    def __init__(self, build: Callable[[Any], Any], port: int = 0, refusal: str | None = None) -> None:
+        """`refusal` is the HTML for a visitor who lacks the token."""
         token, started = secrets.token_urlsafe(24), Future[int]()
 
         def serve() -> None:
             try:
-                asyncio.run(self._serve(build, token, port, started))
+                asyncio.run(self._serve(build, _TokenAuth(token, refusal), port, started))
             except Exception as error:
                 started.set_exception(error)
 
@@ -98,7 +103,7 @@ class Page:
         look = 'title="demarcate" width="100%" height="860" style="border:0" allow="clipboard-write"'
         return f'<iframe src="{html.escape(self.url)}" {look}></iframe>'
 
-    async def _serve(self, build: Callable[[Any], Any], token: str, port: int, started: Future[int]) -> None:
+    async def _serve(self, build: Callable[[Any], Any], auth: _TokenAuth, port: int, started: Future[int]) -> None:
         self._loop, self._stopping = asyncio.get_running_loop(), asyncio.Event()
         try:
             (listener,) = bind_sockets(port, HOST)
@@ -108,7 +113,7 @@ class Page:
         application = BokehTornado(
             {"/": Application(FunctionHandler(build))},
             extra_websocket_origins=[f"{name}:{port}" for name in (HOST, "localhost")],
-            auth_provider=_TokenAuth(token),
+            auth_provider=auth,
             sign_sessions=True,
             secret_key=secrets.token_bytes(32),
             websocket_max_message_size_bytes=MOST_MESSAGE_BYTES,

@@ -83,9 +83,9 @@ def serve(exploration: "Exploration", recipe: Recipe, port: int) -> "Page":
     return Page(partial(Explorer, exploration, recipe), port)
 
 
-def learn_page(port: int = 0) -> "Page":
+def learn_page(port: int | None = 0) -> "Page":
+    """Serve the playground. Without a port it takes its usual one if that is free, so that saved addresses work."""
     require_library("bokeh", "explore")
-    from demarcate._explore.learn.playground import Playground
-    from demarcate._explore.server import Page
+    from demarcate._explore.learn import serving
 
-    return Page(Playground, port)
+    return serving.serve(port)

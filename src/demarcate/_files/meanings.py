@@ -7,10 +7,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from demarcate._errors import InputError
 from demarcate._files import cells
 from demarcate._files.cells import NOTATIONS, TEXT, Cells, Numerals
 from demarcate._files.dates import as_dates, date_form
+from demarcate._files.questions import OpenQuestion
 
 BOOLEAN = "boolean"
 
@@ -77,9 +77,11 @@ class Meanings:
             elif len(possible) == 2:
                 for mark in ",." if self._separator == ";" or certain else ",":
                     if (row := numerals[name].first_with(mark)) >= 0:
-                        raise InputError(
+                        raise OpenQuestion(
                             f"{_cell(name, numerals[name], row, locate)}, whose {mark!r} could mark decimals or "
-                            "thousands. Say which the decimal mark is with --decimal . or --decimal ,"
+                            "thousands.",
+                            "Say which the decimal mark is with --decimal . or --decimal ,",
+                            {"Decimals": {"decimal": mark}, "Thousands": {"decimal": "," if mark == "." else "."}},
                         )
                 possible = {"."}
             if not possible and not self._only_numbers:
@@ -130,10 +132,11 @@ def _cell(name: str, column: Numerals, row: int, locate: Locate) -> str:
     return f"On {locate(row)}, {name} is {column.cells[row].as_py()!r}"
 
 
-def _misfit(name: str, column: Numerals, row: int, locate: Locate, others: str) -> InputError:
-    return InputError(
-        f"{_cell(name, column, row, locate)}, among {others}. Mend or empty that cell, or read the column as "
-        f"categories with --text {name!r}."
+def _misfit(name: str, column: Numerals, row: int, locate: Locate, others: str) -> OpenQuestion:
+    return OpenQuestion(
+        f"{_cell(name, column, row, locate)}, among {others}.",
+        f"Mend or empty that cell, or read the column as categories with --text {name!r}.",
+        {"Read that column as categories": {"text": [name]}},
     )
 
 
@@ -141,6 +144,8 @@ def _require_one_spelling(name: str, distinct: Any) -> None:
     seen: dict[str, str] = {}
     for value in distinct.to_pylist() if len(distinct) <= 1000 else []:
         if (first := seen.setdefault(re.sub(r"\s+", " ", value.casefold()), value)) != value:
-            raise InputError(
-                f"{name} holds both {first!r} and {value!r}. Spell them alike, or keep them apart with --text {name!r}."
+            raise OpenQuestion(
+                f"{name} holds both {first!r} and {value!r}.",
+                f"Spell them alike, or keep them apart with --text {name!r}.",
+                {"Keep them apart": {"text": [name]}},
             )

@@ -83,6 +83,11 @@ class TableFile:
         self._meanings = Meanings(self.target, {*map(self.column, text)}, decimal, separator, only_numbers)
 
     @property
+    def headed(self) -> bool:
+        """Whether the file names its columns."""
+        return self._source is None or self._source.headed
+
+    @property
     def revisions(self) -> int:
         """Rises when a batch shows that earlier ones gave a column the wrong type, so that they must be read again."""
         return self._meanings.revisions

@@ -15,6 +15,8 @@ from demarcate._api.regions import divide_flat
 from demarcate._errors import InputError
 from demarcate._explore import widgets
 from demarcate._explore.canvas import Painting
+from demarcate._explore.learn.outlook import first_cycle, outlook
+from demarcate._explore.learn.points import Points
 from demarcate._explore.learn.samples import REACH, Sample
 from demarcate._explore.learn.state import LINE, MOST_STEPS, NETWORK, WEIGHT, State, hyperplane_of, unit_of
 from demarcate._geometry.hyperplane import Hyperplane
@@ -35,53 +37,63 @@ from demarcate._types import Array
 
 ARM = 1.0
 """The length of the normal's arrow."""
-_EPOCHS = 300
 _FORMER_LINE, _UPDATED_ON = Pen(MUTED, 1.2, dashed=True), Marker("o", 14, None, ACCENT, 1.5)
 
 
 @dataclass(frozen=True, eq=False)
 class BoardContent:
-    """What the playground shows for a state. `arrow` is the normal of the line that is being moved."""
+    """What the playground shows for a state. `arrow` is the normal of the line that is being moved.
+
+    `pauses` are the counts of updates at which Play stops. The last is the end of the perceptron's run.
+    """
 
     painting: Painting
     arrow: Array | None
     handles: list[Cues]
     words: str
     verdict: str
-    updates: int
+    pauses: list[int]
 
 
 class Board:
     """The rows, with what follows from them alone."""
 
     def __init__(self, sample: Sample, state: State) -> None:
-        drawn = np.reshape(state.points, (-1, 3))
-        self.X, self.codes = np.vstack([sample.X, drawn[:, :2]]), np.r_[sample.codes, drawn[:, 2]].astype(int)
-        self.sample, self.seed, self.positive = sample, state.seed, min(state.positive, len(sample.labels) - 1)
-        added = [f"+{n + 1}" for n in range(len(drawn))]
-        self.names = [*sample.rows, *added] if sample.rows else [*map(str, range(len(self.X)))]
+        self.points = Points(sample, state)
+        self.X, self.codes, self.names = self.points.X, self.points.codes, self.points.names
+        self.sample, self.seed, self.positive = sample, state.seed, state.positive
         self.signs = np.where(self.codes == self.positive, 1, -1)
-        self.window = np.tile([-1.0, 1.0], (2, 1)) * max(REACH, 1.05 * np.abs(self.X).max(initial=0))
-        self.labels = list(sample.labels[: max(self.codes.max(initial=1), self.positive, 1) + 1])
+        reach = max(REACH, 1.05 * np.abs(sample.X).max(initial=0), np.abs(self.X).max(initial=0))
+        self.window = np.tile([-reach, reach], (2, 1))
+        self.labels = list(sample.classes[: max(self.codes.max(initial=1), self.positive, 1) + 1])
         self.negative = self.labels[1 - self.positive] if len(self.labels) == 2 else f"not {self.labels[self.positive]}"
+        self._shown_classes = list(dict.fromkeys([*self.labels, self.negative]))
 
     @cached_property
     def steps(self) -> list[Step]:
         if len(set(self.signs)) < 2:
             return []
-        return list(
-            islice(
-                Perceptron(standardize=False, max_epochs=_EPOCHS, random_state=self.seed).steps(self.X, self.signs),
-                MOST_STEPS,
-            )
-        )
+        perceptron = Perceptron(standardize=False, max_epochs=MOST_STEPS, random_state=self.seed)
+        return list(islice(perceptron.steps(self.X, self.signs), MOST_STEPS))
 
     @cached_property
-    def answers(self) -> list[Separability]:
-        if len(set(self.codes)) < 2:
-            return []
-        found = separability(self.X, self.codes)
-        return [found] if isinstance(found, Separability) else list(found.pairwise.values())
+    def cycle(self) -> tuple[int, int] | None:
+        return first_cycle(self.steps, self.X)
+
+    @cached_property
+    def answer(self) -> Separability | None:
+        """For the problem that every mode works on: the class +1 against all the others."""
+        found = separability(self.X, self.signs) if len(set(self.signs)) == 2 else None
+        return found if isinstance(found, Separability) else None
+
+    @cached_property
+    def pairs(self) -> list[Separability]:
+        found = separability(self.X, self.codes) if len(set(self.codes)) > 2 else None
+        return [] if found is None or isinstance(found, Separability) else list(found.pairwise.values())
+
+    def mistakes(self, model: Any) -> Array:
+        """The perceptron's rule, in every mode: a score of 0 is right for neither class."""
+        return self.signs * model.score(self.X) <= 0
 
     def content(self, state: State) -> BoardContent:
         model: Any
@@ -98,17 +110,14 @@ class Board:
         else:
             focus, scene, words = self._update(min(state.step, len(self.steps)))
             model = focus
-        words += f"\n{(model.predict(self.X) != self.signs).sum()} of {len(self.X)} points are on the wrong side."
+        words += f"\n{self._tally(model)}"
         arrow = focus.offset * focus.normal + np.outer([0, ARM], focus.normal) if focus.w.any() else None
-        handles, by_hand = [], state.mode in (LINE, NETWORK)
-        if arrow is not None and by_hand:
-            handles = [
-                Cues("handle", arrow[:1], MAIN_HANDLE),
-                Cues("handle", arrow[1:] + 0.12 * focus.normal, END_HANDLE),
-            ]
+        by_hand = state.mode in (LINE, NETWORK)
+        grips = zip(handles_of(focus), (MAIN_HANDLE, END_HANDLE), strict=False)
+        handles = [Cues("handle", place[None], marker) for place, marker in grips if by_hand]
         painting = Painting.of(self._with_evidence(scene) if state.evidence else scene, self._tips(model))
-        updates = 0 if by_hand else len(self.steps)
-        return BoardContent(painting, arrow, handles, widgets.paragraph(words, "sum"), self._verdict(), updates)
+        pauses = [] if by_hand else [*(self.cycle or ())[1:], len(self.steps)]
+        return BoardContent(painting, arrow, handles, widgets.paragraph(words, "sum"), self._verdict(), pauses)
 
     def trained(self, state: State) -> State:
         if state.activation == "step":
@@ -125,11 +134,18 @@ class Board:
         modelled = apply_model(model, rows, classes=names)
         section = choose_section(modelled, None, None, self.window)
         result = divide_flat(modelled, replace(section, view=replace(section.view, names=self.sample.names)))
-        classes = list(dict.fromkeys([*self.labels, self.negative]))
-        placement = place_rows(result, Truth(names, (self.signs > 0).astype(int)), classes)
+        placement = place_rows(result, Truth(names, (self.signs > 0).astype(int)), self._shown_classes)
         # Points are judged as +1 or not, but each keeps the colour of its own class.
-        placement = replace(placement, classes=self.codes[placement.rows])
-        return regions_scene(result, placement, Layers(normal=False, notes=False))
+        placement = replace(placement, classes=self.codes[placement.rows], wrong=self.mistakes(model)[placement.rows])
+        scene = regions_scene(result, placement, Layers(normal=False, notes=False))
+        if isinstance(model, Hyperplane) and not model.w.any() and not model.b:
+            return replace(scene, areas=[], caption=["Every place scores 0, so none has a class."])
+        return scene
+
+    def _tally(self, model: Any) -> str:
+        ties = np.count_nonzero(model.score(self.X) == 0)
+        counted = f", counting {ties} with a score of 0" if ties else ""
+        return f"{self.mistakes(model).sum()} of {len(self.X)} points are on the wrong side{counted}."
 
     def _tips(self, model: Any) -> dict[int, str]:
         return {
@@ -145,46 +161,51 @@ class Board:
         """The perceptron after this many updates."""
         if not count:
             model, words = (
-                Hyperplane([0, 0], 0, -1),
+                Hyperplane([0, 0], 0),
                 "w = (0, 0), b = 0\nEvery score is 0, so any point counts as a mistake.",
             )
-            return model, self._scene(model), words if self.steps else "The perceptron needs points of two classes."
+            lacking = "The perceptron needs points of the +1 class and of another."
+            return model, self._scene(model), words if self.steps else lacking
         step = self.steps[count - 1]
         before, after = np.r_[step.w_before, step.b_before], np.r_[step.w_after, step.b_after]
         lines = [
             f"Update {count}, in epoch {step.epoch}",
             *explain_update(self.names[step.row], self.X[step.row], step.y, before, after),
         ]
-        model = Hyperplane(step.w_after, step.b_after, -1)
-        if count == len(self.steps):
-            lines.append(
-                "No mistakes are left, so it stops."
-                if (self.signs * model.score(self.X) > 0).all()
-                else "It would go on: see the verdict."
-            )
+        model = Hyperplane(step.w_after, step.b_after)
+        lines += outlook(count, self.mistakes(model).sum(), self.cycle, self.answer and self.answer.separable)
         former = self._line(Hyperplane(step.w_before, step.b_before), _FORMER_LINE)
         scene = self._scene(model).adding(lines=[former], cues=[Cues("highlight", self.X[[step.row]], _UPDATED_ON)])
         return model, scene, "\n".join(lines)
 
     def _verdict(self) -> str:
-        lines = []
-        for answer in self.answers:
-            pair = " and ".join(self.labels[int(code)] for code in answer.classes)
-            verdict = f'<span class="{"good" if answer.separable else "bad"}">{answer.verdict}</span>'
-            lines.append(f"<p>{widgets.escape(pair)}: {verdict}. {widgets.escape(evidence.grounds(answer))}</p>")
-        return "".join(lines) or widgets.paragraph("Add points of two classes to get a verdict.", "quiet")
+        if self.answer is None:
+            return widgets.paragraph("Add points of the +1 class and of another to get a verdict.", "quiet")
+        positive = self.labels[self.positive]
+        problem = " and ".join(self.labels) if len(self.labels) == 2 else f"{positive} against the rest"
+        pairs = "".join(_judged(" and ".join(self.labels[int(c)] for c in pair.classes), pair) for pair in self.pairs)
+        others = f"<details><summary>Two classes at a time</summary>{pairs}</details>" if pairs else ""
+        return _judged(problem, self.answer) + others
 
     def _with_evidence(self, scene: Scene) -> Scene:
-        """The margins of several pairs would hide each other, so only a single pair gets one."""
-        styles = list(styles_for(self.labels).values())
-        for code in np.unique(self.codes):
-            scene = evidence.with_hull(scene, self.X[self.codes == code], styles[code])
-        for answer in self.answers:
-            flattened = evidence.flatten(answer)
-            scene = evidence.with_witness(scene, answer, flattened, [styles[int(code)] for code in answer.classes])
-            if len(self.answers) == 1:
-                scene = evidence.with_margin(scene, answer, flattened)
-        return scene
+        if self.answer is None:
+            return scene
+        styles, flattened = styles_for(self._shown_classes), evidence.flatten(self.answer)
+        sides = [styles[self.negative], styles[self.labels[self.positive]]]
+        for sign, style in zip((-1, 1), sides, strict=True):
+            scene = evidence.with_hull(scene, self.X[self.signs == sign], style)
+        scene = evidence.with_witness(scene, self.answer, flattened, sides)
+        return evidence.with_margin(scene, self.answer, flattened)
+
+
+def handles_of(line: Hyperplane) -> Array:
+    """Where to take hold of a line: at the foot of its normal to shift it, and past the tip to turn it."""
+    return np.outer(line.offset + np.array([0, ARM + 0.12]), line.normal) if line.w.any() else np.empty((0, 2))
+
+
+def _judged(problem: str, answer: Separability) -> str:
+    verdict = f'<span class="{"good" if answer.separable else "bad"}">{answer.verdict}</span>'
+    return f"<p>{widgets.escape(problem)}: {verdict}. {widgets.escape(evidence.grounds(answer))}</p>"
 
 
 def network_of(state: State) -> Combination:

@@ -9,13 +9,13 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from demarcate._explore.learn.samples import TITLES
+from demarcate._explore.learn.samples import MOST_CLASSES, TITLES
 from demarcate._geometry.hyperplane import Hyperplane
 
 MODES = ("Line", "Perceptron", "Network")
 LINE, PERCEPTRON, NETWORK = range(3)
 ACTIVATIONS = ("sigmoid", "tanh", "relu", "step", "identity")
-MOST_UNITS, MOST_POINTS, MOST_STEPS, LESSONS = 8, 200, 500, 5
+MOST_UNITS, MOST_POINTS, MOST_STEPS, LESSONS = 8, 200, 500, 6
 ANGLE, OFFSET, STEEPNESS, WEIGHT = range(4)
 
 Unit = tuple[float, ...]
@@ -24,12 +24,20 @@ Unit = tuple[float, ...]
 
 @dataclass(frozen=True)
 class State:
-    """`points` are drawn ones, each (x, y, class). `positive` is the class that counts as +1."""
+    """`positive` is the class that counts as +1, and `points` are drawn ones, each (x, y, class).
+
+    Of the sample's own rows, some are `moved`, each (row, x, y), and some `removed`. An `upload` is the name of a file
+    that takes the place of `data`, and `columns` are its two axes and its classes.
+    """
 
     data: str = "blobs"
     seed: int = 0
     positive: int = 1
     points: tuple[tuple[float, ...], ...] = ()
+    moved: tuple[tuple[float, ...], ...] = ()
+    removed: tuple[int, ...] = ()
+    upload: str = ""
+    columns: tuple[str, ...] = ()
     mode: int = LINE
     line: Unit = (160.0, 0.5, 1.0, 1.0)
     step: int = 0
@@ -39,6 +47,18 @@ class State:
     activation: str = "sigmoid"
     evidence: int = 0
     lesson: int = 0
+
+    @property
+    def in_hand(self) -> Unit:
+        """The line or the unit that sliders and handles move."""
+        return self.units[self.unit] if self.mode == NETWORK else self.line
+
+    def reshaped(self, fields: Mapping[int, float]) -> dict[str, Any]:
+        """The change that sets these fields of what is in hand."""
+        new = tuple(round(float(fields[n]), 3) if n in fields else old for n, old in enumerate(self.in_hand))
+        if self.mode != NETWORK:
+            return {"line": new}
+        return {"units": (*self.units[: self.unit], new, *self.units[self.unit + 1 :])}
 
     def to_query(self) -> str:
         changed = {
@@ -84,11 +104,20 @@ def _numbers(text: str, width: int, most: int) -> tuple[tuple[float, ...], ...]:
     return tuple(map(tuple, values.tolist()))
 
 
+def _three_names(text: str) -> tuple[str, ...]:
+    across, up, classes = map(str, json.loads(text))
+    return across, up, classes
+
+
 _READERS: dict[str, Callable[[str], Any]] = {
     "data": _among(list(TITLES), str),
     "seed": _among(range(10**6)),
-    "positive": _among(range(8)),
-    "points": lambda text: tuple(point for point in _numbers(text, 3, MOST_POINTS) if point[2] in range(4)),
+    "positive": _among(range(MOST_CLASSES)),
+    "points": lambda text: tuple(point for point in _numbers(text, 3, MOST_POINTS) if point[2] in range(MOST_CLASSES)),
+    "moved": lambda text: _numbers(text, 3, MOST_POINTS),
+    "removed": lambda text: tuple(int(row) for (row,) in _numbers(text, 1, MOST_POINTS)),
+    "upload": str,
+    "columns": _three_names,
     "mode": _among(range(len(MODES))),
     "line": lambda text: _numbers(text, 4, 1)[0],
     "step": _among(range(MOST_STEPS + 1)),
