@@ -6,7 +6,7 @@ sides. Values are scaled to whole numbers, so that steps across edges add up wit
 
 import numpy as np
 
-from demarcate._jit import helper, kernel
+from demarcate._jit import inlined, kernel
 from demarcate._types import Array
 
 X0, X1, Y0, Y1 = range(4)
@@ -38,12 +38,16 @@ def find_edges(nodes: Array, values: Array, scale: float, axis: int, edges: Arra
         inside = first == 0 if is_leaf else (nodes[node, AXIS] == axis) & (first < rank)
         if not (inside & (rank < nodes[node, across + 1])):
             continue
-        start = nodes[node, along]
+        start = before_end = after_end = nodes[node, along]
+        before = after = 0
         while start < nodes[node, along + 1]:
-            before, after = _leaf(nodes, node, axis, rank - 1, start), _leaf(nodes, node, axis, rank, start)
-            end = min(nodes[before, along + 1], nodes[after, along + 1])
+            if before_end == start:
+                before, before_end = _leaf(nodes, node, axis, rank - 1, start)
+            if after_end == start:
+                after, after_end = _leaf(nodes, node, axis, rank, start)
+            end = min(before_end, after_end)
             for score in range(values.shape[1]):
-                old, new = 0.0 if is_leaf else values[nodes[before, SOURCE], score], values[nodes[after, SOURCE], score]
+                old, new = values[before, score] * (not is_leaf), values[after, score]
                 if new != old:
                     edges[count, across] = edges[count, across + 1] = rank
                     edges[count, along], edges[count, along + 1] = start, end
@@ -54,10 +58,11 @@ def find_edges(nodes: Array, values: Array, scale: float, axis: int, edges: Arra
     return count
 
 
-@helper
-def _leaf(nodes: Array, node: int, axis: int, on_axis: int, on_other: int) -> int:
-    """The leaf under `node` that holds a cell."""
-    while nodes[node, BELOW] >= 0:
-        place = on_axis if nodes[node, AXIS] == axis else on_other
-        node = nodes[node, BELOW + (place >= nodes[node, RANK])]
-    return node
+@inlined
+def _leaf(nodes: Array, node: int, axis: int, on_axis: int, on_other: int) -> tuple[int, int]:
+    """The row of values of the leaf under `node` that holds a cell, and where it ends on the other axis."""
+    at = np.uint32(node)  # unsigned positions spare the test for a negative one
+    while nodes[at, BELOW] >= 0:
+        place = on_axis if nodes[at, AXIS] == axis else on_other
+        at = np.uint32(nodes[at, BELOW + (place >= nodes[at, RANK])])
+    return nodes[at, SOURCE], nodes[at, Y1 - 2 * axis]

@@ -57,7 +57,8 @@ class Trees:
     def from_local(cls, sizes: Sequence[int] | Array, left: Array, right: Array, **fields: Any) -> "Trees":
         """Build from trees laid end to end, in which children count from their own tree's root."""
         roots = np.cumsum(sizes, dtype=np.int64) - np.asarray(sizes, dtype=np.int64)
-        children = np.column_stack([left, right]).astype(np.int64) + np.repeat(roots, sizes)[:, None]
+        own_root = np.repeat(roots, sizes)
+        children = np.column_stack([own_root + np.asarray(side, dtype=np.int64) for side in (left, right)])
         return cls(children=children, roots=roots, **fields)
 
     @classmethod
@@ -184,8 +185,10 @@ def last_left_after_float32(thresholds: Array, *, strict: bool = False) -> Array
     0.5000000298023224
     """
     with np.errstate(over="ignore", invalid="ignore"):
-        below = thresholds.astype(np.float32)
-        too_high = below >= thresholds if strict else below > thresholds
-        below = np.where(too_high, np.nextafter(below, np.float32(-np.inf)), below)
-        middle = (below.astype(float) + np.nextafter(below, np.float32(np.inf))) / 2
-        return np.where(middle.astype(np.float32) == below, middle, np.nextafter(middle, -np.inf))
+        nearest = thresholds.astype(np.float32)
+        too_high = nearest >= thresholds if strict else nearest > thresholds
+        other = np.nextafter(nearest, (np.float32(0.5) - too_high) * np.float32(np.inf))
+        middle = (nearest.astype(float) + other) / 2
+        rounds_up = middle.astype(np.float32) > np.minimum(nearest, other)
+    bits = middle.view(np.int64)  # the float just below is one lower in these, or one higher if it is negative
+    return (bits - np.sign(bits) * rounds_up).view(float)

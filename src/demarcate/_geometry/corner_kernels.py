@@ -29,10 +29,11 @@ def walk_rings(
 
     For each side, `heads` gets the corner that it leads to and `faces` the face on its left. For each y, `last_corner`
     and `last_face` hold what was last passed on the way east. `trail` is the walk so far, and `on_trail` the position
-    of each corner on it. `faces` and `on_trail` must begin as -1.
+    of each corner on it. `heads`, `faces` and `on_trail` must begin as -1.
     """
     for corner in range(len(corners)):
-        heads[corner, NORTH], heads[corner, SOUTH] = corner + 1, corner - 1
+        if corners[corner, NW] != corners[corner, NE]:
+            heads[corner, NORTH], heads[corner + 1, SOUTH] = corner + 1, corner
         if corners[corner, NW] != corners[corner, SW]:
             west = last_corner[corners[corner, Y]]
             heads[corner, WEST], heads[west, EAST] = west, corner
@@ -41,8 +42,7 @@ def walk_rings(
     for first in range(len(corners)):
         # A walk is met at the lowest of its leftmost corners. A hole leaves that northwards, and a shell eastwards.
         for way in range(NORTH, EAST - 1, -1):
-            label = corners[first, way]
-            if (label == OUTSIDE) | (label == corners[first, (way - 1) & 3]) | (faces[first, way] >= 0):
+            if (heads[first, way] < 0) | (faces[first, way] >= 0) | (corners[first, way] == OUTSIDE):
                 continue
             face = last_face[corners[first, Y]] if way == NORTH else first
             corner, direction, length = first, way, 0
@@ -58,11 +58,8 @@ def walk_rings(
                         used += 1
                     path[used] = corner
                     count, used, length = count + 1, used + 1, since
-                # Turn as far left as possible.
-                direction = (direction + 1) & 3
-                for _ in range(2):
-                    direction = (direction - (corners[corner, (direction - 1) & 3] == label)) & 3
-        if corners[first, NW] != corners[first, NE]:
-            for y in range(corners[first, Y], corners[first + 1, Y]):
-                last_face[y] = faces[first + 1, SOUTH]
+                left, right = (direction + 1) & 3, (direction - 1) & 3
+                direction = left if heads[corner, left] >= 0 else direction if heads[corner, direction] >= 0 else right
+        if heads[first, NORTH] >= 0:
+            last_face[corners[first, Y] : corners[first + 1, Y]] = faces[first + 1, SOUTH]
     return count

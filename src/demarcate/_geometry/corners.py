@@ -35,7 +35,7 @@ def mosaic_of(corners: Array, xs: Array, ys: Array) -> Mosaic:
 
 def _rings(corners: Array, height: int) -> tuple[Array, Array]:
     size = len(corners)
-    heads, faces = np.empty((size, 4), dtype=np.int32), np.full((size, 4), -1, dtype=np.int32)
+    heads, faces = np.full((2, size, 4), -1, dtype=np.int32)
     last_corner, last_face = np.empty((2, height), dtype=np.int32)
     trail, on_trail = np.full((2, size), -1, dtype=np.int32)
     # A corner has up to four sides, and a ring at least four and one more entry that closes it.

@@ -119,8 +119,8 @@ def _summed(members: Sequence[Any], shares: Array, classes: int) -> Trees:
     first_class = np.full(len(members), int(classes == 2))
     values = shares[:, 1:] - shares[:, :1] if classes == 2 else shares
     trees = _assemble(members, values, first_class=first_class, base=np.zeros(classes))
-    votes = shares[trees.feature < 0]
-    return replace(trees, precision=0.0) if (votes == np.rint(votes)).all() else trees
+    divided = ((shares != 0) & (shares != 1)).compress(trees.feature < 0, axis=0)
+    return trees if divided.any() else replace(trees, precision=0.0)
 
 
 def _assemble(members: Sequence[Any], values: Array, **scores: Array) -> Trees:
@@ -130,13 +130,15 @@ def _assemble(members: Sequence[Any], values: Array, **scores: Array) -> Trees:
     def joined(field: str) -> Array:
         return np.concatenate([each[field] for each in nodes])
 
-    left = joined("left_child")
+    left, threshold = joined("left_child"), joined("threshold")
+    splits = np.flatnonzero(left != -1)
+    threshold[splits] = last_left_after_float32(threshold[splits])
     return Trees.from_local(
         [tree.node_count for tree in trees],
         left,
         joined("right_child"),
         feature=np.where(left == -1, -1, joined("feature")),
-        threshold=last_left_after_float32(joined("threshold")),
+        threshold=threshold,
         gap_goes_left=joined("missing_go_to_left").astype(bool),
         values=values,
         **scores,
