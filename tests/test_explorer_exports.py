@@ -6,14 +6,17 @@ import sys
 from dataclasses import replace
 from datetime import date
 
+import joblib
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
-import skops.io
 from playwright.sync_api import expect
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from truth import PENGUINS, mixed_pipeline, penguins
@@ -68,10 +71,13 @@ def test_after_the_command_every_export_equals_the_screen(command, visit, tmp_pa
     monkeypatch.chdir(tmp_path)
     X.assign(species=y).to_csv("t.csv", sep=";", decimal=",", index=False)
     used = [*SHOWN, "island", "year", AWKWARD]
-    skops.io.dump(DecisionTreeClassifier(max_depth=3).fit(X[SHOWN].fillna(0), y), "old's.skops")
+    tree = make_pipeline(
+        make_column_transformer((SimpleImputer(), SHOWN)), DecisionTreeClassifier(max_depth=3, random_state=0)
+    )
+    joblib.dump(tree.fit(X[used], y), "old's.pkl")
     reading = ["--text", "year", "--decimal", ",", "--header", "--columns", *used, "-f", "island", SHOWN[0]]
-    tab = visit(command("t.csv", "-t", "species", "-m", "logistic", "-m", "old's.skops", "--trust", *reading))
-    tab.choose("Compare with", "old's.skops")
+    tab = visit(command("t.csv", "-t", "species", "-m", "logistic", "-m", "old's.pkl", "--trust", *reading))
+    tab.choose("Compare with", "old's.pkl")
     tab.fill("Row", "1")
     tab.until("Bokeh.documents[0].get_model_by_name('arrows').data.x_end.length")
     tab.sees("caption", f"{AWKWARD} = 18.7")
@@ -85,7 +91,7 @@ def test_after_the_command_every_export_equals_the_screen(command, visit, tmp_pa
     saved = json.loads(tab.download("GeoJSON").read_text())
     handles = sorted(zip(*(tab.data("handles")[side] for side in "xy"), strict=True))
     assert saved["bbox"] == pytest.approx(window.T.ravel())
-    assert {each["properties"].get("model") for each in saved["features"]} == {"logistic", "old's.skops", None}
+    assert {each["properties"].get("model") for each in saved["features"]} == {"logistic", "old's.pkl", None}
     marks = [each for each in saved["features"] if "mark" in each["properties"]]
     assert {each["properties"]["kind"] for each in marks} == {"points", "arrow", "path"}
     points = [xy for each in marks if each["properties"]["kind"] == "points" for xy in each["geometry"]["coordinates"]]
@@ -105,7 +111,7 @@ def test_after_the_command_every_export_equals_the_screen(command, visit, tmp_pa
     drawn = json.loads(done.stdout)
     assert drawn["window"] == pytest.approx(window) and sorted(map(tuple, drawn["points"])) == handles
     assert words(drawn["caption"]) == words(tab.text("caption"))
-    second = [each["geometry"] for each in saved["features"] if each["properties"].get("model") == "old's.skops"]
+    second = [each["geometry"] for each in saved["features"] if each["properties"].get("model") == "old's.pkl"]
     assert second == [each["geometry"] for each in drawn["second"]]
 
 

@@ -62,7 +62,7 @@ def test_scrolling_over_a_picture_that_is_being_replaced_moves_no_other(visit):
         expect(tab.page.locator(".picture")).to_have_css("opacity", "0.35")
         tab.scroll(0.5, 0.5)
         tab.tick("Probe along a path")
-        tab.sees("readout", "Following the path")  # so the scroll has been heard of
+        tab.sees("readout", "Class")  # so the scroll has been heard of
         gate.set()
         tab.sees("caption", "x₂ =")
         fills_the_window(tab)
@@ -100,7 +100,7 @@ def test_a_drag_moves_the_probe_or_uses_a_tool_but_never_both(page, visit, phone
     tab.until("new URLSearchParams(location.search).get('probe')?.endsWith(',0.0]')")
     tab.sees("readout", "Class Adelie")
     before = parse_qs(urlsplit(tab.page.url).query)["probe"]
-    tab.press("Box Zoom")
+    tab.page.get_by_role("button", name="Box Zoom").click()
     tab.drag((40, 190), (50, 215))
     tab.until("location.search.includes('bounds')")
     fills_the_window(tab)

@@ -19,8 +19,13 @@ from demarcate._scene.scene import Cues
 from demarcate._tables.wording import format_value
 from demarcate._types import Array
 
+Profile = tuple[list[str], list[str], Array]
+"""Along the path: the classes in words, the names of the scores, and a column of each."""
+
 _STEPS = 200
 _AT_FIRST = (0.15, 0.3, 0.85, 0.7, 0.5)
+_NO_SCROLLING = ":host { touch-action: none; }"
+_HINT = "Drag the probe or an end of its path, while no tool for dragging is on in the toolbar."
 # Bokeh tells of every drag, and only the browser knows whether a tool has taken it.
 _RELAY = """
 if (cb_obj.event_name == "panstart") relay.start = [cb_obj.x, cb_obj.y];
@@ -34,7 +39,7 @@ class Probe(Card):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self._measured: tuple[object, ...] = ()
-        self._profile: tuple[Array, list[str], Array] | None = None
+        self._profile: Profile | None = None
         self._grabbed = 2
         self._switch = widgets.checkbox("Probe along a path", lambda on: host.change(probe=_AT_FIRST if on else None))
         self._switch.on_change("tags", self._dragged)
@@ -55,7 +60,8 @@ class Probe(Card):
         self._chart.yaxis[0].update(minor_tick_line_color=None, axis_line_color=None, major_tick_line_color=FAINT)
         self._cursor = models.Span(dimension="height", location=0.5, line_color=ACCENT, line_width=1.5)
         self._chart.add_layout(self._cursor)
-        self._details = widgets.stack(self._readout, self._position, self._chart, visible=False)
+        hint = widgets.text(widgets.paragraph(_HINT, "quiet"))
+        self._details = widgets.stack(self._readout, self._position, self._chart, hint, visible=False)
         self._work = Latest(
             host.document, lambda: self._say("Following the path…", "quiet"), lambda why: self._say(why, "bad")
         )
@@ -64,7 +70,8 @@ class Probe(Card):
     def follow(self, settings: Settings) -> None:
         if (on := settings.probe is not None) != self._details.visible:
             self._switch.active = self._details.visible = on
-            self.host.canvas.figure.toolbar.active_drag = None if on else self._pan
+            picture = self.host.canvas.figure
+            picture.toolbar.active_drag, picture.stylesheets = (None, [_NO_SCROLLING]) if on else (self._pan, [])
         if settings.probe is not None:
             self._position.value = self._cursor.location = settings.probe[-1]
             if self.host.content is not None:
@@ -118,7 +125,7 @@ class Probe(Card):
             handles[self._grabbed] = share
             self.host.change(probe=(*handles[:2].round(4).ravel().tolist(), self._state[-1]))
 
-    def _show_profile(self, content: Content, profile: tuple[Array, list[str], Array]) -> None:
+    def _show_profile(self, content: Content, profile: Profile) -> None:
         self._profile, (_, names, scores) = profile, profile
         labels = content.regions.modelled.classifier.labels
         colours = [content.placement.style(label).colour for label in labels[len(labels) - len(names) :]]
@@ -133,10 +140,10 @@ class Probe(Card):
 
     def _reading(self) -> str:
         assert self._profile is not None
-        labels, names, scores = self._profile
+        classes, names, scores = self._profile
         step = round(self._state[-1] * _STEPS)
         best = [f"{names[k]} {format_value(round(float(scores[step, k]), 3))}" for k in np.argsort(-scores[step])[:3]]
-        return " · ".join([f"Class {labels[step]}", *best])
+        return " · ".join([classes[step], *best])
 
     def _say(self, words: str, kind: str = "") -> None:
         self._readout.text = widgets.paragraph(words, kind)
@@ -146,7 +153,12 @@ def _window(content: Content) -> Array:
     return np.array([axis.bounds for axis in content.scene.axes])
 
 
-def _measure(content: Content, places: Array) -> tuple[Array, list[str], Array]:
-    result = content.regions
+def _measure(content: Content, places: Array) -> Profile:
+    result, both = content.regions, content.comparison
     places = places[:, : len(result.bounds)]
-    return result.label_at(places), *named_scores(result.section.predictor, result.section.view.lift(places))
+    classes = [f"Class {label}" for label in result.label_at(places)]
+    if both is not None:
+        first, second = both.names
+        pairs = zip(classes, both.b.label_at(places), strict=True)
+        classes = [f"Class {other} from {second} · {own} from {first}" for own, other in pairs]
+    return classes, *named_scores(result.section.predictor, result.section.view.lift(places))
