@@ -43,7 +43,7 @@ def as_geojson(content: Content, marks: Sequence[Marks]) -> dict[str, Any]:
     collection = content.regions.to_geojson() if content.comparison is None else _compared(content.comparison)
     on_strip = len(content.regions.bounds) == 1
     for each in marks:
-        for kind, shape in _shapes(each):
+        for kind, shape in [*_shapes(each)] or [("note", shapely.GeometryCollection())]:
             placed = shapely.transform(shape, lambda xy: xy * [1, 0]) if on_strip else shape
             collection["features"].append(_feature(placed, mark=each.name, kind=kind, note=each.note))
     return collection

@@ -10,7 +10,8 @@ from demarcate._explore.cards import Card, Host
 from demarcate._explore.settings import FEATURES, MAP, Settings
 from demarcate._scene.captions import stated
 
-_MOST_CONTROLS = 60
+_MOST_CONTROLS, _MOST_WITHOUT_SCROLLING = 60, 16
+_SCROLLING = {"max-height": "420px", "overflow-y": "auto", "padding-bottom": "6px"}
 
 
 class HeldCard(Card):
@@ -19,7 +20,7 @@ class HeldCard(Card):
         exploration = self.exploration
         made = {position: self._control(position) for position in exploration.columns[:_MOST_CONTROLS]}
         self._controls = {position: control for position, control in made.items() if control is not None}
-        scrolling = {"max-height": "420px", "overflow-y": "auto", "padding-bottom": "6px"}
+        scrolling = _SCROLLING if len(self._controls) > _MOST_WITHOUT_SCROLLING else {}
         parts = [widgets.stack(*self._controls.values(), styles=scrolling)]
         if len(exploration.columns) > _MOST_CONTROLS:
             parts.append(widgets.text(widgets.paragraph(f"The first {_MOST_CONTROLS} columns have controls.", "quiet")))

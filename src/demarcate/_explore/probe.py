@@ -92,7 +92,7 @@ class Probe(Card):
             return []
         places = from_shares(_window(content), self._handle_shares())
         handles = [Cues("handle", places[:2], END_HANDLE), Cues("handle", places[2:], MAIN_HANDLE)]
-        note = "The probe is on the dotted path." + (f" {self._reading()}." if self._profile else "")
+        note = "The probe is the solid dot on its path." + (f" {self._reading()}." if self._profile else "")
         return [Marks("probe", note, handles, paths=[places[:2]])]
 
     @property
@@ -157,8 +157,10 @@ def _measure(content: Content, places: Array) -> Profile:
     result, both = content.regions, content.comparison
     places = places[:, : len(result.bounds)]
     classes = [f"Class {label}" for label in result.label_at(places)]
+    names, scores = named_scores(result.section.predictor, result.section.view.lift(places))
     if both is not None:
         first, second = both.names
         pairs = zip(classes, both.b.label_at(places), strict=True)
-        classes = [f"Class {other} from {second} · {own} from {first}" for own, other in pairs]
-    return classes, *named_scores(result.section.predictor, result.section.view.lift(places))
+        classes = [f"{own} from {first}, and {other} from {second}" for own, other in pairs]
+        names = [f"{first}'s {name}" for name in names]
+    return classes, names, scores

@@ -91,7 +91,7 @@ def _value(column: Column, key: str, value: Any) -> str:
 
 def _marking(marks: Marks) -> str:
     ink = f"color={ACCENT!r}"
-    lines = [f"# {marks.note!r}"]
+    lines = [f"# {repr(marks.note)[1:-1]}"]
     lines += [f"display.ax_.plot({_numbers(path.T)}, ':', {ink}, zorder=5)" for path in marks.paths]
     lines += [
         f"display.ax_.annotate('', {_numbers(arrow[::-1])}, arrowprops=dict(arrowstyle='-|>', {ink}), zorder=7)"
