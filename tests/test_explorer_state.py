@@ -64,7 +64,7 @@ def test_scrolling_over_a_picture_that_is_being_replaced_moves_no_other(visit):
         tab.tick("Probe along a path")
         tab.sees("readout", "Class")  # so the scroll has been heard of
         gate.set()
-        tab.sees("caption", "x₂ =")
+        tab.sees("caption", "Held at x₂")
         fills_the_window(tab)
         assert tab.window() == pytest.approx(whole)
         tab.scroll(0.5, 550)
