@@ -1,8 +1,10 @@
 """Files, copied Python and saved pages show what the explorer's screen shows."""
 
 import json
+import re
 import subprocess
 import sys
+import threading
 from dataclasses import replace
 from datetime import date
 
@@ -83,7 +85,7 @@ def test_after_the_command_every_export_equals_the_screen(command, visit, tmp_pa
     tab.sees("caption", f"{AWKWARD} = 18.7")
     tab.tick("Probe along a path")
     tab.sees("readout", "Class")
-    tab.scroll(1.5, 42)
+    tab.scroll(1, 42)
     tab.sees("caption", "outside the window")
     window = np.array(tab.window())
     assert np.ptp(window[0]) < 3
@@ -98,7 +100,9 @@ def test_after_the_command_every_export_equals_the_screen(command, visit, tmp_pa
     assert sorted(map(tuple, points)) == handles
 
     picture = tab.download("SVG").read_text()
-    assert "Torgersen" in picture and "Biscoe -->" not in picture and "The probe is" in words(picture)
+    texts = re.findall("<!-- (.*) -->", picture)
+    assert [text for text in texts if text in set(X["island"])] == [label for _, label in tab.ticks("x")] == ["Dream"]
+    assert "The probe is" in " ".join(texts) and "turns Adelie into" in " ".join(texts)
     pixels = plt.imread(tab.download("PNG"), "png")[..., :3]
     assert (np.round(255 * pixels) == list(bytes.fromhex(ACCENT[1:]))).all(axis=-1).any()
 
@@ -174,3 +178,28 @@ def test_a_saved_page_keeps_every_model(visit, tmp_path):
     tab.choose("Model", "logistic compared with tree")
     tab.sees("caption", "From logistic to tree")
     assert not tab.faults()
+
+
+def test_an_export_waits_for_its_picture_or_says_that_there_is_none(visit):
+    gate, X = threading.Event(), np.random.default_rng(0).uniform(0, 1, (40, 3)).round(2)
+    X[:2] = [[0], [1]]
+
+    def model(rows):
+        if len(rows) > 2 and np.isin(rows[:, 2], (0, 1)).all():
+            gate.wait(120)
+            if rows[0, 2] == 0:
+                raise ValueError("too low")
+        return rows[:, 0] > rows[:, 2] / 2
+
+    with dm.explore(model, X, features=[0, 1], block=False) as page:
+        tab = visit(page.url)
+        tab.slide("x₃", "End")
+        with tab.page.expect_download() as started:
+            tab.press("GeoJSON")
+            tab.sees("export-note", "Waiting for the picture")
+            gate.set()
+        assert json.loads(started.value.path().read_text())["demarcate"]["held"] == {"2": 1}
+        tab.slide("x₃", "Home")
+        tab.sees("caption", "too low")
+        tab.press("PNG")
+        tab.sees("export-note", "There is no picture to export.")

@@ -41,7 +41,7 @@ class Explorer:
         self.canvas = canvas = Canvas()
         self._paths = models.ColumnDataSource({"xs": [], "ys": []}, name="paths")
         canvas.figure.multi_line("xs", "ys", source=self._paths, color=ACCENT, line_width=1.5, line_dash="dotted")
-        self._regions = Latest(document, canvas.waiting, canvas.fail)
+        self._regions = Latest(document, canvas.waiting, self._fail)
         self._zoom = Zoom(
             canvas,
             on_zoom=lambda window: self._apply(replace(self.settings, bounds=window)),
@@ -50,16 +50,14 @@ class Explorer:
         self._address = address.Address(exploration, canvas.figure)
 
         self._exports = ExportCard(self, recipe)
-        left: list[Card] = [ViewCard(self), ModelCard(self), HeldCard(self)]
-        below: list[Card] = [Probe(self)]
+        left: list[Card] = [ViewCard(self), ModelCard(self), Probe(self), HeldCard(self)]
         right: list[Card] = [Inspector(self), GoalCard(self), RouteCard(self), FindingCard(self), self._exports]
-        self._cards = [*left, *below, *right, spot := SpotCard(self)]
+        self._cards = [*left, *right, spot := SpotCard(self)]
         root = widgets.page(
             f"{', '.join(exploration.lineup.names)} · {len(exploration.table):,} rows",
             canvas.figure,
             notes=[canvas.legend, spot.layout, canvas.reading, canvas.caption],
             left=[card.layout for card in left],
-            below=[card.layout for card in below],
             right=[card.layout for card in right],
         )
         widgets.mount(document, "demarcate explore", root)
@@ -114,6 +112,10 @@ class Explorer:
         if self._tips[0] != about:  # a row's words do not depend on the held values
             self._tips = about, row_tips(content.regions.modelled, content.placement)
         return content, Painting.of(content.scene, self._tips[1])
+
+    def _fail(self, message: str) -> None:
+        self.canvas.fail(message)
+        self._exports.give_up()
 
     def _show(self, computed: tuple[Content, Painting]) -> None:
         self.content, painting = computed

@@ -7,10 +7,12 @@ from bokeh import models
 
 from demarcate._explore import widgets
 from demarcate._explore.cards import Card, Host
+from demarcate._explore.exploration import Content
 from demarcate._explore.exports import as_file
 from demarcate._explore.latest import Latest
 from demarcate._explore.python_code import as_python
 from demarcate._explore.recipe import Recipe
+from demarcate._explore.settings import Settings
 
 _KINDS = ("PNG", "SVG", "GeoJSON")
 _DOWNLOAD = """
@@ -33,6 +35,7 @@ class ExportCard(Card):
         self._recipe = recipe
         self._wanted: list[str] = []
         self._made = 0
+        self._failed: Settings | None = None
         self._note = widgets.text(name="export-note", live=True)
         self._work = {
             kind: Latest(host.document, partial(self._say, "Drawing…", "quiet"), partial(self._say, kind="bad"))
@@ -49,9 +52,15 @@ class ExportCard(Card):
         buttons = widgets.side_by_side(*self._buttons.values())
         self.layout = widgets.card("Export", buttons, self._copy, self._note, self._code)
 
+    def show(self, content: Content) -> None:
+        self._failed = None
+
     def refresh(self) -> None:
         """Keep the code up to date, and make what was asked for if its picture is there."""
         content = self.host.content
+        if self._wanted and self._failed == self.host.settings:
+            self._wanted = []
+            self._say("There is no picture to export.", "bad")
         if content is None or content.settings != self.host.settings or not (self._wanted or self._code.visible):
             return
         marks, wanted, self._wanted = self.host.marks(), self._wanted, []
@@ -66,10 +75,9 @@ class ExportCard(Card):
                 self._send(self._copy)
 
     def give_up(self) -> None:
-        """The picture could not be made."""
-        if self._wanted:
-            self._wanted = []
-            self._say("There is no picture to export.", "bad")
+        """No picture could be made for the present settings."""
+        self._failed = self.host.settings
+        self.refresh()
 
     def _ask(self, kind: str) -> None:
         self._wanted = [*dict.fromkeys([*self._wanted, kind])]
