@@ -23,7 +23,7 @@ _QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
-_SERVER_GONE = re.compile("websocket|connect to Bokeh server|not connected", re.IGNORECASE)
+_SERVER_GONE = re.compile("websocket|connect to Bokeh server|not connected|status of 403", re.IGNORECASE)
 """A test may stop its server before its pages are closed."""
 _PICTURE = """[...Bokeh.index.all_views()].find(
     (view) => view.model.css_classes?.includes("picture") && view.el.checkVisibility())"""
@@ -192,7 +192,10 @@ class Tab:
         self.page.evaluate("window.lastClick = performance.now()")
 
     def drag(self, start, end):
-        path = np.linspace(self.pixel(*start), self.pixel(*end), 13).tolist()
+        self.drag_pixels(self.pixel(*start), self.pixel(*end))
+
+    def drag_pixels(self, start, end):
+        path = np.linspace(start, end, 13).tolist()
         if self.phone:
             screen = self.page.context.new_cdp_session(self.page)
             for step, (x, y) in enumerate(path):
