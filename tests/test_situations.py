@@ -23,7 +23,9 @@ def test_no_claim_is_false(model):
     assert not outcomes & {"false claims", "raw errors", "refusals"}
 
 
-@pytest.mark.parametrize("seed", [18933], ids=["a rule holds for the number as float32 stores it"])
+@pytest.mark.parametrize(
+    "seed", [18933, 1870], ids=["a rule holds for the number as float32 stores it", "a float32 column in small units"]
+)
 def test_situations_that_once_failed(seed):
     Situation(seed).check()
 

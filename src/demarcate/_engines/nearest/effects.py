@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from demarcate._engines.nearest.margins import least_size
 from demarcate._errors import NotExact
 from demarcate._forms.features import AFFINE, UNUSED
 from demarcate._forms.moves import Moves
@@ -40,6 +41,12 @@ class InputEffects:
         if not np.isfinite(self.slopes).all():
             raise NotExact("some inputs are missing or infinite")
         self.encodings = {position: self._encoding(position) for position in moves.categories.tolist()}
+
+    def constant_size(self, heaviest: Array, bias: Array) -> float:
+        """The size of the terms that linear scores have in every row. `heaviest` is each input's greatest weight."""
+        constant = heaviest @ np.abs(self.origin) + np.abs(bias).max()
+        usual = constant + heaviest @ np.abs(self.slopes @ self.base[self.moves.numbers])
+        return float(constant + least_size(self.predictor.classifier, usual))
 
     def at_own_category(self, position: int, values: Array, inputs: Array) -> Array:
         """For rows with these inputs, what the encoding's `values` would be for the category that they have."""

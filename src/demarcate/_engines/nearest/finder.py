@@ -20,6 +20,7 @@ from demarcate._engines.nearest.answers import (
 )
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.listing import ask_all_nearer
+from demarcate._engines.nearest.margins import withdraw_loose_optima
 from demarcate._engines.nearest.mending import mended
 from demarcate._engines.nearest.searcher import Prover, Searcher
 from demarcate._engines.nearest.storing import store
@@ -86,7 +87,8 @@ class Finder:
         if len(rest):
             answers[rest] = self._in_general(values[rest], Clock(self.time_limit, stop))
         if self.moves is not self.as_stored[1]:
-            store(*self.as_stored, self.searcher.spread, values, answers)
+            store(*self.as_stored, self.searcher.seen_spread, values, answers)
+        withdraw_loose_optima(self.moves, self.searcher.seen_spread, values, answers)
         if self.wider is not None and len(rows := np.flatnonzero(answers.lower > self.unlisted.cheapest_stand_in)):
             self.unlisted.cap_by_stand_ins(answers, rows, self.wider.solve(values[rows], stop=stop))
         return answers

@@ -11,6 +11,7 @@ import numpy as np
 from demarcate._engines.asking import codes_or_refused
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.halfspace import shortest_moves
+from demarcate._engines.nearest.margins import least_size
 from demarcate._engines.nearest.mending import mended
 from demarcate._forms.classifier import Differentiate
 from demarcate._forms.moves import ANY_OTHER, Moves
@@ -164,7 +165,8 @@ class GradientSearch:
         scores, slopes_of = self.differentiate(self.origin[rows] + move * self.moves.scale)
         walks, targeted = np.arange(len(rows)), self.moves.target != ANY_OTHER
         anchor = np.full(len(rows), self.moves.target) if targeted else self.own[rows]
-        margin = 16 * self.predictor.classifier.epsilon * (1 + np.abs(scores).max(axis=1))
+        classifier, sizes = self.predictor.classifier, np.abs(scores).max(axis=1)
+        margin = 16 * classifier.epsilon * (least_size(classifier, sizes) + sizes)
         others = scores.copy()
         others[walks, anchor] = -np.inf
         rivals = np.where(targeted | (rivals == _NEAREST_RIVAL), others.argmax(axis=1), rivals)

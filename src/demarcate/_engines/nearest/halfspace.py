@@ -25,11 +25,11 @@ class ClosedForm:
     """Nearest points of a linear model when only continuous numbers move."""
 
     def __init__(self, effects: InputEffects, form: Linear) -> None:
-        predictor, moves, slopes, origin = effects.predictor, effects.moves, effects.slopes, effects.origin
+        predictor, moves, slopes = effects.predictor, effects.moves, effects.slopes
         self.predictor, self.moves, self.form = predictor, moves, form
         on_columns, heaviest = np.zeros((len(form.bias), len(moves.scale))), np.abs(form.weights).max(axis=0)
         on_columns[:, moves.numbers] = form.weights @ slopes
-        sizes = np.r_[np.zeros(len(moves.scale)), heaviest @ np.abs(origin) + np.abs(form.bias).max() + 1]
+        sizes = np.r_[np.zeros(len(moves.scale)), effects.constant_size(heaviest, form.bias)]
         sizes[moves.numbers] = heaviest @ np.abs(slopes)
         rounding = 8 * predictor.classifier.epsilon * np.sqrt(8 + len(heaviest)) * sizes
         pairs = (on_columns[None] - on_columns[:, None]) * moves.scale

@@ -26,7 +26,7 @@ class LinearSearch:
         self.knapsack, self.encodings = Knapsack(self.moves), effects.encodings
         self.slopes, self.heaviest = form.weights @ effects.slopes, np.abs(form.weights).max(axis=0)
         self.rounding = 4 * self.predictor.classifier.epsilon * np.sqrt(8 + len(self.heaviest))
-        self.size = self.heaviest @ np.abs(effects.origin) + np.abs(form.bias).max() + 1
+        self.size = effects.constant_size(self.heaviest, form.bias)
         self.size += sum((np.abs(each.values) @ self.heaviest[each.inputs]).max() for each in self.encodings.values())
 
     def solve(self, values: Array, answers: Answers) -> Array:

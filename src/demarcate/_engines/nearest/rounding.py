@@ -16,6 +16,9 @@ EXTRA_COST = 0.05
 _STRETCH = 1.01
 """Makes up for the changes that are left out."""
 
+_HAIR_IN_ANY_UNITS = 1e-13
+"""For a column that was only seen at 0, and so does not show its units."""
+
 _ATTEMPTS = (
     *((leeway, "fewer") for leeway in (1, 0.2, 0.05, 1e-3)),
     (1, "touching"),
@@ -109,7 +112,8 @@ class Rounding:
     def _hairs(self, old: Array, change: Array) -> Array:
         """The changes that only step off a threshold, such as 0 → 1e-35. No share of those is worth printing."""
         digit = self._last_digit
-        return (change != 0) & (np.abs(change) < np.clip(2e-7 * np.abs(old), 1e-6 * digit, 1e-2 * digit))
+        least = np.where(self._known.any(axis=0), 1e-6 * digit, _HAIR_IN_ANY_UNITS)
+        return (change != 0) & (np.abs(change) < np.clip(2e-7 * np.abs(old), least, 1e-2 * digit))
 
     def _confirmed(self, candidates: Array, values: Array, points: Array, codes: Array, kind: str) -> Array:
         confirmed = codes_or_refused(self.predictor, candidates) == codes

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from demarcate._engines.nearest.halfspace import DUAL_NORM
+from demarcate._engines.nearest.margins import least_size
 from demarcate._engines.nearest.variables import Variables
 from demarcate._forms.network import Network
 from demarcate._types import Array
@@ -37,7 +38,8 @@ class RowNetwork:
         for layer in layers:
             sizes[layer.stop :] += np.sqrt(on_units[layer.stop :, layer] ** 2 @ sizes[layer] ** 2)
         steps = np.array([layer.steps for layer in network.layers], dtype=bool).repeat(network.sizes)
-        margin = 4 * effects.predictor.classifier.epsilon * (1 + sizes.max())
+        classifier = effects.predictor.classifier
+        margin = 4 * classifier.epsilon * (least_size(classifier, sizes.max()) + sizes.max())
         return cls(variables, on_inputs @ variables.slopes, on_units, on_inputs @ inputs + bias, layers, steps, margin)
 
     @property

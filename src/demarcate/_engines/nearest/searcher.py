@@ -29,14 +29,15 @@ _SHARE_FOR_SEARCH = 0.9
 class Searcher:
     """A model, the legal moves and reference rows: enough to search any model, without proof.
 
-    `spread` is how far each column usually varies, and `fullest` the reference row with the fewest gaps.
+    `seen_spread` is how far each column usually varies among those rows, and `spread` has a guess where that is 0.
+    `fullest` is the reference row with the fewest gaps.
     """
 
     def __init__(self, predictor: Predictor, moves: Moves, data: Array, data_codes: Array) -> None:
         self.predictor, self.moves = predictor, moves
         self.data, self.data_codes = data[data_codes >= 0], data_codes[data_codes >= 0]
-        ranges = np.nan_to_num(np.fmax.reduce(data) - np.fmin.reduce(data), posinf=0)
-        self.spread = np.where(ranges > 0, ranges / 4, np.maximum(np.abs(np.nan_to_num(data[0])) / 4, moves.scale))
+        self.seen_spread = seen = np.nan_to_num(np.fmax.reduce(data) - np.fmin.reduce(data), posinf=0) / 4
+        self.spread = np.where(seen > 0, seen, np.maximum(np.abs(np.nan_to_num(data[0])) / 4, moves.scale))
         self.fullest = self.data[np.isfinite(self.data).sum(axis=1).argmax()]
 
     @cached_property

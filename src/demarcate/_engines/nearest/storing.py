@@ -9,8 +9,10 @@ from demarcate._forms.moves import Moves
 from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
-_NUDGES = (0, 2, 16, 128, 1024, 32768)
-"""How much further each change goes, in units of float32's rounding. The last is too far to count as optimal."""
+_NUDGES = (0, 2, 16, 128, 1024, 2**15, 2**20, 2**25)
+"""How much further each change goes, in units of float32's rounding."""
+
+_MOST_OPTIMAL_NUDGE = 1024
 
 _SPARE_OF_VALUE, _SPARE_OF_SPREAD = 4, 64
 """And how much further still, since a model sums in another order for other places in a batch."""
@@ -19,7 +21,11 @@ _EPSILON = float(np.finfo(np.float32).eps)
 
 
 def store(predictor: Predictor, moves: Moves, spread: Array, values: Array, answers: Answers) -> None:
-    """Lengthen each change in `answers` until the model, computing in the columns' own type, confirms it."""
+    """Lengthen each change in `answers` until the model, computing in the columns' own type, confirms it.
+
+    `spread` is how far each column was seen to vary. Where that is 0 the row's own values stand in, since no
+    other number is known to be in the column's units.
+    """
     own = predictor.codes(values)
     lost = own != answers.own  # such a row lies within rounding of the boundary, so nothing about it stands
     answers.own[:], answers.lower[lost] = own, 0.0
@@ -30,9 +36,10 @@ def store(predictor: Predictor, moves: Moves, spread: Array, values: Array, answ
         points = np.where(moves.from_row, moves.on_grid(points, np.rint, old), points)
         with np.errstate(invalid="ignore"):
             outward = np.nan_to_num(np.sign(points - old)) * ~moves.categorical
-            outward *= (moves.step == 0) | (nudge == _NUDGES[-1])
-            enough = nudge * np.maximum(np.abs(points), spread)
-            spare = enough + _SPARE_OF_VALUE * np.abs(points) + _SPARE_OF_SPREAD * spread
+            outward *= (moves.step == 0) | (nudge > _MOST_OPTIMAL_NUDGE)
+            usual = np.where(spread > 0, spread, np.maximum(np.abs(old) / 4, np.abs(points - old)))
+            enough = nudge * np.maximum(np.abs(points), usual)
+            spare = enough + _SPARE_OF_VALUE * np.abs(points) + _SPARE_OF_SPREAD * usual
             both = [np.where(outward != 0, points + outward * _EPSILON * each, points) for each in (enough, spare)]
         barely, points = (mended(moves, moves.outward_on_grid(each, old), old) for each in both)
         barely_codes, codes = np.split(codes_or_refused(predictor, np.vstack([barely, points])), 2)
@@ -40,7 +47,7 @@ def store(predictor: Predictor, moves: Moves, spread: Array, values: Array, answ
         won &= moves.allows_together(points, old)
         answers.points[rows[won]], answers.codes[rows[won]] = points[won], codes[won]
         answers.distance[rows[won]] = moves.distance(points[won], old[won])
-        if nudge == _NUDGES[-1]:
+        if nudge > _MOST_OPTIMAL_NUDGE:
             answers.status[rows] = BOUNDED
         if not len(rows := rows[~won]):
             break
