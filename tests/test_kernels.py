@@ -1,9 +1,11 @@
 """When kernels are compiled, how they are cached, and that plain Python gives the same answers."""
 
-import time
+import inspect
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from numba.core import event
 from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
 from test_package import run
@@ -11,6 +13,7 @@ from test_package import run
 import demarcate as dm
 from demarcate._engines.nearest.clock import Clock
 from demarcate._jit import Kernel
+from demarcate._jit.stopwatch import stopwatch
 
 CALL = "from trial.outer import answer; print(answer(1))"
 
@@ -54,11 +57,16 @@ def test_a_failing_cache_does_not_cost_the_answer(call, tmp_path, fault):
     assert call(fault).stdout == "2\n" and not list(tmp_path.rglob("*.nbi"))
 
 
-def test_compiling_does_not_use_up_a_time_limit():
-    fresh = Kernel(lambda x: x + 1)
-    clock, started = Clock(10.0), time.monotonic()
-    assert fresh(1) == 2
-    assert 10 - clock.left() < (time.monotonic() - started) / 2
+def test_compiling_does_not_use_up_a_time_limit(monkeypatch):
+    """Here a second passes at each of the compiler's passes, and at no other time."""
+    with event.install_recorder("numba:run_pass") as passes:
+        fake = SimpleNamespace(monotonic=lambda: len(passes.buffer))
+        monkeypatch.setattr(inspect.getmodule(stopwatch), "time", fake)
+        monkeypatch.setattr(stopwatch, "_offset", 0.0)
+        monkeypatch.setattr("demarcate._engines.nearest.clock.stopwatch", stopwatch)
+        clock = Clock(10.0)
+        assert Kernel(lambda x: x + 1)(1) == 2
+        assert len(passes.buffer) > 10 and clock.left() == 10
 
 
 def test_straight_lines_need_no_compiler():
