@@ -195,6 +195,8 @@ def apply_model(
     table = table.with_categories(lineage.categories)
     if classifier.takes == "frame" and classifier.keys is None and table.schema.container == "array":
         table = replace(table, schema=replace(table.schema, as_objects=True))  # CatBoost refuses a float as a category
+    # Without rows, the user's type is not known.
+    classifier = replace(classifier, float32=np.flatnonzero(table.schema.float32 | (given is None)).tolist())
     predictor = Predictor(_for_times(classifier, table.schema, lineage), _asked_in(classifier, table), lineage)
     modelled = ModelledTable(with_absent_cells(predictor, table.values), table)
     if classifier.open_classes or classifier.live:

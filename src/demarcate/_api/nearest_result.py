@@ -76,7 +76,7 @@ class Nearest:
 
     @cached_property
     def points(self) -> Rows:
-        return self._as_rows(self.values, np.setdiff1d(self._rounding.columns, self._moves.float32))
+        return self._as_rows(self.values, self._moves.widened)
 
     @cached_property
     def rounded_points(self) -> Rows:

@@ -57,6 +57,6 @@ def _cut_form(classifier: Classifier, kind: ScoreKind, threshold: float) -> Form
 
 
 def _reaches(classifier: Classifier, kind: ScoreKind, threshold: float, rows: Rows) -> Array:
-    scores = np.asarray(classifier.scorers[kind](rows)).reshape(count_rows(rows), -1)
+    scores = np.asarray(classifier.ask(classifier.scorers[kind], rows)).reshape(count_rows(rows), -1)
     second = scores[:, -1] - (scores[:, 0] if kind == "score" and scores.shape[1] == 2 else 0)
     return np.array(classifier.classes)[(second >= threshold).astype(int)]

@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
@@ -15,6 +16,7 @@ from demarcate._forms.network import Network
 from demarcate._forms.trees import Trees
 from demarcate._tables.containers import count_rows
 from demarcate._tables.labels import factorize, plain_values
+from demarcate._tables.narrowing import in_float32
 from demarcate._types import Array, ColumnKey, Label, Rows
 
 MOST_CLASSES = 1000
@@ -67,6 +69,7 @@ class Classifier:
     A model whose outputs have yet to be seen has `settle`, which takes it and some rows, and gives the model
     with its classes. One that is `live` runs code of the user's that could not be copied, and so may change.
     One that is not `supervised` never saw `y`, so its labels mean nothing beside the true ones.
+    `float32` holds the positions of the columns that the user has in that type, which a model may insist on.
     """
 
     name: str
@@ -93,6 +96,7 @@ class Classifier:
     live: bool = False
     supervised: bool = True
     support_vectors: Array | None = None
+    float32: Sequence[int] = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """By value, so that a result pickles even if its model is a lambda."""
@@ -154,9 +158,13 @@ class Classifier:
         return self.named(list(labels)) if unnamed and fitting else self
 
     def ask(self, method: Callable[[Rows], Any], rows: Rows) -> Any:
-        """Call one of the model's methods, with any failure as an InputError."""
+        """Call one of the model's methods, in the user's float32 if it refuses more. Any failure is an InputError."""
+        narrow = in_float32(self.float32, rows) if self.float32 else None  # before a pipeline can work in place
+        if narrow is not None:
+            with suppress(Exception):
+                return method(rows)
         try:
-            return method(rows)
+            return method(rows if narrow is None else narrow)
         except InputError:
             raise
         except Exception as error:

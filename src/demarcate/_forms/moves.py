@@ -59,6 +59,12 @@ class Moves:
         return np.flatnonzero(~self.fixed & (self.step > 0))
 
     @cached_property
+    def widened(self) -> Array:
+        """The positions of the columns that a point holds in float64. The others keep the user's own type."""
+        steps = self.step[self.numbers]
+        return np.setdiff1d(self.numbers[(steps == 0) | (steps % 1 != 0)], self.float32)
+
+    @cached_property
     def limited(self) -> bool:
         return bool(np.isfinite([self.low, self.high, self.usual_low, self.usual_high]).any() or self.direction.any())
 

@@ -42,6 +42,12 @@ class Schema:
         return np.array([column.categories is not None for column in self.columns], dtype=bool)
 
     @cached_property
+    def float32(self) -> Array:
+        """Marks the columns of that type."""
+        named = {dtype: str(dtype).lower() for dtype in {column.dtype for column in self.columns}}
+        return np.array([named[column.dtype] == "float32" for column in self.columns], dtype=bool)
+
+    @cached_property
     def numeric(self) -> bool:
         """Whether every value is its own number: there is no category, date or duration."""
         return all(column.kind == "number" for column in self.columns)

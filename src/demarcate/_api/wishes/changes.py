@@ -35,7 +35,6 @@ def read_moves(modelled: ModelledTable, wishes: Wishes, domain: Domain, costs: C
     allowed.still[[position for position, codes in allowed.codes.items() if not len(codes)]] = True
     direction = _directions(schema, wishes, allowed.direction)
     step, from_row = allowed.steps(wishes.step, data)
-    float32 = np.array([str(column.dtype).lower() == "float32" for column in schema.columns])
     return Moves(
         norm=costs.norm,
         scale=costs.scale,
@@ -51,7 +50,7 @@ def read_moves(modelled: ModelledTable, wishes: Wishes, domain: Domain, costs: C
         target=_target(modelled, wishes.target),
         step=step,
         from_row=from_row,
-        float32=np.flatnonzero(~allowed.still & ~schema.categorical & float32),
+        float32=np.flatnonzero(~allowed.still & ~schema.categorical & schema.float32),
         max_changes=wishes.max_changes,
         rules=read_comparisons(wishes.rules or (), schema),
     )

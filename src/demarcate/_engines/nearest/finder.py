@@ -23,7 +23,7 @@ from demarcate._engines.nearest.listing import ask_all_nearer
 from demarcate._engines.nearest.margins import withdraw_loose_optima
 from demarcate._engines.nearest.mending import mended
 from demarcate._engines.nearest.searcher import Prover, Searcher
-from demarcate._engines.nearest.storing import store
+from demarcate._engines.nearest.storing import store, withdraw_misread_rows
 from demarcate._engines.nearest.unlisted import UnlistedCategories
 from demarcate._engines.refuter.distances import Claims, DistanceRefuter
 from demarcate._engines.refuter.forms import disagreement, misjudges, require_agreement
@@ -46,7 +46,8 @@ class Finder:
     def __init__(
         self, predictor: Predictor, moves: Moves, data: Array, data_codes: Array, time_limit: float | None
     ) -> None:
-        self.as_stored = predictor.widened(np.setdiff1d(moves.numbers, moves.float32)), moves
+        self.as_given = predictor
+        self.as_stored = predictor.widened(moves.widened), moves
         self.searcher = Searcher(*self.as_stored, data, data_codes)
         self.prover: Prover | None = None
         self.reason: str | None = None
@@ -77,7 +78,7 @@ class Finder:
         if len(moves.float32) and not getattr(kind, "keeps_to_grid", False):
             # Slopes need more digits, so `store` follows the proof.
             in_float64 = replace(moves, float32=moves.float32[:0])
-            searcher = Searcher(predictor.widened(moves.numbers), in_float64, data, data_codes)
+            searcher = Searcher(predictor.widened(np.r_[moves.widened, moves.float32]), in_float64, data, data_codes)
         self.prover, self.searcher = kind(predictor.classifier.form, searcher), searcher
 
     def solve(self, values: Array, answers: Answers | None = None, stop: threading.Event | None = None) -> Answers:
@@ -88,6 +89,8 @@ class Finder:
             answers[rest] = self._in_general(values[rest], Clock(self.time_limit, stop))
         if self.moves is not self.as_stored[1]:
             store(*self.as_stored, self.searcher.seen_spread, values, answers)
+        if self.prover is None and self.as_given.schema is not self.predictor.schema:
+            withdraw_misread_rows(self.as_given, values, answers)
         withdraw_loose_optima(self.moves, self.searcher.seen_spread, values, answers)
         if self.wider is not None and len(rows := np.flatnonzero(answers.lower > self.unlisted.cheapest_stand_in)):
             self.unlisted.cap_by_stand_ins(answers, rows, self.wider.solve(values[rows], stop=stop))

@@ -8,6 +8,7 @@ from demarcate._engines.asking import REFUSED, codes_or_refused
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.halfspace import shortest_moves
 from demarcate._engines.nearest.mending import mended
+from demarcate._errors import InputError
 from demarcate._forms.moves import ANY_OTHER, Moves
 from demarcate._forms.predictor import Predictor
 from demarcate._types import Array, Rows
@@ -172,8 +173,8 @@ class Probing:
 
     def _lead_changes(self, points: Array, scorer: Callable[[Rows], Array]) -> Array | float:
         try:
-            scores = np.asarray(scorer(self.predictor.schema.rows(points)), dtype=float)
-        except ValueError:
+            scores = np.asarray(self.predictor.classifier.ask(scorer, self.predictor.schema.rows(points)), dtype=float)
+        except InputError:
             return 0.0
         scores = scores.reshape(len(self.own), len(points) // len(self.own), -1)
         scores = np.concatenate([-scores, scores], axis=2) if scores.shape[2] == 1 else scores

@@ -38,7 +38,7 @@ class Rounding:
     def __init__(
         self, predictor: Predictor, moves: Moves, examples: Array, first_past_boundary: bool, keep_all: bool
     ) -> None:
-        self.predictor, self._as_stored = predictor.widened(moves.numbers), predictor
+        self.predictor, self._as_stored = predictor.widened(np.r_[moves.widened, moves.float32]), predictor
         self.moves, self.examples, self.first_past_boundary = moves, examples, first_past_boundary
         self.attempts = [(leeway, kind) for leeway, kind in _ATTEMPTS if not (keep_all and kind == "fewer")]
         self.columns = moves.numbers[moves.step[moves.numbers] == 0]
@@ -124,6 +124,10 @@ class Rounding:
                 stored[:, single] = stored[:, single].astype(np.float32)
             lawful = ~self.moves.rules.broken(stored).any(axis=-1)
             confirmed[confirmed] = lawful & (codes_or_refused(self._as_stored, stored) == codes[confirmed])
+        if self.predictor.classifier.black_box and self._as_stored.schema is not self.predictor.schema:
+            # A whole number may be typed into the user's own integers, which a model may read otherwise.
+            whole = confirmed & (candidates[:, self.moves.widened] % 1 == 0).all(axis=1)
+            confirmed[whole] = codes_or_refused(self._as_stored, candidates[whole]) == codes[whole]
         if kind == "touching":  # on the boundary, the order of a sum can decide, and that depends on the batch
             short = self._changes(candidates, points) * np.sign(self._changes(points, values)) < 0
             for row in np.flatnonzero(confirmed & short.any(axis=1)):

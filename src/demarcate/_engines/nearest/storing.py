@@ -1,4 +1,4 @@
-"""Take points that were solved for in float64 to values that float32 columns can hold."""
+"""Hold answers that were found in float64 to what the model says in the columns' own types."""
 
 import numpy as np
 
@@ -58,3 +58,11 @@ def store(predictor: Predictor, moves: Moves, spread: Array, values: Array, answ
     rounded = np.intersect1d(moves.float32, np.flatnonzero(moves.from_row))
     blur = np.nansum(_EPSILON * np.abs(answers.points[:, rounded]) / moves.scale[rounded], axis=1)
     answers.lower[:] = np.clip(answers.lower - blur, 0.0, answers.distance)
+
+
+def withdraw_misread_rows(predictor: Predictor, values: Array, answers: Answers) -> None:
+    """A row may have another class as integers than as floats, as when LightGBM rounds it. Then nothing stands."""
+    own = predictor.codes(values)
+    misread = answers[rows := np.flatnonzero(own != answers.own)]
+    misread.clear(own[rows])
+    answers[rows] = misread

@@ -26,7 +26,7 @@ _STEPS = 0.5 ** np.arange(8)
 
 def search(question: Question) -> Verdict:
     moves = replace(question.moves, target=ANY_OTHER)
-    first, second = (each.widened(np.setdiff1d(moves.numbers, moves.float32)) for each in question.predictors)
+    first, second = (each.widened(moves.widened) for each in question.predictors)
     question = replace(question, moves=moves, predictors=(first, second))
     sides = (0, 1) if question.kind == "diff" else (0,)
     searchers = [Searcher(question.predictors[side], moves, question.values, question.codes[side]) for side in sides]

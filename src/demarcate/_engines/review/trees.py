@@ -64,7 +64,7 @@ def settle_trees(question: Question) -> Verdict:
 class _Review:
     def __init__(self, question: Question, forms: list[Trees]) -> None:
         self.question, moves = question, _for_all_rows(question.moves, question.values)
-        first, second = (each.widened(np.setdiff1d(moves.numbers, moves.float32)) for each in question.predictors)
+        first, second = (each.widened(moves.widened) for each in question.predictors)
         self.predictors = (first, first if question.predictors[0] is question.predictors[1] else second)
         for predictor, codes in dict(zip(self.predictors, question.codes, strict=True)).items():
             require_agreement(predictor, question.values, codes)

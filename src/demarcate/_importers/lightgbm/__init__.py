@@ -64,7 +64,7 @@ def import_booster(booster: Any, request: Request) -> Classifier:
 
 
 def _predict(booster: Any, prepare: Any, rows: Rows) -> Array:
-    return booster.predict(prepare(rows))
+    return booster.predict(rows if prepare is None else prepare(rows))
 
 
 def _prepared(conversion: Conversion, categories: Categories, request: Request) -> Conversion:
@@ -75,13 +75,8 @@ def _prepared(conversion: Conversion, categories: Categories, request: Request) 
         rows = request.example()
         if isinstance(rows, np.ndarray) and rows.dtype.kind in "iu":
             reason = "LightGBM rounds an array's integers above 2²⁴, which it would not do to floats"
-            return Conversion(BlackBox(reason), prepare=_whole_rows_rounded)
+            return Conversion(BlackBox(reason))
     return replace(conversion, prepare=categories.as_trained)
-
-
-def _whole_rows_rounded(rows: Array) -> Array:
-    """A row of whole numbers goes back to the user as integers, whatever rows it is asked with."""
-    return np.where((rows % 1 == 0).all(axis=1, keepdims=True), rows.astype(np.float32), rows)
 
 
 def convert(model: Any, request: Request) -> Conversion:

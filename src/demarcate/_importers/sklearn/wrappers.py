@@ -9,11 +9,9 @@ from sklearn.pipeline import Pipeline
 
 from demarcate._errors import NotExact
 from demarcate._forms.classifier import BlackBox, Form, Threshold
-from demarcate._forms.features import FeatureMap
 from demarcate._importers.conversion import Columns, Conversion, Request
 from demarcate._importers.registry import convert_part
 from demarcate._importers.sklearn.transformers import Transformer
-from demarcate._types import Array, Rows
 
 
 def convert_within(inner: Any, request: Request, transformers: Iterable[Any] = ()) -> Conversion:
@@ -28,13 +26,7 @@ def convert_within(inner: Any, request: Request, transformers: Iterable[Any] = (
     conversion = replace(conversion, classes=classes, scorers=None if conversion.scorers else conversion.scorers)
     if not steps:
         return conversion
-    if conversion.prepare is not None and not conversion.steps:  # a cast, which the pipeline's predict would not make
-        conversion = replace(conversion, predict=partial(_predict_cast, inner, conversion.prepare, FeatureMap(steps)))
     return replace(conversion, steps=(*steps, *conversion.steps), columns=_columns_of(steps[0].fitted), prepare=None)
-
-
-def _predict_cast(inner: Any, cast: Callable[[Rows], Rows], features: FeatureMap, rows: Rows) -> Array:
-    return inner.predict(cast(features.transform(rows)))
 
 
 def _active(transformers: Iterable[Any]) -> list[Any]:
