@@ -88,7 +88,9 @@ def typed_in(table, row, changes):
     for p, column in enumerate(table.columns):
         names = column.names if table.container in FRAMES else [f"x{table.key(p) + 1}".translate(SUBSCRIPTS)]
         texts = [next((typed.pop(key) for key in typed if key.startswith(f"{name} ")), None) for name in names]
-        if column.kind == "dummies":
+        if column.kind == "dummies" and (switch := f"{column.name} {column.categories[int(row[p])]}") in typed:
+            point[p] = column.categories.index(typed.pop(switch))
+        elif column.kind == "dummies":
             was = column.known[bool(column.role) :] == row[p]
             marks = [old if text is None else text in ("1", "True") for old, text in zip(was, texts, strict=True)]
             require(sum(marks) == 1 or (column.role and not any(marks)), "illegal sentence", changes)

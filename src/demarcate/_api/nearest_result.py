@@ -9,15 +9,16 @@ import numpy as np
 
 from demarcate._api.modelled import ModelledTable
 from demarcate._api.wishes.costs import Costs
+from demarcate._api.wishes.groups import one_hot_groups
+from demarcate._api.wording.changes import in_words, named_changes
 from demarcate._domain.domain import FREE, Domain
 from demarcate._engines.nearest.answers import STATUSES, UNREACHABLE, Answers
 from demarcate._engines.nearest.overshooting import can_overshoot
 from demarcate._engines.nearest.rounding import Rounding
 from demarcate._errors import InputError
 from demarcate._forms.confidence import probabilities_at
-from demarcate._tables.columns import Column
 from demarcate._tables.containers import as_numpy
-from demarcate._tables.wording import format_change, format_probability
+from demarcate._tables.wording import format_probability
 from demarcate._types import Array, ColumnKey, Rows
 
 _MOST_ROWS_SHOWN = 10
@@ -56,7 +57,7 @@ class Nearest:
         threshold: float | None,
     ) -> None:
         moves = rounding.moves
-        self._folding = rounding.predictor.schema
+        self._folding, self._groups = rounding.predictor.schema, one_hot_groups(modelled.schema, domain)
         self._moves, self._rounding, self.domain = moves, rounding, domain
         self.norm, self.units, self.scale, self.reason = moves.norm, costs.units, moves.scale, reason
         self.measure, self.threshold = str(costs), threshold
@@ -190,9 +191,15 @@ class Nearest:
 
     def changes(self, row: int = 0) -> dict[ColumnKey, tuple[Any, Any]]:
         """The (old, new) values of the columns that change in the row at this position: rounded, costliest first."""
-        return {column.key: (old, new) for column, old, new in self._changes(row)}
+        (old, new, positions), columns = self._changes(row), self.modelled.schema.columns
+        return {columns[p].key: (columns[p].decode(old[p]), columns[p].decode(new[p])) for p in positions}
 
-    def _changes(self, row: int) -> list[tuple[Column, Any, Any]]:
+    def named_changes(self, row: int = 0) -> list[tuple[str, str]]:
+        """The same as they are printed, such as ("job", "part → full"): a switch in a one-hot group is one change."""
+        return named_changes(self.modelled.schema, self._groups, *self._changes(row))
+
+    def _changes(self, row: int) -> tuple[Array, Array, list[int]]:
+        """The row, its rounded point, and the positions at which they differ."""
         self._require_row(row)
         rounded, done = self._rounded
         if not done[row]:  # its neighbours are likely to be wanted next, and share the calls of the model
@@ -201,15 +208,11 @@ class Nearest:
         old, new = self.modelled.table.values[row], rounded[row]
         changed = np.flatnonzero((old != new) & ~np.isnan(new))
         costs = np.where(self._moves.categorical[changed], 1, np.abs(new[changed] - old[changed])) / self.scale[changed]
-        columns = self.modelled.schema.columns
-        return [
-            (columns[p], columns[p].decode(old[p]), columns[p].decode(new[p]))
-            for p in changed[np.argsort(-costs, kind="stable")].tolist()
-        ]
+        return old, new, changed[np.argsort(-costs, kind="stable")].tolist()
 
     def describe(self, row: int = 0, most: int | None = None) -> str:
         """A sentence such as "Income 120 → 143 turns bad into good". With over `most` changes, it gives their count."""
-        changes, own = self._changes(row), self.original[row]
+        changes, own = self.named_changes(row), self.original[row]
         if self.labels[row] is None:
             goal = "another class" if self._moves.target < 0 else self.modelled.classifier.labels[self._moves.target]
             found = "No allowed change" if self._answers.status[row] == UNREACHABLE else "No change was found that"
@@ -217,7 +220,7 @@ class Nearest:
             return f"{found} {'keeps' if goal == own else f'turns {own} into'} {goal}{sure}{self._within}"
         if not changes:
             return f"Already {own}{self._remarks(row)[0]}"
-        listed = ", ".join(f"{column.name} {format_change(old, new)}" for column, old, new in changes[:most])
+        listed = in_words(changes[:most])
         goal, shortened = self.labels[row], most is not None and len(changes) > most
         if goal == own:  # the row had its target already, but not the probability, or lay outside its limits
             effect = f"keep{'s' * (not shortened)} {own}" + " within the limits" * (self.threshold is None)

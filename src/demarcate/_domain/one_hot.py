@@ -1,5 +1,6 @@
 """Columns that were one-hot encoded beforehand, folded back into one category each, so that a switch is one change."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -69,6 +70,17 @@ class FoldedSchema(Schema):
 
 def _layout(schema: Schema) -> dict[str, Any]:
     return {field.name: getattr(schema, field.name) for field in fields(Schema) if field.name != "columns"}
+
+
+def group_wording(schema: Schema, group: Group) -> tuple[str, dict[int, str]]:
+    """What to call a group, and the column at each of its positions: "job", with "part" for job_part."""
+    names = {position: schema.columns[position].name for position in group.positions}
+    first = names[group.positions[0]]
+    for separator in reversed(list(re.finditer("(?<=.)[_=]", first))):
+        stem, end = first[: separator.start()], separator.end()
+        if stem not in schema.keys and all(name[:end] == first[:end] and name[end:] for name in names.values()):
+            return stem, {position: name[end:] for position, name in names.items()}
+    return "one-hot group", names
 
 
 def is_one_hot(members: Array) -> Array:

@@ -143,7 +143,7 @@ def _checked(result: Any) -> Nearest:
 
 def _short_sentence(result: Nearest, row: int) -> str:
     """Whole changes are left out, since a number that was cut short would be another number."""
-    count = len(result.changes(row))
+    count = len(result.named_changes(row))
     bare = f"Changing {counted(count, 'feature')} turns {result.original[row]} into {result.labels[row]}"
     return next((text for most in (2, 1) if len(text := result.describe(row, most)) < _LONGEST_SENTENCE), bare)
 

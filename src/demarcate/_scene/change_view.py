@@ -1,6 +1,5 @@
 """A view that holds a row and its nearest point, with the most changed columns as its axes."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +8,7 @@ from demarcate._api.framing import PADDING
 from demarcate._api.modelled import ModelledTable
 from demarcate._api.wishes.groups import folded_predictor, one_hot_groups
 from demarcate._domain.domain import Domain
-from demarcate._domain.one_hot import Group
+from demarcate._domain.one_hot import Group, group_wording
 from demarcate._errors import InputError
 from demarcate._forms.predictor import Predictor
 from demarcate._forms.section import Section
@@ -51,7 +50,9 @@ def view_of_change(modelled: ModelledTable, ends: Array, scale: Array, domain: D
     if len(axes) < 2:
         movable = [domain[key].kind not in ("id", "constant") for key in schema.keys]
         axes += _most_telling(modelled.predictor, point, np.flatnonzero(is_number & ~differs & movable), reach)
-    names = {p: _group_name(schema, groups[p]) if p in groups else schema.columns[p].name for p in {*changed, *axes}}
+    names = {
+        p: group_wording(schema, groups[p])[0] if p in groups else schema.columns[p].name for p in {*changed, *axes}
+    }
     predictor = _with_bands(modelled.predictor, [groups[axis] for axis in axes if axis in groups])
     schema = predictor.schema
     view = replace(View.along(schema, axes, schema.fold(point[None])[0]), names=tuple(names[axis] for axis in axes))
@@ -61,12 +62,6 @@ def view_of_change(modelled: ModelledTable, ends: Array, scale: Array, domain: D
     held = [names[position] for position in changed[2:] if not step[position]]
     section = Section.of(predictor, view, window)
     return ChangeView(section, axes, [names[position] for position in followers], held)
-
-
-def _group_name(schema: Schema, group: Group) -> str:
-    names = [schema.columns[position].name for position in group.positions]
-    stems = {re.split("[_=]", name)[0] for name in names}
-    return stems.pop() if len(stems) == 1 else "one-hot group"
 
 
 def _with_bands(predictor: Predictor, groups: list[Group]) -> Predictor:

@@ -7,10 +7,12 @@ import numpy as np
 
 from demarcate._api.review.segments import Segment
 from demarcate._api.review.setting import Setting
+from demarcate._api.wishes.groups import one_hot_groups
+from demarcate._api.wording.changes import in_words, named_changes
 from demarcate._domain.domain import FREE
 from demarcate._engines.review.questions import Question, Verdict
 from demarcate._engines.review.rows import Partners
-from demarcate._tables.wording import format_change, format_exactly
+from demarcate._tables.wording import format_exactly
 from demarcate._types import Array, ColumnKey, Label
 
 _MOST_CHANGES, _MOST_VALUES = 6, 12
@@ -47,6 +49,7 @@ class Finding:
     ) -> None:
         self.kind, self.question, self.columns, self.segments = question.kind, words, columns, segments
         self.modelled, self.domain = setting.modelled, setting.domain
+        self._groups = one_hot_groups(self.modelled.schema, self.domain)
         self.holds, self.reason, self.witness_row = verdict.holds, verdict.reason, witness_row
         self.rows, self.gaps = partners.codes >= 0, ~np.isfinite(setting.values).all(axis=1)
         self.undecided = ~(self.rows | self.gaps | partners.cleared) & (verdict.holds is not True)
@@ -101,12 +104,8 @@ class Finding:
         return f"For {subject}, {self._change(first, second)} turns {before} into {after}."
 
     def _change(self, first: Array, second: Array) -> str:
-        columns = self.modelled.schema.columns
-        changed = np.flatnonzero((first != second) & ~np.isnan(first))
-        return ", ".join(
-            f"{columns[p].name} {format_change(columns[p].decode(first[p]), columns[p].decode(second[p]))}"
-            for p in changed
-        )
+        changed = np.flatnonzero((first != second) & ~np.isnan(first)).tolist()
+        return in_words(named_changes(self.modelled.schema, self._groups, first, second, changed))
 
     def to_frame(self) -> Any:
         """A pandas frame of the rows that show it, under their own index: their classes, and a change that does it."""
