@@ -82,7 +82,7 @@ class NearestJob:
         )
 
     def run(self, modelled: ModelledTable, quietly: bool = False) -> Nearest:
-        values = self.rounding.predictor.schema.fold(modelled.table.values)
+        values = self.rounding.as_stored.schema.fold(modelled.table.values)
         answers = Answers.unfilled(len(values), values.shape[1], self.wishes.count)
         with progress("Finding nearest points") as report:
             for done in self.workers.solve(values, answers):

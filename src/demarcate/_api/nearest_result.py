@@ -57,7 +57,7 @@ class Nearest:
         threshold: float | None,
     ) -> None:
         moves = rounding.moves
-        self._folding, self._groups = rounding.predictor.schema, one_hot_groups(modelled.schema, domain)
+        self._folding, self._groups = rounding.as_stored.schema, one_hot_groups(modelled.schema, domain)
         self._moves, self._rounding, self.domain = moves, rounding, domain
         self.norm, self.units, self.scale, self.reason = moves.norm, costs.units, moves.scale, reason
         self.measure, self.threshold = str(costs), threshold

@@ -42,8 +42,8 @@ def tidy(values: Array, size: Array) -> Array:
 def as_float32(values: Array, rounding: np.ufunc) -> Array:
     """Round to values of that type, but keep them in float64."""
     with np.errstate(over="ignore"):
-        nearest = values.astype(np.float32)
+        nearest = np.array(values, dtype=np.float32)
         if rounding is not np.rint:
             short, far = (nearest < values, np.inf) if rounding is np.ceil else (nearest > values, -np.inf)
-            nearest = np.where(short, np.nextafter(nearest, np.float32(far)), nearest)
+            np.nextafter(nearest, np.float32(far), out=nearest, where=short)
     return np.where(values == STORED_ZERO, values, nearest)

@@ -83,7 +83,9 @@ class Moves:
         result, relative = np.array(points, dtype=float), self.from_row[self.stepped]
         absolute, relative = self.stepped[~relative], self.stepped[relative]
         result[..., absolute] = multiples(points[..., absolute], self.step[absolute], rounding)
-        if len(self.float32):
+        if len(self.float32) == len(self.step):  # as for images, where picking the columns would take longest
+            result = as_float32(result, rounding)
+        elif len(self.float32):
             result[..., self.float32] = as_float32(result[..., self.float32], rounding)
         if len(relative):
             origins, narrow = values[..., relative], np.isin(relative, self.float32)

@@ -98,7 +98,7 @@ class Schema:
         chosen = self._typed_numbers.intersection(np.ravel(positions).tolist())
         if not chosen:
             return self
-        columns = (replace(c, dtype=None) if i in chosen else c for i, c in enumerate(self.columns))
+        columns = (Column(c.key) if i in chosen else c for i, c in enumerate(self.columns))
         return replace(self, columns=tuple(columns))
 
     @property

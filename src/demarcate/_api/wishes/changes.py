@@ -117,7 +117,7 @@ class _Allowed:
         else:
             self.low[position], self.high[position] = low, high = _range(column, limit, must_be_whole)
             self.usual_low[position], self.usual_high[position] = -np.inf, np.inf
-            self.whole[position] &= np.ceil(low) <= np.floor(high)
+            self.whole[position] = self.whole[position] and np.ceil(low) <= np.floor(high)
         self.still[position] = False
 
     def steps(self, given: Any, data: Array | None) -> tuple[Array, Array]:
@@ -202,10 +202,8 @@ def _listed_codes(column: Column, limit: Any) -> Array:
 
 def _range(column: Column, limit: Any, whole: bool) -> tuple[float, float]:
     try:
-        low, high = (
-            default if end is None else column.encode(end)
-            for end, default in zip(limit, (-np.inf, np.inf), strict=True)
-        )
+        least, most = limit
+        low, high = -np.inf if least is None else column.encode(least), np.inf if most is None else column.encode(most)
     except (TypeError, ValueError, InputError):
         raise InputError(
             f"The limits of {column.key!r} must be (low, high), with None for no limit, not {limit!r}."

@@ -20,8 +20,9 @@ def choose_domain(wishes: Wishes, predictor: Predictor, rows: Table, data: Table
     """A domain of the call's own, with an entry for each of the model's columns."""
     if isinstance(wishes.domain, Domain):
         return _for_columns(wishes.domain, rows.schema)
-    domain = free_domain(rows.schema) if wishes.free else domain_of_types(rows.schema)
-    if data is not None and not wishes.free:
+    if wishes.free or data is None:
+        domain = free_domain(rows.schema) if wishes.free else domain_of_types(rows.schema)
+    else:
         domain = domain_of(data)
         if data is not rows:
             _admit(rows, domain)

@@ -20,6 +20,7 @@ from demarcate._forms.network import Network, require_few_units
 from demarcate._types import Array
 
 _FEW_UNITS = 40
+_SECONDS_BEFORE_QUICK_PROOF = 0.1
 _PRODUCTS_PER_SECOND = 1e10
 """What one slow core does in large matrix products. A solver's factorisations run at a tenth of that."""
 
@@ -76,7 +77,7 @@ class _UnitProver(_AffineProver):
 
         searcher, outcomes, whole = self.searcher, [], clock.started(len(values))
         # A search takes longer the longer it may, which is wasted where a proof will find the nearest point anyway.
-        share = min(0.4, 1 / clock.seconds) if self.quick_to_prove else 0.4
+        share = min(0.4, _SECONDS_BEFORE_QUICK_PROOF / clock.seconds) if self.quick_to_prove else 0.4
         known = [None] * len(values) if self.smooth else searcher.probe(values, own, clock.part(share))
         for row, examples in enumerate(searcher.examples(values, own)):
             network = self._network(Variables(self.effects, values[row], inputs[row]), known[row])

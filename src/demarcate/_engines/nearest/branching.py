@@ -26,9 +26,12 @@ _PLACES_IN_A_BATCH = 15
 
 
 class Branching:
-    """`best` is always a point that the user's model has confirmed."""
+    """`best` is a point that the user's model has confirmed, or if `trusting`, one that is clear of the boundary."""
 
-    def __init__(self, predictor: Predictor, knapsack: Knapsack, row: Array, own: int, clock: Clock) -> None:
+    def __init__(
+        self, predictor: Predictor, knapsack: Knapsack, row: Array, own: int, clock: Clock, trusting: bool
+    ) -> None:
+        self.trusting = trusting
         self.predictor, self.knapsack, self.row, self.own, self.clock = predictor, knapsack, row, own, clock
         self.moves, self.branches = knapsack.moves, Branches(knapsack, row)
         self.best: Array | None = None
@@ -102,8 +105,12 @@ class Branching:
             return False
         if (distance := float(self.moves.distance(point, self.row))) >= self.distance:
             return True
+        ties = self.knapsack.clearance(leads, point, self.row).min() < CLEAR
+        if self.trusting and not ties:
+            self.best, self.distance = point, distance
+            return True
         codes = self.predictor.codes(point[None])
-        if self.knapsack.clearance(leads, point, self.row).min() < CLEAR:
+        if ties:
             codes = np.r_[codes, self.predictor.codes(np.tile(point, (_PLACES_IN_A_BATCH, 1)))]
         if (reached := self.moves.reached(codes, np.array(self.own))).all():
             self.best, self.distance = point, distance
@@ -114,6 +121,8 @@ class Branching:
 
     def _polish(self, leads: Leads, held: Freedom) -> bool:
         """Step past the boundary by ever more until the model agrees, or else try the boundary itself."""
+        if (held.low == held.high).all():  # one point is left, which needs no solver
+            return self._offer(leads, self.branches.point(np.zeros(len(self.branches.scale)), held))
         for margins, share in ((1, 0.0), (1, 1e-9), (30, 1e-7), (1000, 1e-6)):
             if (
                 v := self.branches.relaxed(leads, held, margins * leads.margins + share * np.abs(leads.needs).max()).v

@@ -1,7 +1,6 @@
 """Where a model's gradients come from: its own library, or else its form."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -29,17 +28,35 @@ def gradients_of(predictor: Predictor, moves: Moves, example: Array) -> Differen
     if not isinstance(form, Network) or any(layer.steps for layer in form.layers):
         return None
     try:
-        return form.differentiate if plain else partial(_through_steps, form, InputEffects(predictor, moves, example))
+        return form.differentiate if plain else _ThroughSteps(form, InputEffects(predictor, moves, example))
     except NotExact:
         return None
 
 
-def _through_steps(form: Network, effects: InputEffects, rows: Array) -> tuple[Array, Callable[[Array], Array]]:
-    scores, along_inputs = form.differentiate(effects.predictor.inputs(rows))
+class _ThroughSteps:
+    """A pipeline is slow beside a small network. A walk moves only numbers, so one call serves all its steps."""
 
-    def slopes_of(weights: Array) -> Array:
-        slopes = np.zeros(rows.shape)
-        slopes[:, effects.moves.numbers] = along_inputs(weights) @ effects.slopes
-        return slopes
+    def __init__(self, form: Network, effects: InputEffects) -> None:
+        self.form, self.effects = form, effects
+        self._last = np.empty(0), np.empty(0)
 
-    return scores, slopes_of
+    def __call__(self, rows: Array) -> tuple[Array, Callable[[Array], Array]]:
+        effects, numbers = self.effects, self.effects.moves.numbers
+        changes = rows[:, numbers] - effects.base[numbers]
+        held = rows.copy()
+        held[:, numbers] = np.where(np.isnan(changes), np.nan, effects.base[numbers])
+        scores, along_inputs = self.form.differentiate(self._inputs(held) + np.nan_to_num(changes) @ effects.slopes.T)
+
+        def slopes_of(weights: Array) -> Array:
+            slopes = np.zeros(rows.shape)
+            slopes[:, numbers] = along_inputs(weights) @ effects.slopes
+            return slopes
+
+        return scores, slopes_of
+
+    def _inputs(self, held: Array) -> Array:
+        rows, inputs = self._last  # one pair, since threads share this
+        if not np.array_equal(rows, held, equal_nan=True):
+            inputs = self.effects.predictor.inputs(held)
+            self._last = held, inputs
+        return inputs

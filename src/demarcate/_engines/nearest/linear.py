@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from demarcate._engines.nearest.answers import NO_CLASS, OPTIMAL, Answers, Outcome
+from demarcate._engines.nearest.answers import NO_CLASS, OPTIMAL, Answers, Outcome, points_of
 from demarcate._engines.nearest.branching import Branching
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.effects import InputEffects
@@ -77,22 +77,26 @@ class LinearSearch:
         return Cheapest(points, lower, settled & (~exists | (met & moves.allows_together(points, values))))
 
     def run(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
-        moves, classes = self.moves, len(self.form.bias)
+        """The model confirms all points in one call. Only a row whose point it refuses asks at every step."""
         points, lower, settled = self._by_one_lead(values, inputs, own, clock)
-        exists = np.isfinite(lower)
-        asked = settled & exists
-        settled[asked] = moves.reached(self.predictor.codes(points[asked]), own[asked])
-        outcomes = [
-            Outcome(point if there else None, bound, True)
-            for point, there, bound in zip(points, exists.tolist(), lower.tolist(), strict=True)
-        ]
-        for row in np.flatnonzero(~settled):
+
+        def branched(row: int, trusting: bool) -> Outcome:
             contests = [
                 self.leads(values[[row] * len(contest)], inputs[[row] * len(contest)], *np.array(contest).T)
-                for contest in moves.contests(int(own[row]), classes)
+                for contest in self.moves.contests(int(own[row]), len(self.form.bias))
             ]
-            search = Branching(self.predictor, self.knapsack, values[row], int(own[row]), clock.started())
-            outcomes[row] = search.run(contests, float(lower[row]))
+            search = Branching(self.predictor, self.knapsack, values[row], int(own[row]), clock.started(), trusting)
+            return search.run(contests, float(lower[row]))
+
+        outcomes = [
+            Outcome(points[row] if bound < np.inf else None, bound, True) if settled[row] else branched(row, True)
+            for row, bound in enumerate(lower.tolist())
+        ]
+        found = np.flatnonzero([each.point is not None for each in outcomes])
+        if len(found):
+            codes = self.predictor.codes(points_of(outcomes, values.shape[1])[found])
+            for row in found[~self.moves.reached(codes, own[found])]:
+                outcomes[row] = branched(row, False)
         return outcomes
 
     def leads(self, values: Array, inputs: Array, winners: Array, losers: Array) -> Leads:

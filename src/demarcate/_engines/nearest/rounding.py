@@ -38,11 +38,16 @@ class Rounding:
     def __init__(
         self, predictor: Predictor, moves: Moves, examples: Array, first_past_boundary: bool, keep_all: bool
     ) -> None:
-        self.predictor, self._as_stored = predictor.widened(np.r_[moves.widened, moves.float32]), predictor
+        self.as_stored = predictor
         self.moves, self.examples, self.first_past_boundary = moves, examples, first_past_boundary
         self.attempts = [(leeway, kind) for leeway, kind in _ATTEMPTS if not (keep_all and kind == "fewer")]
         self.columns = moves.numbers[moves.step[moves.numbers] == 0]
         self._narrow_steps = moves.float32[moves.from_row[moves.float32]]
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        """The model as it is asked about typed numbers, which float32 may not hold."""
+        return self.as_stored.widened(np.r_[self.moves.widened, self.moves.float32])
 
     def rounded(self, values: Array, points: Array, codes: Array) -> Array:
         """For rows `values`, their `points` in few digits. A point stays as it is if no rounding gets its code."""
@@ -123,11 +128,11 @@ class Rounding:
             with np.errstate(over="ignore"):
                 stored[:, single] = stored[:, single].astype(np.float32)
             lawful = ~self.moves.rules.broken(stored).any(axis=-1)
-            confirmed[confirmed] = lawful & (codes_or_refused(self._as_stored, stored) == codes[confirmed])
-        if self.predictor.classifier.black_box and self._as_stored.schema is not self.predictor.schema:
+            confirmed[confirmed] = lawful & (codes_or_refused(self.as_stored, stored) == codes[confirmed])
+        if self.predictor.classifier.black_box and self.as_stored.schema is not self.predictor.schema:
             # A whole number may be typed into the user's own integers, which a model may read otherwise.
             whole = confirmed & (candidates[:, self.moves.widened] % 1 == 0).all(axis=1)
-            confirmed[whole] = codes_or_refused(self._as_stored, candidates[whole]) == codes[whole]
+            confirmed[whole] = codes_or_refused(self.as_stored, candidates[whole]) == codes[whole]
         if kind == "touching":  # on the boundary, the order of a sum can decide, and that depends on the batch
             short = self._changes(candidates, points) * np.sign(self._changes(points, values)) < 0
             for row in np.flatnonzero(confirmed & short.any(axis=1)):
