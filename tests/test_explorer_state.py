@@ -157,3 +157,11 @@ def test_an_address_keeps_every_setting_and_drops_nonsense(fitted):
     for name in texts:
         for text in [*nonsense.get(name, []), "{", "[" * 9999]:
             assert repr(address.read(exploration, {name: [text.encode()]})) == repr(start), (name, text)
+
+
+def test_one_feature_zooms_only_sideways(fitted, visit):
+    with dm.explore(*fitted, features=SHOWN[0], block=False) as served:
+        tab = visit(served.url)
+        tab.scroll(44, 0.3)
+        tab.sees("caption", "outside the window")
+        assert tab.window()[1] == [0, 1]

@@ -50,7 +50,8 @@ def draw_thumbnails(ax: Any, scene: Scene, theme: Theme) -> None:
 
 def draw_arrow(ax: Any, ends: Array, theme: Theme) -> None:
     arrow = {"arrowstyle": "-|>", "color": theme.colour(ACCENT), "linewidth": 1.8, "shrinkA": 4, "shrinkB": 4}
-    ax.annotate("", ends[1], ends[0], arrowprops=arrow, zorder=7)
+    arrow |= {"clip_box": ax.bbox, "clip_on": True}  # an end may be outside the window
+    ax.annotate("", ends[1], ends[0], arrowprops=arrow, zorder=7, annotation_clip=False, in_layout=False)
 
 
 def draw_normal(ax: Any, scene: Scene, normal: Normal, theme: Theme) -> Any:

@@ -24,6 +24,10 @@ class Marks:
     arrows: Sequence[Array] = ()
     paths: Sequence[Array] = ()
 
+    @property
+    def sentence(self) -> str:
+        return f"{self.name[:1].upper()}{self.name[1:]}: {self.note}"
+
 
 class Host(Protocol):
     """The tab that a card is in. `content` is what the picture shows, which may be behind `settings`."""

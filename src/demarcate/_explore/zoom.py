@@ -29,6 +29,7 @@ class Zoom:
         self._window: Window = ()
         canvas.allow_zoom()
         figure = canvas.figure
+        self._dimensions = {tool: tool.dimensions for tool in figure.tools if "dimensions" in tool.properties()}
         self._spans = figure.x_range, figure.y_range
         self._frame, report = self._spans
         parts = {"x": figure.x_range, "y": figure.y_range, "frame": self._frame, "report": report}
@@ -48,7 +49,8 @@ class Zoom:
         if self._frame.tags[:1] != [self.turn]:
             for span, limits in zip(self._spans, content.limits, strict=True):
                 span.bounds = limits
-            self._spans[1].min_interval = 1 if content.scene.shape == "strip" else None  # its height means nothing
+            for tool, usual in self._dimensions.items():  # a strip's height means nothing
+                tool.dimensions = "width" if content.scene.shape == "strip" else usual
             self._window = tuple(axis.bounds for axis in content.scene.axes)
             self._frame.tags = [self.turn, *map(list, self._window)]
 
