@@ -63,23 +63,24 @@ def _ranked(trees: Trees, pruned: Pruned, section: Section) -> tuple[Array, list
     inputs, thresholds = trees.feature[pruned.nodes[splits]], trees.threshold[pruned.nodes[splits]]
     falling = splits[section.corner_inputs[0][inputs] > thresholds]
     below[falling], above[falling] = above[falling], below[falling]
-    cuts = [np.array([0.0, 1.0])] * 2
+    axis_of = section.shapes.argmax(axis=1)
+    if (bent := section.shapes.max(axis=1)[inputs] > UNCHANGED).any():
+        thresholds[bent] = _through_transform(section, axis_of, inputs[bent], thresholds[bent])
+    cuts, split_axes = [np.array([0.0, 1.0])] * 2, axis_of[inputs]
     for axis, window in enumerate(section.window):
-        shapes = section.shapes[:, axis][inputs]
-        own = np.flatnonzero(shapes)
-        switches = thresholds[own]
-        if (shapes > UNCHANGED).any():
-            switches = _through_transform(section, axis, inputs[own], switches)
-        cuts[axis], found = np.unique(np.concatenate([window, switches]), return_inverse=True)
+        own = np.flatnonzero(split_axes == axis)
+        cuts[axis], found = np.unique(np.concatenate([window, thresholds[own]]), return_inverse=True)
         axes[splits[own]], ranks[splits[own]] = axis, found[2:]
     nodes[: len(trees.roots), [kernels.X1, kernels.Y1]] = [len(own) - 1 for own in cuts]
     return nodes, cuts
 
 
-def _through_transform(section: Section, axis: int, inputs: Array, thresholds: Array) -> Array:
-    def transform(values: Array, wanted: Array) -> Array:
-        points = np.tile(section.window[:, 0], (len(values), 1))
-        points[:, axis] = values
-        return section.inputs(points, wanted)
+def _through_transform(section: Section, axis_of: Array, inputs: Array, thresholds: Array) -> Array:
+    """No split's input moves with two axes, so one call of the transform serves the splits on both."""
 
-    return switching_points(transform, inputs, thresholds, section.window[axis], section.corner_inputs[[0, axis + 1]])
+    def transform(values: Array, wanted: Array) -> Array:
+        return section.inputs(values[:, None].clip(*section.window.T), wanted)
+
+    corner, *ends = section.corner_inputs
+    end_inputs = np.array([corner, np.choose(axis_of, ends)])
+    return switching_points(transform, inputs, thresholds, section.window[axis_of].T, end_inputs)

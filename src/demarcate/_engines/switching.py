@@ -8,6 +8,8 @@ from demarcate._types import Array
 
 _NEAR = np.array([-3, -1, 0, 1, 3])
 _PROBES_PER_ROUND = 8192
+_ROUNDINGS = 4
+"""How many floats, at the size of the line's ends, the guess on a straight line may be off."""
 
 
 def switching_points(
@@ -18,11 +20,12 @@ def switching_points(
     end_inputs: Array,
     line: tuple[Array, Array] | None = None,
 ) -> Array:
-    """For splits on monotone `inputs` of one column, the last value of the column before each switches.
+    """For splits on `inputs` that are monotone in a column, the last value of the column before each switches.
 
     `transform(values, wanted)` gives the wanted inputs for values of the column. `end_inputs` are all the
-    inputs at the column's two `ends`, between which every split must switch. The first guess is on the
-    straight line between those, or between the two values and their inputs in `line`.
+    inputs at the column's two `ends`, between which every split must switch. Where inputs have different columns,
+    `ends` has the shape of `end_inputs`. The first guess is on the straight line between the ends, or between
+    the two values and their inputs in `line`.
     """
     levels, level = np.unique(thresholds, return_inverse=True)
     distinct, position = np.unique(inputs * len(levels) + level, return_inverse=True)
@@ -30,7 +33,8 @@ def switching_points(
     wanted, column = np.unique(inputs, return_inverse=True)
     if not len(inputs):
         return thresholds
-    start, ((one, other), line_inputs) = end_inputs[0, inputs], line or (ends, end_inputs)
+    start, (line_ends, line_inputs) = end_inputs[0, inputs], line or (ends, end_inputs)
+    (low, high), (one, other) = (pair[:, inputs] if pair.ndim == 2 else pair for pair in (ends, line_ends))
 
     def has_switched(splits: Array, values: Array) -> Array:
         seen = transform(values.ravel(), wanted).reshape(*values.shape, -1)[np.arange(len(splits)), :, column[splits]]
@@ -38,18 +42,20 @@ def switching_points(
 
     with np.errstate(all="ignore"):
         guess = one + (thresholds - line_inputs[0, inputs]) / np.diff(line_inputs[:, inputs], axis=0)[0] * (other - one)
-    return _last_before_switch(has_switched, np.clip(guess, *ends), *ends)[position]
+        error = _ROUNDINGS * np.spacing(np.maximum(np.abs(one), np.abs(other)))
+        around = np.nan_to_num([guess - error, guess, guess + error]).clip(low, high)
+    return _last_before_switch(has_switched, around, low, high)[position]
 
 
-def _last_before_switch(has_switched: Callable[[Array, Array], Array], guess: Array, low: Array, high: Array) -> Array:
+def _last_before_switch(has_switched: Callable[[Array, Array], Array], around: Array, low: Array, high: Array) -> Array:
     """For each split, the last float64 in [low, high) at which it has not yet switched.
 
-    `has_switched(splits, values)` takes positions of splits and a row of values for each. It must be
-    false at `low` and true at `high`. A guess within three floats of the answer settles it at once.
+    `has_switched(splits, values)` takes positions of splits and a row of values for each. It must be false at `low` and
+    true at `high`. `around` has three rows: a guess in the middle, and the range that the answer most likely lies in.
     """
+    least, guess, most = _ordinal(around)
     before, after = (_ordinal(np.broadcast_to(end, guess.shape)) for end in (low, high))
-    open_splits = np.arange(len(guess))
-    probes = _ordinal(np.nan_to_num(guess))[:, None] + _NEAR
+    open_splits, probes = np.arange(len(guess)), np.column_stack([least, guess[:, None] + _NEAR, most])
     first_round = True
     while len(open_splits):
         probes = np.clip(probes, before[open_splits, None], after[open_splits, None])
@@ -59,10 +65,10 @@ def _last_before_switch(has_switched: Callable[[Array, Array], Array], guess: Ar
         before[open_splits] = np.where(unswitched, probes, before[open_splits, None]).max(axis=1)
         open_splits = open_splits[before[open_splits] + 1 < after[open_splits]]
         fan = int(np.clip(_PROBES_PER_ROUND // max(len(open_splits), 1), 7, 1023))
-        if first_round:  # most guesses that miss are still close, so step away from them geometrically
+        if first_round and ((before < least) | (after > most))[open_splits].any():
+            # Most guesses that miss are still close, so step away from them geometrically.
             strides = np.unique(np.geomspace(1, 2.0**61, (fan + 1) // 2 + 4).astype(np.int64))
-            near = _ordinal(np.nan_to_num(guess[open_splits]))[:, None]
-            probes = near + np.r_[-strides, -2, 2, strides, -8, 8, -32, 32]
+            probes = guess[open_splits, None] + np.r_[-strides, -2, 2, strides, -8, 8, -32, 32]
         else:
             gaps = after[open_splits] // (fan + 1) - before[open_splits] // (fan + 1)
             probes = before[open_splits, None] + np.maximum(gaps, 1)[:, None] * np.arange(1, fan + 1)

@@ -70,9 +70,8 @@ class _Writer(pickle.Pickler):
             users = str(part.__module__).partition(".")[0] not in _STATELESS_LIBRARIES
             self.live |= users and isinstance(part, FunctionType)
             return users or "<" in part.__qualname__
-        if kind in ("xgboost.core.Booster", "lightgbm.basic.Booster") and part is not self._model:
-            self.live |= kind.startswith("xgboost")  # fit makes a new one, but load_model writes into it
-            return True
+        if kind == "lightgbm.basic.Booster":  # a wrapper's fit makes a new one
+            return part is not self._model
         return kind in _SETTLED or isinstance(part, ModuleType | _Kept)
 
 
