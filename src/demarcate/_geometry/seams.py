@@ -6,6 +6,8 @@ import numpy as np
 
 from demarcate._types import Array
 
+_VISITED = -1
+
 
 @dataclass(frozen=True, eq=False)
 class Seams:
@@ -95,21 +97,17 @@ def in_order(previous: Array) -> tuple[Array, Array]:
 
     An item that begins a chain is its own `previous`. A loop begins at its lowest item.
     """
-    from scipy.sparse import csgraph, csr_array  # slow to import, and only plane figures need it
-
-    def arrows(targets: Array) -> csr_array:
-        return csr_array((np.ones(size), targets.astype(np.int32), np.arange(size + 1, dtype=np.int32)), (size, size))
-
-    size, items = len(previous), np.arange(len(previous))
-    if not size:
-        return items, items == 0
-    count, chain = csgraph.connected_components(arrows(previous), directed=False)
-    firsts, begins = np.empty(count, dtype=int), np.zeros(size, dtype=bool)
-    firsts[chain[::-1]] = items[::-1]
-    firsts[chain[previous == items]] = items[previous == items]
-    begins[firsts] = True
-    # Each chain's last item leads on to the next chain, so that one walk visits them all.
-    following = np.roll(firsts, -1)[chain]
-    following[previous[~begins]] = items[~begins]
-    order = csgraph.breadth_first_order(arrows(following), firsts[0], return_predecessors=False).astype(int)
-    return order, begins[order]
+    items = np.arange(len(previous))
+    heads, links = items[previous == items], items[previous != items]
+    successors = items.copy()
+    successors[previous[links]] = links
+    following, order, starts = successors.tolist(), list[int](), []
+    for item in [*heads.tolist(), *links.tolist()]:
+        if following[item] != _VISITED:
+            starts.append(len(order))
+            while (after := following[item]) != _VISITED:
+                order.append(item)
+                following[item], item = _VISITED, after
+    begins = np.zeros(len(items), dtype=bool)
+    begins[starts] = True
+    return np.array(order, dtype=int), begins

@@ -16,7 +16,7 @@ from demarcate._types import Array
 
 _MOST_UNASKED = 300
 """More support vectors than this would hide the rows, and make the margins slow to find."""
-_COARSE, _CHECKS, _MOST_ERROR = 36, 200, 0.01
+_COARSE_GRIDS, _CHECKS, _MOST_ERROR = (16, 36), 200, 0.01
 
 
 class _Margins(Levels):
@@ -36,12 +36,16 @@ class _Margins(Levels):
 
         if len(self._result.bounds) != 2 or self._result.section.view.bands or not len(self._peaks):
             return super().level_at(x, y)
-        chosen = np.linspace(0, len(x) - 1, _COARSE).round().astype(int)
-        spline = RectBivariateSpline(y[chosen], x[chosen], super().level_at(x[chosen], y[chosen]).values, kx=5, ky=5)
         across, up = np.random.default_rng(0).integers(len(x), size=(2, _CHECKS))
         checks = np.vstack([np.column_stack([x[across], y[up]]), self._peaks])
-        errors = spline.ev(checks[:, 1], checks[:, 0]) - level_of_points(self._result, "score", checks)
-        return Grid(x, y, spline(y, x)) if np.abs(errors).max() <= _MOST_ERROR else super().level_at(x, y)
+        expected = level_of_points(self._result, "score", checks)
+        for size in _COARSE_GRIDS:
+            chosen = np.linspace(0, len(x) - 1, size).round().astype(int)
+            coarse = super().level_at(x[chosen], y[chosen])
+            spline = RectBivariateSpline(coarse.y, coarse.x, coarse.values, kx=5, ky=5)
+            if np.abs(spline.ev(checks[:, 1], checks[:, 0]) - expected).max() <= _MOST_ERROR:
+                return Grid(x, y, spline(y, x))
+        return super().level_at(x, y)
 
 
 def with_margins(scene: Scene, result: Regions | Surfaces, placement: Placement, wanted: bool | None) -> Scene:

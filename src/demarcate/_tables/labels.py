@@ -27,6 +27,10 @@ def read_labels(y: Any, count: int) -> Array:
 def factorize(labels: Array) -> tuple[list[Any], Array]:
     """The distinct labels in order, and each label's position among them, or -1 for a gap."""
     if labels.dtype.kind in "biu":
+        if len(labels) and labels.min() >= 0 and labels.max() < len(labels):  # counting is quicker than sorting
+            numbers = labels.astype(np.intp, copy=False)
+            present = np.bincount(numbers) > 0
+            return np.flatnonzero(present).astype(labels.dtype).tolist(), (present.cumsum() - 1).take(numbers)
         distinct = np.unique(labels)
         return distinct.tolist(), np.searchsorted(distinct, labels)
     import pandas as pd
