@@ -14,12 +14,10 @@ from samples import MODELS
 from sklearn.datasets import make_moons
 
 import demarcate as dm
+from demarcate._explore.learn.playground import Playground
 from demarcate._explore.server import Page
 
-_PRESS = """async (key) => {
-    const views = [...Bokeh.index.all_views()];
-    const handles = views.map((view) => view.shadow_el?.querySelector("[role=slider]"));
-    const handle = handles.findLast((found) => found?.offsetWidth);
+_PRESS = """async (handle, key) => {
     const changed = Bokeh.documents[0].get_model_by_name("shapes").properties.data.change;
     const start = performance.now();
     await new Promise((resolve) => {
@@ -31,14 +29,14 @@ _PRESS = """async (key) => {
 }"""
 
 
-def latency(browser: Any, url: str) -> float:
+def latency(browser: Any, url: str, title: str) -> float:
     page = browser.new_page(viewport={"width": 1366, "height": 900})
     page.goto(url)
     page.wait_for_function("window.Bokeh?.documents[0]?.get_model_by_name('shapes').data.xs.length", timeout=120_000)
-    times = []
+    handle, times = page.locator(".bk-Slider", has_text=title).get_by_role("slider"), []
     for key in ["ArrowRight", "ArrowLeft"] * 12:
         page.wait_for_timeout(250)
-        times.append(page.evaluate(_PRESS, key))
+        times.append(handle.evaluate(_PRESS, key))
     page.close()
     return float(np.median(times[4:])) / 1000
 
@@ -59,7 +57,7 @@ def bare_page(results: list[Any], X: Any) -> Any:
         plot = figure(width=760, height=540, x_range=results[0].bounds[0], y_range=results[0].bounds[1])
         plot.multi_polygons("xs", "ys", fill_alpha=0.3, source=source)
         plot.scatter(X[:5000, 0], X[:5000, 1])
-        slider = models.Slider(start=0, end=1, value=0, step=1)
+        slider = models.Slider(title="Bare", start=0, end=1, value=0, step=1)
         slider.on_change("value", lambda attribute, old, new: source.update(data=dict(ready[new])))
         document.add_root(models.Column(children=[slider, plot]))
 
@@ -80,9 +78,14 @@ def pages() -> Iterator[Line]:
                 note = f"{sum(map(shapely.get_num_coordinates, results[0].polygons.values())):,} vertices"
                 yield Line(
                     f"slider to picture, {name}, {rows:,} rows",
-                    latency(browser, ours.url),
-                    latency(browser, bare.url),
+                    latency(browser, ours.url, "x₃"),
+                    latency(browser, bare.url, "Bare"),
                     slower=2,
                     note=note,
                 )
+        X, _ = make_moons(60, noise=0.25, random_state=0)
+        lines = [dm.regions(dm.Hyperplane([1, 1], bias), X) for bias in (0, 0.05)]
+        with Page(Playground) as ours, Page(bare_page(lines, X)) as bare:
+            times = latency(browser, ours.url, "Offset"), latency(browser, bare.url, "Bare")
+            yield Line("slider to picture, playground", *times, slower=2)
         browser.close()

@@ -23,8 +23,8 @@ _QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
-_SERVER_GONE = re.compile("websocket|connect to Bokeh server|not connected|status of 403", re.IGNORECASE)
-"""A test may stop its server before its pages are closed."""
+_EXPECTED_ERRORS = re.compile("websocket|connect to Bokeh server|not connected|status of 403", re.IGNORECASE)
+"""A test may stop its server before its pages are closed, and an address without a token is refused at first."""
 _PICTURE = """[...Bokeh.index.all_views()].find(
     (view) => view.model.css_classes?.includes("picture") && view.el.checkVisibility())"""
 
@@ -72,7 +72,7 @@ def open_page(browser):
         route.abort()
 
     def logged(message):
-        if message.type == "error" and not _SERVER_GONE.search(message.text):
+        if message.type == "error" and not _EXPECTED_ERRORS.search(message.text):
             faults.append(message.text)
 
     def opened(place, phone=False):

@@ -33,6 +33,7 @@ const MENDS = {
     if (figure?.matches(".picture")) Object.assign(layer, { role: "application", ariaLabel: "Points: read by arrow keys" });
     else layer.removeAttribute("tabindex");
   },
+  ":host(:not([role=status])) p.bad": (problem) => (problem.role = "alert"),
   ".bk-Tooltip": keepOnScreen,
 };
 

@@ -74,6 +74,7 @@ class Canvas:
             y_range=(0, 1),
             tools="",
             margin=0,
+            name="picture",
             sizing_mode="stretch_width",
             toolbar_location=None if square else "above",
             css_classes=["picture", "square" if square else "wide"],
@@ -144,11 +145,8 @@ class Canvas:
         self.caption.text = widgets.paragraph(message, "bad")
 
     def _read_without_a_mouse(self) -> None:
-        plot, rows, ring = (
-            self.figure,
-            self.sources["rows"],
-            models.ColumnDataSource({"x": [], "y": []}, syncable=False),
-        )
+        plot, rows = self.figure, self.sources["rows"]
+        ring = models.ColumnDataSource({"x": [], "y": []}, syncable=False)
         plot.scatter("x", "y", size=17, fill_color=None, line_color=INK, line_width=2, source=ring)
         parts = {"plot": plot, "rows": rows, "ring": ring, "reading": self.reading}
         read = models.CustomJS(args=parts, code=widgets.asset("reading.js"))
@@ -173,7 +171,7 @@ class Canvas:
             if new_view:
                 low, high = axis.bounds
                 span.update(start=low, end=high, reset_start=low, reset_end=high)
-                drawn.axis_label, drawn.visible = widgets.plain(axis.name), axis.shown
+                drawn.axis_label, drawn.visible = widgets.plain(shortened(axis.name)), axis.shown
             if new_view or axis.times:  # the ticks of times follow a zoom
                 drawn.update(**_ticks(axis))
 
@@ -246,6 +244,12 @@ def _ticks(axis: Axis) -> dict[str, Any]:
     return {"ticker": models.FixedTicker(ticks=list(places)), "formatter": naming}
 
 
+def _background(fill: Fill) -> str:
+    if fill.hatch:
+        return f"repeating-linear-gradient(135deg, {fill.hatch} 0 1px, {_colour(fill)} 1px 5px)"
+    return _colour(fill)
+
+
 def _key(key: Key) -> str:
     symbol, colour = "", None
     if key.pen:
@@ -254,5 +258,5 @@ def _key(key: Key) -> str:
         _, solid, hollow = _SHAPES[marker.shape]
         symbol, colour = (hollow, marker.edge) if marker.is_hollow else (solid, marker.fill)
         symbol = "○△" if key.any_shape else symbol
-    background = f' class="swatch" style="background:{_colour(key.fill)};' if key.fill else ' style="'
+    background = f' class="swatch" style="background:{_background(key.fill)};' if key.fill else ' style="'
     return f'<span class="key"><span{background}color:{colour or INK}">{symbol}</span>{widgets.escape(key.name)}</span>'
