@@ -65,7 +65,7 @@ def square_root(value: Fraction) -> Fraction:
     return Fraction(isqrt(value.numerator * value.denominator * _ROOT_SCALE**2), value.denominator * _ROOT_SCALE)
 
 
-def spelled(value: Fraction) -> str:
+def spelled(value: Fraction | int) -> str:
     """
     >>> spelled(Fraction(-8, 5)), spelled(Fraction(2, 3)), spelled(square_root(Fraction(2)))
     ('−1.6', '2/3', 'about 1.41421')
