@@ -24,10 +24,10 @@ def turn_to(tab, title):
     lesson, place = next(
         (n, place) for n, each in enumerate(LESSONS) for place, page in enumerate(each.pages) if page.title == title
     )
-    tab.page.get_by_role("combobox", name="Lesson", exact=True).select_option(str(lesson))
+    tab.page.get_by_role("combobox", name="Lesson", exact=True).select_option(index=lesson)
     pages = tab.page.get_by_role("combobox", name="Page", exact=True)
     expect(pages).to_contain_text(title)
-    pages.select_option(str(place))
+    pages.select_option(index=place)
     tab.sees("heading", title)
 
 
