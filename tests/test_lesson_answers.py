@@ -25,6 +25,10 @@ def test_one_number(typed, value):
     assert read_numbers(typed, ["score"]) == (Fraction(value),)
 
 
+def test_a_value_may_be_named_by_its_symbol():
+    assert read_numbers("‖w‖ = √(9 + 16)", ["length"]) == read_numbers("x = 5", ["x₁"]) == (5,)
+
+
 @pytest.mark.parametrize(
     "typed",
     [

@@ -8,15 +8,14 @@ from playwright.sync_api import expect
 from demarcate._explore.learn.course import exercises
 from demarcate._explore.learn.course.lessons import LESSONS
 from demarcate._explore.learn.course.progress import COOKIE
-from demarcate._explore.learn.playground import Playground
-from demarcate._explore.server import Page
+from demarcate._explore.learn.serving import serve
 
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 
 
 @pytest.fixture(scope="module")
 def url():
-    with Page(Playground) as page:
+    with serve(0) as page:
         yield page.url
 
 
@@ -97,7 +96,7 @@ def test_progress_outlasts_a_reload_another_tab_and_a_restart(url, visit):
     tab.sees("progress", "1 of 4 in this lesson, 2 of")
     tab.sees("heading", "find a score ✓")
     asked(tab, "score", 2)
-    with Page(Playground) as restarted:
+    with serve(0) as restarted:
         tab = visit(restarted.url)
         tab.sees("progress", "1 of 4 in this lesson, 2 of")
         turn_to(tab, "What you know now")

@@ -76,7 +76,7 @@ def learn(
     ] = None,
     browser: Browser = True,
 ) -> None:
-    """Open a playground with five short lessons."""
+    """Open a playground with six lessons."""
     from demarcate._explore.verbs import learn_page
 
     learn_page(port).wait(browser)

@@ -11,7 +11,7 @@ from demarcate._explore.canvas import Canvas
 from demarcate._explore.latest import Latest
 from demarcate._explore.learn.board import BoardContent
 from demarcate._explore.learn.boundary_card import BoundaryCard
-from demarcate._explore.learn.classroom import Classroom
+from demarcate._explore.learn.course.classroom import Classroom
 from demarcate._explore.learn.data_card import DataCard
 from demarcate._explore.learn.notice import Notice
 from demarcate._explore.learn.state import State
@@ -29,7 +29,7 @@ class Playground:
         self._missing = Notice("missing")
         self._evidence = widgets.checkbox("Show the evidence", lambda shown: bench.change(evidence=int(shown)))
         self._boundary, self._data = BoundaryCard(bench, document), DataCard(bench, document)
-        self._classroom = Classroom(bench.state, self._set_up)
+        self._classroom = Classroom(bench.state, self._set_up, request.cookies)
         root = widgets.page(
             "learn by moving the boundary",
             canvas.figure,

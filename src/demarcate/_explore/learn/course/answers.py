@@ -16,7 +16,7 @@ Numbers = tuple[Fraction, ...]
 
 LINE_NAMES = ("w₁", "w₂", "b")
 _MOST_CHARACTERS = 200
-_SPELLINGS = str.maketrans("−–—‐‑﹣－＋×·⋅∙÷⁄[]{}≈₁₂₃，；", "-------+****//()()=123,;", "_\u200b")
+_SPELLINGS = str.maketrans("−–—‐‑﹣－＋×·⋅∙÷⁄[]{}≈←₁₂₃，；", "-------+****//()()==123,;", "_\u200b")
 _NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)"
 _TOKEN = re.compile(rf"{_NUMBER}|[a-z]+[0-9]*|,\s|\S")
 _PLAIN = rf"[+-]?{_NUMBER}(?:/{_NUMBER})?"
@@ -80,6 +80,7 @@ def _normalised(typed: str) -> str:
     if len(typed) > _MOST_CHARACTERS:
         _refuse(f"it is longer than {_MOST_CHARACTERS} characters")
     text = " ".join(typed.lower().translate(_SPELLINGS).replace("sqrt", "√").split())
+    text = re.sub(r"[‖|]+w[‖|]+", "length", text)
     if not text:
         raise InputError("Type an answer first.")
     return re.sub(r",? and ", ", ", text).removeprefix("=").removesuffix(".").strip()

@@ -1,6 +1,5 @@
 """The card that leads through the lessons, a page at a time."""
 
-import re
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -10,6 +9,7 @@ from demarcate._explore import widgets
 from demarcate._explore.learn.course.lessons import LESSONS, Experiment, LessonPage, Practice, Reading, Recall, Summary
 from demarcate._explore.learn.course.pictures import Picture
 from demarcate._explore.learn.course.progress import Progress
+from demarcate._explore.learn.course.prose import paragraph, prose
 from demarcate._explore.learn.course.quiz import Quiz
 from demarcate._explore.learn.state import State
 
@@ -36,10 +36,10 @@ class Classroom:
         self._next = widgets.button("Next page", partial(self._turn, 1))
         self._heading.js_on_change("tags", CustomJS(code=_SHOW_START))
         self.cards = [
-            widgets.card(None, self._lessons, self._pages, self._tally),
+            widgets.card(None, self._lessons, self._pages, self._tally, self._forget),
             widgets.card(
                 None,
-                *(self._heading, self._text, self._set_up, self._steps, self._quiz.panel, self._forget),
+                *(self._heading, self._text, self._set_up, self._steps, self._quiz.panel),
                 widgets.side_by_side(self._previous, self._next),
             ),
         ]
@@ -75,7 +75,7 @@ class Classroom:
         self._text.update(text=_markup(page), visible=not isinstance(page, Practice | Recall))
         self._set_up.visible = self._steps.visible = isinstance(page, Experiment)
         if isinstance(page, Experiment):
-            self._steps.text = f"<ol>{''.join(f'<li>{_prose(step)}</li>' for step in page.steps)}</ol>"
+            self._steps.text = f"<ol>{''.join(f'<li>{prose(step)}</li>' for step in page.steps)}</ol>"
         self._quiz.panel.visible = isinstance(page, Practice | Recall)
         if isinstance(page, Practice | Recall):
             self._quiz.ask(page)
@@ -86,7 +86,7 @@ class Classroom:
     def _show_progress(self) -> None:
         lesson, solved = LESSONS[self._lesson], self._progress.solved
         counts = [(solved(each), len(each.questions)) for each in LESSONS]
-        ticks = [" ✓" if done == count else f" ({done} of {count})" if done else "" for done, count in counts]
+        ticks = [" ✓" if done == count else f" ({done} of {count} solved)" if done else "" for done, count in counts]
         titles = [f"{n + 1}. {each.title}{ticks[n]}" for n, each in enumerate(LESSONS)]
         widgets.refill(self._lessons, titles, self._lesson)
         titles = [f"{n + 1} of {len(lesson.pages)}. {self._title(page)}" for n, page in enumerate(lesson.pages)]
@@ -121,12 +121,8 @@ def start_of(experiment: Experiment) -> dict[str, object]:
     return {"seed": 0, "unit": 0, "evidence": 0, **experiment.setting}
 
 
-def _prose(text: str) -> str:
-    paragraphs = (widgets.paragraph(" ".join(part.split())) for part in text.split("\n\n"))
-    return re.sub(r"\*\*(.+?)\*\*", r"<b>\1</b>", "".join(paragraphs))
-
-
 def _markup(page: LessonPage) -> str:
     if isinstance(page, Reading):
-        return _prose(page.text) + widgets.paragraph(page.example.strip(), "sum") + Picture(**page.picture).svg()
-    return _prose(page.text) if isinstance(page, Experiment | Summary) else ""
+        example = paragraph(page.example.strip(), "sum")
+        return f"{prose(page.text)}<h2>Example</h2>{example}" + Picture(**page.picture).svg()
+    return prose(page.text) if isinstance(page, Experiment | Summary) else ""

@@ -9,7 +9,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Reading:
-    """Blank lines part the paragraphs, and a term that is being defined stands between ** and **."""
+    """`picture` has the fields of a Picture."""
 
     title: str
     text: str

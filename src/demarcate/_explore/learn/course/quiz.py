@@ -10,6 +10,7 @@ from demarcate._explore.learn.course import exercises
 from demarcate._explore.learn.course.lessons import Practice, Recall
 from demarcate._explore.learn.course.pictures import Picture
 from demarcate._explore.learn.course.progress import Progress
+from demarcate._explore.learn.course.prose import paragraph
 
 _AFTER_SOLUTION = " You have seen the solution, so press Another and solve one yourself."
 
@@ -43,25 +44,25 @@ class Quiz:
         self._answer.update(value="", value_input="")
         self._feedback.text = self._help.text = ""
         if isinstance(page, Recall):
-            self._question.text, self._choices.labels = widgets.paragraph(page.question), [*page.choices]
+            self._question.text, self._choices.labels = paragraph(page.question), [*page.choices]
             return
         self._version = self._progress[f"{page.key}.version"]
         self._exercise = exercise = exercises.version(page.key, self._seed, self._version)
         picture = Picture(**exercise.picture).svg() if exercise.picture else ""
-        self._question.text = widgets.paragraph(exercise.question) + picture
+        self._question.text = paragraph(exercise.question) + picture
 
     def _check(self) -> None:
         try:
             right, words = self._mark()
         except InputError as error:
-            self._feedback.text = widgets.paragraph(error, "unread")
+            self._feedback.text = paragraph(str(error), "unread")
             return
         if right and self._given_away:
             words += _AFTER_SOLUTION
         elif right:
             self._progress.keep({self._page.key: 1, **self._used_up()})
             self._solved()
-        self._feedback.text = widgets.paragraph(words, "good" if right else "bad")
+        self._feedback.text = paragraph(words, "good" if right else "bad")
 
     def _mark(self) -> tuple[bool, str]:
         if isinstance(self._page, Practice):
@@ -75,12 +76,12 @@ class Quiz:
         return {f"{self._page.key}.version": self._version + 1} if isinstance(self._page, Practice) else {}
 
     def _show_hint(self) -> None:
-        self._help.text = widgets.paragraph(self._exercise.hint)
+        self._help.text = paragraph(self._exercise.hint)
 
     def _show_solution(self) -> None:
         self._given_away = self._given_away or not self._progress[self._page.key]
         self._progress.keep(self._used_up())
-        self._help.text = widgets.paragraph(self._exercise.solution, "sum")
+        self._help.text = paragraph(self._exercise.solution, "sum")
 
     def _another(self) -> None:
         self._progress.keep(self._used_up())
