@@ -117,6 +117,7 @@ def test_experiments_on_a_phone(url, visit):
     turn_to(tab, "why the activation matters")
     tab.press("Set up the playground")
     tab.sees("words", "0 of 4 points")
+    expect(tab.page.locator(".picture")).to_be_in_viewport(ratio=0.9)
     tab.choose("Activation", "identity")
     tab.sees("words", "2 of 4 points")
 

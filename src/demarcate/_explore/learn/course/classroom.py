@@ -15,7 +15,7 @@ from demarcate._explore.learn.state import State
 
 _PREFIXES = {Experiment: "Try this: ", Practice: "Exercise: ", Recall: "Recall: "}
 # The buttons that turn a page are at its end, so its start may be off the screen.
-_SHOW_START = 'Bokeh.index.find_one(cb_obj).el.scrollIntoView({block: "nearest"})'
+_SHOW_START = 'requestAnimationFrame(() => Bokeh.index.find_one(cb_obj).el.scrollIntoView({block: "nearest"}))'
 
 
 class Classroom:
@@ -35,14 +35,13 @@ class Classroom:
         self._previous = widgets.button("Previous page", partial(self._turn, -1))
         self._next = widgets.button("Next page", partial(self._turn, 1))
         self._heading.js_on_change("tags", CustomJS(code=_SHOW_START))
-        self.cards = [
-            widgets.card(None, self._lessons, self._pages, self._tally, self._forget),
-            widgets.card(
-                None,
-                *(self._heading, self._text, self._set_up, self._steps, self._quiz.panel),
-                widgets.side_by_side(self._previous, self._next),
-            ),
-        ]
+        contents = widgets.card(None, self._lessons, self._pages, self._tally, self._forget)
+        contents.css_classes = ["card", "course"]
+        turning = widgets.side_by_side(self._previous, self._next)
+        self._sheet = widgets.card(
+            None, self._heading, self._text, self._set_up, self._steps, self._quiz.panel, turning
+        )
+        self.cards = [contents, self._sheet]
         self._open(state.lesson, self._progress[f"page.{state.lesson}"])
 
     @property
@@ -72,6 +71,7 @@ class Classroom:
         last = len(LESSONS[lesson].pages) - 1
         self._lesson, self._place = lesson, min(place, last)
         page = self._page
+        self._sheet.css_classes = ["card", "experiment" if isinstance(page, Experiment) else "course"]
         self._text.update(text=_markup(page), visible=not isinstance(page, Practice | Recall))
         self._set_up.visible = self._steps.visible = isinstance(page, Experiment)
         if isinstance(page, Experiment):
