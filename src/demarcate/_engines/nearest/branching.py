@@ -29,7 +29,7 @@ class Branching:
     """`best` is a point that the user's model has confirmed, or if `trusting`, one that is clear of the boundary."""
 
     def __init__(
-        self, predictor: Predictor, knapsack: Knapsack, row: Array, own: int, clock: Clock, trusting: bool
+        self, predictor: Predictor, knapsack: Knapsack, row: Array, own: int, clock: Clock, trusting: bool = False
     ) -> None:
         self.trusting = trusting
         self.predictor, self.knapsack, self.row, self.own, self.clock = predictor, knapsack, row, own, clock
