@@ -63,6 +63,9 @@ def test_a_line(typed):
         ("1 1/2", "“1” is out of place"),
         ("1.2.3", "out of place"),
         ("1,000", "could be 1.000 or 1000"),
+        ("1 -1", "one number or two"),
+        ("+-1", "one number or two"),
+        ("1,2,3", "1,2,3 is not one number"),
         ("1, 2", "has 2 numbers"),
         ("3²", "“²” is out of place"),
         ("50%", "“%” is out of place"),
@@ -139,7 +142,7 @@ def test_equations_are_read_exactly(terms, features):
     assert list(read_line(" = ".join(map(" + ".join, sides)))) == expected
 
 
-@given(written(), st.characters(categories=["L", "S"], exclude_characters="+=≈＋"))
+@given(written(), st.characters(categories=["L", "S"]))
 def test_nothing_beside_a_number_is_passed_over(number, stray):
     with pytest.raises(InputError):
         read_numbers(f"{number[1]} {stray}", ["score"])

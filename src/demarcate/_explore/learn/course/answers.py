@@ -89,6 +89,8 @@ def _normalised(typed: str) -> str:
 def _with_decimal_points(text: str) -> str:
     if found := re.search(r"(?<![0-9.])[1-9][0-9]{0,2},[0-9]{3}(?![0-9])", text):
         _refuse(f"{found[0]} could be {found[0].replace(',', '.')} or {found[0].replace(',', '')}. Type one of those")
+    if found := re.search(r"[0-9]+(?:,[0-9]+){2,}", text):
+        _refuse(f"{found[0]} is not one number")
     return _COMMA_IN_DIGITS.sub(".", text)
 
 
@@ -99,6 +101,8 @@ def _tokens(text: str) -> list[str]:
 def _listed(text: str, names: Sequence[str]) -> Numbers:
     if len(names) > 1 and re.fullmatch(rf"\(?{_PLAIN}(?: {_PLAIN})+\)?", text):
         text = text.replace(" ", ";")
+    if re.search(r"[0-9] [+-][0-9]|^\+/?-", text):
+        _refuse("it could be one number or two. Work it out, or put ; between the numbers")
     text = re.sub(r"(?<=[0-9)]) (?=[a-z]+[0-9]* ?[=:])", ";", text)  # a name may follow a value with no separator
     items = _items(_tokens(text))
     named = [item for item in items if item[1:2] in (["="], [":"]) and item[0][0].isalpha()]

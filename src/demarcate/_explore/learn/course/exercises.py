@@ -207,13 +207,17 @@ def margin(random: Random) -> Exercise:
 def mistakes(random: Random) -> Exercise:
     w, b = _line(random)
     labels = dict(zip(random.sample(_POINTS, 3), random.sample((1, 1, -1, -1), 3), strict=True))
-    wrong = {x: y * (_dot(w, x) + b) <= 0 for x, y in labels.items()}
+    products = {x: y * (_dot(w, x) + b) for x, y in labels.items()}
     listed = "; ".join(f"{_pair(x)} with y = {_label(y)}" for x, y in labels.items())
     return Exercise(
         f"A perceptron has {_given(w, b)}. How many of these points are mistakes? {listed}.",
-        {"mistakes": sum(wrong.values())},
+        {"mistakes": sum(value <= 0 for value in products.values())},
         "Multiply each point's score by its y. Count the results that are 0 or below.",
-        "\n".join(f"{_pair(x)} scores {_working(w, x, b)}: {'a mistake' if wrong[x] else 'correct'}" for x in labels),
+        "\n".join(
+            f"{_pair(x)} scores {_working(w, x, b)}\n"
+            f"y × score is {spelled(value)}: {'correct' if value > 0 else 'a mistake'}"
+            for x, value in products.items()
+        ),
     )
 
 
