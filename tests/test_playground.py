@@ -82,12 +82,12 @@ def test_points_are_added_moved_deleted_and_brought_back(play, phone):
 
     tab.choose("Data set", "AND")
     shows_points(tab, [*moved, (-1, -1), (-1, 1), (1, -1), (1, 1)])
+    tab.sees("edits", "The points that you drew are still in the picture.")
     tab.click(-1, 1)
     tab.drag((1, 1), (3, 3))
     shows_points(tab, edited := [*moved, (-1, -1), (1, -1), (3, 3)])
     expect(tab.page).to_have_url(re.compile(r"moved=%5B%5B3%2C(2\.9|3\.0)\d*%2C(2\.9|3\.0)"))
-    tab.page.goto(tab.page.url + "&token=" + tab.page.evaluate("localStorage['demarcate.token']"))
-    tab.sees("words", "of 7 points")
+    tab.reload()
     shows_points(tab, edited)
 
 
@@ -145,6 +145,11 @@ def test_uploads_offer_their_columns_and_ask_what_is_unclear(play):
         tab.sees("notice", words)
     tab.choose("How should that be read?", "Decimals")
     tab.sees("notice", "Showing 3 rows of commas.csv")
+    tab.upload("years.csv", b"2020,2021,3\n1.5,2.5,1\n2.5,3.5,2\n")
+    tab.sees("notice", "Showing 3 rows of years.csv")
+    tab.choose("The first row holds", "names")
+    tab.sees("notice", "Showing 2 rows of years.csv")
+    expect(chosen(tab, "Across")).to_have_text("2020")
 
     lines = PENGUINS.read_bytes().splitlines()
     numbered = b"\n".join(b"%b,%b" % (b"%d" % n if n else b"ring", line) for n, line in enumerate(lines))

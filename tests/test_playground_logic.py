@@ -108,6 +108,15 @@ def test_row_ids_and_coarse_columns_are_passed_over(name, cells):
     assert upload.likely_columns() == ("a", "b", "kind") and name in upload.axes
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "target"),
+    [("id,paid,a,b,c,sex", "{n},{w},{n}.5,{n}.2,{n}.1,{w}", "paid"), ("a,sex,b,Label", "{n}.5,{w},{n}.2,{k}", "Label")],
+)
+def test_the_classes_are_guessed_from_names_and_places(header, row, target):
+    rows = [row.format(n=n, k=n % 3, w="pq"[n % 2]) for n in range(12)]
+    assert Upload.read("t.csv", "\n".join([header, *rows]).encode(), {}).likely_columns() == ("a", "b", target)
+
+
 def test_an_upload_keeps_its_row_numbers():
     upload = Upload.read("t.csv", b"a,b,kind\n1.5,2.5,p\n,3.5,q\n2.5,1.5,q\n", {})
     assert Board(upload.sample(upload.likely_columns()), State()).names == ["1", "3"]

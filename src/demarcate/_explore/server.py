@@ -8,7 +8,9 @@ import threading
 import webbrowser
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any
+from weakref import WeakSet
 
 from bokeh.application import Application
 from bokeh.application.handlers import FunctionHandler
@@ -23,6 +25,7 @@ from tornado.websocket import WebSocketHandler
 
 HOST = "127.0.0.1"
 MOST_MESSAGE_BYTES = 16 * 2**20
+_SECONDS_TO_CLOSE = 3
 
 
 class _TokenAuth(AuthProvider):
@@ -30,6 +33,7 @@ class _TokenAuth(AuthProvider):
 
     def __init__(self, token: str, refusal: str | None) -> None:
         self._token, self._refusal = token.encode(), refusal
+        self.sockets = WeakSet[WebSocketHandler]()
         super().__init__()
 
     @property
@@ -42,7 +46,10 @@ class _TokenAuth(AuthProvider):
 
     def _check(self, handler: Any) -> str:
         given = handler.get_query_argument("token", "").encode()
-        if isinstance(handler, WebSocketHandler) or secrets.compare_digest(given, self._token):
+        if isinstance(handler, WebSocketHandler):
+            self.sockets.add(handler)
+            return "owner"
+        if secrets.compare_digest(given, self._token):
             return "owner"
         if self._refusal is None:
             raise HTTPError(403, reason="Open the whole address that demarcate printed")
@@ -125,3 +132,14 @@ class Page:
         await self._stopping.wait()
         http.stop()
         await http.close_all_connections()
+        for socket in list(auth.sockets):
+            socket.close()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SECONDS_TO_CLOSE):
+                await _other_tasks()
+
+
+async def _other_tasks() -> None:
+    """To end the loop before these would cut off messages that are on their way, and Python warns of each."""
+    while others := asyncio.all_tasks() - {asyncio.current_task()}:
+        await asyncio.wait(others)

@@ -110,7 +110,8 @@ class Board:
         else:
             focus, scene, words = self._update(min(state.step, len(self.steps)))
             model = focus
-        words += f"\n{self._tally(model)}"
+        if len(self.X):
+            words += f"\n{self._tally(model)}"
         arrow = focus.offset * focus.normal + np.outer([0, ARM], focus.normal) if focus.w.any() else None
         by_hand = state.mode in (LINE, NETWORK)
         grips = zip(handles_of(focus), (MAIN_HANDLE, END_HANDLE), strict=False)

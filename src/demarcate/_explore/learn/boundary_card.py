@@ -1,4 +1,4 @@
-"""The controls of the line, the perceptron and the network."""
+"""The choice of a mode, and the controls of the line and the network."""
 
 import math
 from collections.abc import Callable
@@ -11,8 +11,7 @@ from bokeh import models
 from demarcate._explore import widgets
 from demarcate._explore.latest import Latest
 from demarcate._explore.learn import state as s
-from demarcate._explore.learn.notice import Notice
-from demarcate._explore.learn.stepper import Stepper
+from demarcate._explore.learn.notice import Notice, hint
 from demarcate._explore.learn.workbench import Workbench
 
 _SHAPE = (("Normal's angle", 0, 360, 1, 0), ("Offset", -4, 4, 0.05, 2), ("Length of w", 0, 10, 0.1, 1))
@@ -37,7 +36,7 @@ class Elastic:
 
 class BoundaryCard:
     def __init__(self, bench: Workbench, document: Any) -> None:
-        self._bench, self.stepper, self._notice = bench, Stepper(bench, document), Notice("training")
+        self._bench, self._notice = bench, Notice("training")
         self._training = Latest(document, partial(self._notice.tell, "Training…", "quiet"), self._notice.tell)
         self._random = np.random.default_rng(bench.state.seed)
         self._mode = models.RadioButtonGroup(labels=list(s.MODES), sizing_mode="stretch_width", margin=0)
@@ -53,9 +52,7 @@ class BoundaryCard:
         )
         self._add = widgets.button("Add unit", self._add_unit)
         self._remove = widgets.button("Remove", self._remove_unit)
-        hint = widgets.paragraph("Drag the filled handle to shift the line, and the open one to turn it.", "quiet")
         starts = widgets.side_by_side(
-            widgets.button("Train", self._train, primary=True),
             widgets.button("Randomise", self._randomise),
             widgets.button("Reset", lambda: bench.change(units=s.State.units, unit=0, bias=s.State.bias)),
         )
@@ -63,9 +60,14 @@ class BoundaryCard:
         self._panels = [
             ({s.NETWORK}, widgets.stack(*units)),
             ({s.LINE, s.NETWORK}, widgets.stack(*shape)),
-            ({s.LINE}, widgets.text(hint)),
-            ({s.PERCEPTRON}, self.stepper.panel),
-            ({s.NETWORK}, widgets.stack(weight, bias, starts, self._notice.line)),
+            ({s.LINE}, hint("Drag the filled handle to shift the line, and the open one to turn it.")),
+            ({s.PERCEPTRON}, hint("The line learns from its mistakes. Press Step or Play, under the picture.")),
+            (
+                {s.NETWORK},
+                widgets.stack(
+                    weight, bias, widgets.button("Train", self._train, primary=True), starts, self._notice.line
+                ),
+            ),
         ]
         self.card = widgets.card("Boundary", self._mode, *(panel for _, panel in self._panels))
 
@@ -73,7 +75,6 @@ class BoundaryCard:
         state = self._bench.state
         self._training.cancel()
         self._notice.tell("")
-        self.stepper.show()
         self._mode.active, self._activation.value = state.mode, str(s.ACTIVATIONS.index(state.activation))
         widgets.refill(self._unit, [f"u{n + 1}" for n in range(len(state.units))], state.unit)
         for slider, value in zip(self._sliders, [*state.in_hand, state.bias], strict=True):

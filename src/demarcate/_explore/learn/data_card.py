@@ -7,9 +7,10 @@ from typing import Any
 from bokeh import models
 
 from demarcate._explore import widgets
-from demarcate._explore.learn.notice import Notice
+from demarcate._explore.learn.notice import Notice, hint
 from demarcate._explore.learn.pointer import Pointer
 from demarcate._explore.learn.samples import TITLES
+from demarcate._explore.learn.state import State
 from demarcate._explore.learn.upload_panel import UploadPanel
 from demarcate._explore.learn.workbench import OTHER_SAMPLE, ROWS_AS_GIVEN, Workbench
 
@@ -17,6 +18,7 @@ from demarcate._explore.learn.workbench import OTHER_SAMPLE, ROWS_AS_GIVEN, Work
 class DataCard:
     def __init__(self, bench: Workbench, document: Any) -> None:
         self._bench, self.notice = bench, Notice("edits")
+        self._shown = bench.state
         self.pointer, self.uploads = Pointer(bench, self.notice.tell), UploadPanel(bench, document)
         self._data = widgets.menu("Data set", [], 0, self._choose)
         self._seed = models.Spinner(
@@ -29,12 +31,13 @@ class DataCard:
             widgets.button("Redo", partial(self._travel, bench.redo, "redo")),
             widgets.button("Clear edits", lambda: bench.edit(points=(), **ROWS_AS_GIVEN)),
         )
+        history.children[-1].update(sizing_mode="fixed", width=96)
         self.card = widgets.card(
             "Data",
             self._data,
             widgets.side_by_side(self._seed, self._positive),
             self.pointer.tool,
-            widgets.text(widgets.paragraph("Drag any point to move it.", "quiet")),
+            hint("Drag any point to move it."),
             history,
             self.notice.line,
             self.uploads.panel,
@@ -47,7 +50,8 @@ class DataCard:
         widgets.refill(self._data, titles, len(TITLES) if state.upload else list(TITLES).index(state.data))
         widgets.refill(self._positive, self._bench.board.labels, state.positive)
         self._seed.value = state.seed
-        self.notice.tell("")
+        self.notice.tell(_fate_of_edits(self._shown, state), "quiet")
+        self._shown = state
         self.pointer.show()
         self.uploads.show()
 
@@ -63,3 +67,17 @@ class DataCard:
     def _travel(self, move: Callable[[], bool], verb: str) -> None:
         if not move():
             self.notice.tell(f"There is no change to the points to {verb}.", "quiet")
+
+
+def _fate_of_edits(before: State, after: State) -> str:
+    """What a change of sample did to the user's own changes."""
+    if all(getattr(before, name) == getattr(after, name) for name in ("data", "seed", "upload", "columns")):
+        return ""
+    sentences = []
+    if after.points:
+        sentences.append("The points that you drew are still in the picture. Clear edits takes them out.")
+    if (before.points and not after.points) or (
+        (before.moved or before.removed) and not (after.moved or after.removed)
+    ):
+        sentences.append("Your changes to the earlier points are put aside. Undo brings them back.")
+    return " ".join(sentences)

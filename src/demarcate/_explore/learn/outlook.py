@@ -34,7 +34,7 @@ def outlook(count: int, mistakes: int, cycle: tuple[int, int] | None, separable:
         earlier = f"after update {cycle[0]}" if cycle[0] else "at the start"
         lines.append(
             f"It is going round in circles: after update {cycle[1]}, w and b were just as {earlier}. "
-            "Updates cancel like that only when no line separates the classes, so it will never stop."
+            "That proves that no line fits, so it will never stop."
         )
     elif separable is False:
         lines.append("No line separates these classes, so it will never stop.")

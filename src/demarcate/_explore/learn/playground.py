@@ -15,6 +15,7 @@ from demarcate._explore.learn.course.classroom import Classroom
 from demarcate._explore.learn.data_card import DataCard
 from demarcate._explore.learn.notice import Notice
 from demarcate._explore.learn.state import State
+from demarcate._explore.learn.stepper import Stepper
 from demarcate._explore.learn.upload_panel import MOST_ENCODED
 from demarcate._explore.learn.workbench import OTHER_SAMPLE, Workbench
 
@@ -28,12 +29,13 @@ class Playground:
         self._words, self._verdict = widgets.text(name="words"), widgets.text(name="verdict", live=True)
         self._missing = Notice("missing")
         self._evidence = widgets.checkbox("Show the evidence", lambda shown: bench.change(evidence=int(shown)))
+        self._stepper = Stepper(bench, document)
         self._boundary, self._data = BoundaryCard(bench, document), DataCard(bench, document)
         self._classroom = Classroom(bench.state, self._set_up, request.cookies)
         root = widgets.page(
             "learn by moving the boundary",
             canvas.figure,
-            notes=[self._missing.line, canvas.legend, canvas.reading, self._words, canvas.caption],
+            notes=[self._missing.line, self._stepper.panel, canvas.legend, canvas.reading, self._words, canvas.caption],
             left=[self._boundary.card, self._data.card],
             below=[widgets.card("Can a line separate them?", self._verdict, self._evidence)],
             right=self._classroom.cards,
@@ -56,6 +58,7 @@ class Playground:
 
     def _refresh(self) -> None:
         state = self._bench.state
+        self._stepper.show()
         self._boundary.show()
         self._data.show()
         self._evidence.active, self._canvas.figure.tags = bool(state.evidence), [state.to_query()]
@@ -68,4 +71,4 @@ class Playground:
         self._canvas.show(shown.painting, [(axis.name, axis.bounds) for axis in shown.painting.axes])
         self._canvas.point(shown.handles, [] if shown.arrow is None else [shown.arrow])
         self._words.text, self._verdict.text = shown.words, shown.verdict
-        self._boundary.stepper.drawn(shown.pauses)
+        self._stepper.drawn(shown.pauses)

@@ -1,11 +1,11 @@
-"""The buttons that walk through a perceptron's updates."""
+"""The buttons that walk through a perceptron's updates. They go above its words, whose length keeps changing."""
 
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from demarcate._explore import widgets
-from demarcate._explore.learn.state import MOST_STEPS
+from demarcate._explore.learn.state import MOST_STEPS, PERCEPTRON
 from demarcate._explore.learn.workbench import Workbench
 
 _PLAY_MILLISECONDS = 700
@@ -18,15 +18,15 @@ class Stepper:
         self._played, self._drawn = bench.state, False
         self._pauses: list[int] = []
         self._play = widgets.button("Play", self._toggle, primary=True)
-        back, step, rewind = (
+        rewind, back, step = (
             widgets.button(label, partial(self._walk, by))
-            for label, by in (("Back", -1), ("Step", 1), ("Rewind", -MOST_STEPS))
+            for label, by in (("Rewind", -MOST_STEPS), ("Back", -1), ("Step", 1))
         )
-        self.panel = widgets.stack(widgets.side_by_side(back, step), widgets.side_by_side(rewind, self._play))
+        self.panel = widgets.side_by_side(rewind, back, step, self._play)
 
     def show(self) -> None:
         """Any change but Play's own pauses it."""
-        self._drawn = False
+        self._drawn, self.panel.visible = False, self._bench.state.mode == PERCEPTRON
         if self._timer is not None and self._bench.state != self._played:
             self._toggle()
 

@@ -17,6 +17,9 @@ from demarcate._explore.learn.workbench import OTHER_SAMPLE, ROWS_AS_GIVEN, Work
 from demarcate._files.questions import OpenQuestion
 
 MOST_ENCODED = uploads.MOST_BYTES * 4 // 3 + 4
+_NO_FILE_NAME = (
+    "input.bk-input { color: transparent; }"  # it is emptied after each file, and would say that none is chosen
+)
 
 
 class UploadPanel:
@@ -30,7 +33,7 @@ class UploadPanel:
         self._columns: tuple[str, ...] = ()
         self._described: object = None
         self.picker = models.FileInput(title="Upload a CSV, up to 2 MB", accept=",".join(uploads.ENDINGS))
-        self.picker.update(syncable=False, sizing_mode="stretch_width", margin=0)
+        self.picker.update(syncable=False, sizing_mode="stretch_width", margin=0, stylesheets=[_NO_FILE_NAME])
         self.parcel = models.ColumnDataSource({"name": [], "content": [], "count": []})
         self.parcel.on_change("data", lambda attribute, old, new: self._open(str(new["name"][0]), new["content"][0]))
         self._notice = Notice("notice")
@@ -106,6 +109,7 @@ class UploadPanel:
 
     def _choose_header(self, headed: int) -> None:
         if self._bench.upload is not None and headed != self._bench.upload.headed:
+            self._header.value = str(1 - headed)  # until the file has been read that way
             self._read(self._file, _merged(self._answers, {"header": bool(headed)}))
 
     def _choose_column(self, which: int, choice: int) -> None:

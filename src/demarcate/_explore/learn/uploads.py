@@ -60,19 +60,30 @@ class Upload:
         return bool(columns) and set(columns[:2]) <= set(self.axes) and columns[2] in self.targets
 
     def likely_columns(self) -> tuple[str, ...]:
-        """Two measurements and the classes. Row ids come last, after columns with few values or many gaps."""
-        frame, last = self.frame, self.frame.columns[-1]
+        """Two axes, and the classes: by their name, or else words, or else at either end of the table.
+
+        As axes, row ids come last, after columns with few values or many gaps.
+        """
+        frame = self.frame
         targets = [name for name in self.targets if len(set(self.axes) - {name}) >= 2]
         if not targets:
             raise InputError(
                 f"The table needs two number columns and one of 2 to {MOST_CLASSES} classes. It has {listing(frame)}."
             )
-        named = [name for name in targets if _CLASS_NAME.fullmatch(name)]
-        words = [name for name in targets if name not in self.axes]
-        target = [*named, *([last] if last in words else words), targets[-1]][0]
+        ids = {name for name in self.axes if _is_id(name, frame[name])}
+        others = [name for name in frame if name not in ids]
+        target = max(
+            targets,
+            key=lambda name: (
+                bool(_CLASS_NAME.fullmatch(name)),
+                name not in self.axes,
+                name in others[:1] + others[-1:],
+                name in self.axes and frame[name].nunique() == 2,
+            ),
+        )
         axes = sorted(
             (name for name in self.axes if name != target),
-            key=lambda name: (_is_id(name, frame[name]), frame[name].isna().mean() > 0.5, name in targets),
+            key=lambda name: (name in ids, frame[name].isna().mean() > 0.5, name in targets),
         )
         return *axes[:2], target
 
