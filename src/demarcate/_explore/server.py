@@ -4,6 +4,7 @@ import asyncio
 import atexit
 import html
 import secrets
+import socket
 import threading
 import webbrowser
 from collections.abc import Callable
@@ -19,7 +20,6 @@ from bokeh.server.server import BaseServer
 from bokeh.server.tornado import BokehTornado
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop
-from tornado.netutil import bind_sockets
 from tornado.web import Finish, HTTPError
 from tornado.websocket import WebSocketHandler
 
@@ -113,9 +113,10 @@ class Page:
     async def _serve(self, build: Callable[[Any], Any], auth: _TokenAuth, port: int, started: Future[int]) -> None:
         self._loop, self._stopping = asyncio.get_running_loop(), asyncio.Event()
         try:
-            (listener,) = bind_sockets(port, HOST)
+            listener = socket.create_server((HOST, port))
         except (OSError, OverflowError) as error:
             raise OSError(f"Cannot serve on port {port}: {error}. Choose another, or leave it out.") from None
+        listener.setblocking(False)
         port = listener.getsockname()[1]  # the allowed origins need it, so it is bound first
         application = BokehTornado(
             {"/": Application(FunctionHandler(build))},
@@ -132,8 +133,8 @@ class Page:
         await self._stopping.wait()
         http.stop()
         await http.close_all_connections()
-        for socket in list(auth.sockets):
-            socket.close()
+        for websocket in list(auth.sockets):
+            websocket.close()
         with suppress(TimeoutError):
             async with asyncio.timeout(_SECONDS_TO_CLOSE):
                 await _other_tasks()

@@ -72,15 +72,10 @@ class Upload:
             )
         ids = {name for name in self.axes if _is_id(name, frame[name])}
         others = [name for name in frame if name not in ids]
-        target = max(
-            targets,
-            key=lambda name: (
-                bool(_CLASS_NAME.fullmatch(name)),
-                name not in self.axes,
-                name in others[:1] + others[-1:],
-                name in self.axes and frame[name].nunique() == 2,
-            ),
-        )
+        named = [name for name in targets if _CLASS_NAME.fullmatch(name)]
+        words = [name for name in targets if name not in self.axes]
+        coded = sorted(reversed(targets), key=lambda name: frame[name].nunique() > 2)
+        target = (named or sorted(words or coded, key=lambda name: name not in others[:1] + others[-1:]))[0]
         axes = sorted(
             (name for name in self.axes if name != target),
             key=lambda name: (name in ids, frame[name].isna().mean() > 0.5, name in targets),
