@@ -174,7 +174,8 @@ class Board:
             *explain_update(self.names[step.row], self.X[step.row], step.y, before, after),
         ]
         model = Hyperplane(step.w_after, step.b_after)
-        lines += outlook(count, self.mistakes(model).sum(), self.cycle, self.answer and self.answer.separable)
+        separable = None if self.answer is None else self.answer.separable
+        lines += outlook(count, self.mistakes(model).sum(), self.cycle, separable)
         former = self._line(Hyperplane(step.w_before, step.b_before), _FORMER_LINE)
         scene = self._scene(model).adding(lines=[former], cues=[Cues("highlight", self.X[[step.row]], _UPDATED_ON)])
         return model, scene, "\n".join(lines)

@@ -31,7 +31,7 @@ class DataCard:
             widgets.button("Redo", partial(self._travel, bench.redo, "redo")),
             widgets.button("Clear edits", lambda: bench.edit(points=(), **ROWS_AS_GIVEN)),
         )
-        history.children[-1].update(sizing_mode="fixed", width=96)
+        history.children[-1].min_width = 92
         self.card = widgets.card(
             "Data",
             self._data,

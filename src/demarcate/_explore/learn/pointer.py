@@ -87,5 +87,5 @@ class Pointer:
         self._lay_line(np.degrees(np.arctan2(*(place - pivot)[::-1])) % 360, pivot)
 
     def _lay_line(self, angle: float, through: Array) -> None:
-        offset = through @ [np.cos(np.radians(angle)), np.sin(np.radians(angle))]
+        offset = float(through @ [np.cos(np.radians(angle)), np.sin(np.radians(angle))])
         self._bench.change(**self._bench.state.reshaped({ANGLE: angle, OFFSET: offset}))

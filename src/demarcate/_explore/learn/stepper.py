@@ -22,7 +22,7 @@ class Stepper:
             widgets.button(label, partial(self._walk, by))
             for label, by in (("Rewind", -MOST_STEPS), ("Back", -1), ("Step", 1))
         )
-        self.panel = widgets.side_by_side(rewind, back, step, self._play)
+        self.panel = widgets.side_by_side(rewind, back, step, self._play, margin=(0, 0, 6, 0))
 
     def show(self) -> None:
         """Any change but Play's own pauses it."""
