@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import demarcate as dm
@@ -82,6 +82,21 @@ def test_the_perceptrons_words_agree_with_the_problem_that_it_runs(points, posit
         if board.cycle:
             first, last = board.cycle
             assert not sum(step.y * np.r_[X[step.row], 1] for step in board.steps[first:last]).any()
+
+
+@given(st.lists(st.tuples(st.integers(-20, 20), st.integers(-20, 20)), min_size=4, max_size=4))
+@example([[-4, -2], [-1, 19], [-12, 0], [-18, -3]])
+def test_the_perceptron_judges_decimal_points_as_on_paper(tenths):
+    points = tuple((x / 10, y / 10, n % 2) for n, (x, y) in enumerate(tenths))
+    board = Board(generated("empty", 0), State(data="empty", points=points))
+    rows = np.column_stack([tenths, [10] * 4]) * board.signs[:, None]
+    weights = np.zeros(3, dtype=int)
+    for step in board.steps[:40]:
+        assert rows[step.row] @ weights <= 0
+        weights += rows[step.row]
+        wrong = rows @ weights <= 0
+        assert board.mistakes(dm.Hyperplane(step.w_after, step.b_after)).tolist() == wrong.tolist()
+        assert wrong.any() == (step is not board.steps[-1])
 
 
 def test_a_narrow_gap_meets_the_limit_without_being_called_hopeless():

@@ -3,7 +3,6 @@
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,14 +14,13 @@ from demarcate._api.regions import divide_flat
 from demarcate._errors import InputError
 from demarcate._explore import widgets
 from demarcate._explore.canvas import Painting
-from demarcate._explore.learn.outlook import first_cycle, outlook
+from demarcate._explore.learn.learning import first_cycle, first_updates, outlook
 from demarcate._explore.learn.points import Points
 from demarcate._explore.learn.samples import REACH, Sample
-from demarcate._explore.learn.state import LINE, MOST_STEPS, NETWORK, WEIGHT, State, hyperplane_of, unit_of
+from demarcate._explore.learn.state import LINE, NETWORK, WEIGHT, State, hyperplane_of, unit_of
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._geometry.window import half_plane
 from demarcate._learn.combination import Combination, combine
-from demarcate._learn.perceptron import Perceptron
 from demarcate._learn.perceptron_run import Step
 from demarcate._learn.separability import Separability, separability
 from demarcate._scene import evidence
@@ -37,6 +35,7 @@ from demarcate._types import Array
 
 ARM = 1.0
 """The length of the normal's arrow."""
+_PLACES = 10
 _FORMER_LINE, _UPDATED_ON = Pen(MUTED, 1.2, dashed=True), Marker("o", 14, None, ACCENT, 1.5)
 
 
@@ -71,10 +70,7 @@ class Board:
 
     @cached_property
     def steps(self) -> list[Step]:
-        if len(set(self.signs)) < 2:
-            return []
-        perceptron = Perceptron(standardize=False, max_epochs=MOST_STEPS, random_state=self.seed)
-        return list(islice(perceptron.steps(self.X, self.signs), MOST_STEPS))
+        return first_updates(self.X, self.signs, self.seed) if len(set(self.signs)) == 2 else []
 
     @cached_property
     def cycle(self) -> tuple[int, int] | None:
@@ -93,7 +89,7 @@ class Board:
 
     def mistakes(self, model: Any) -> Array:
         """The perceptron's rule, in every mode: a score of 0 is right for neither class."""
-        return self.signs * model.score(self.X) <= 0
+        return self.signs * self._scores(model) <= 0
 
     def content(self, state: State) -> BoardContent:
         model: Any
@@ -143,8 +139,13 @@ class Board:
             return replace(scene, areas=[], caption=["Every place scores 0, so none has a class."])
         return scene
 
+    def _scores(self, model: Any) -> Array:
+        """A line's score is rid of rounding noise. A network's can truly be tiny, where its units are saturated."""
+        scores = model.score(self.X)
+        return scores.round(_PLACES) + 0.0 if isinstance(model, Hyperplane) else scores
+
     def _tally(self, model: Any) -> str:
-        ties = np.count_nonzero(model.score(self.X) == 0)
+        ties = np.count_nonzero(self._scores(model) == 0)
         counted = f", counting {ties} with a score of 0" if ties else ""
         return f"{self.mistakes(model).sum()} of {len(self.X)} points are on the wrong side{counted}."
 
@@ -152,7 +153,7 @@ class Board:
         return {
             row: f"Point {self.names[row]}: {self.labels[self.codes[row]]}, y = {self.signs[row]:+d}\n"
             f"({self.X[row, 0]:.2f}, {self.X[row, 1]:.2f})\nscore = {number(score)}"
-            for row, score in enumerate(model.score(self.X))
+            for row, score in enumerate(self._scores(model))
         }
 
     def _line(self, plane: Hyperplane, pen: Pen) -> Lines:

@@ -74,7 +74,7 @@ class Upload:
         others = [name for name in frame if name not in ids]
         named = [name for name in targets if _CLASS_NAME.fullmatch(name)]
         words = [name for name in targets if name not in self.axes]
-        coded = sorted(reversed(targets), key=lambda name: frame[name].nunique() > 2)
+        coded = sorted(targets, key=lambda name: (frame[name].nunique() > 2, -targets.index(name)))
         target = (named or sorted(words or coded, key=lambda name: name not in others[:1] + others[-1:]))[0]
         axes = sorted(
             (name for name in self.axes if name != target),

@@ -1,13 +1,30 @@
-"""Whether a perceptron will stop, as far as that is proved."""
+"""The perceptron's updates, and whether they will end, as far as that is proved."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 
 import numpy as np
 
 from demarcate._explore.learn.state import MOST_STEPS
+from demarcate._learn.perceptron import Perceptron
 from demarcate._learn.perceptron_run import Step
 from demarcate._types import Array
+
+_BIAS_COLUMNS = (99, 14, 1, 1)
+"""With the perceptron's own 1, their squares add up to 100², so the bias keeps its weight among hundredths."""
+
+
+def first_updates(X: Array, signs: Array, seed: int) -> list[Step]:
+    """Drawn points are counted in whole hundredths, so that a score which is 0 on paper is 0 here too."""
+    hundredths = np.where(X.round(2) == X, (100 * X).round(), 100 * X)
+    rows = np.column_stack([hundredths, np.tile(_BIAS_COLUMNS, (len(X), 1))])
+    steps = Perceptron(standardize=False, max_epochs=MOST_STEPS, random_state=seed).steps(rows, signs)
+    return [
+        replace(step, score=step.score / 100**2, w_before=step.w_before[:2] / 100, w_after=step.w_after[:2] / 100)
+        for step in islice(steps, MOST_STEPS)
+    ]
 
 
 def first_cycle(steps: Sequence[Step], X: Array) -> tuple[int, int] | None:
