@@ -140,10 +140,10 @@ def _(reader):
 @follows("find other lines")
 def _(reader):
     corners = []
-    for angle in (30, 60):
+    for angle in range(20, 71, 10):
         reader.move(settings.ANGLE, angle).sees(1, "0 of 4 points are on the wrong side")
         corners.append(settings.hyperplane_of(reader.state.line).predict([[-3, 3], [3, -3]]).tolist())
-    assert corners == [[-1, 1], [1, -1]]
+    assert (corners[0], corners[-1]) == ([-1, 1], [1, -1])
     reader.move(settings.ANGLE, 90).sees(2, "1 of 4 points are on the wrong side")
 
 
@@ -152,7 +152,8 @@ def _(reader):
     assert reader.wrong == 0
     assert settings.hyperplane_of(reader.state.line).distance([1, 1]) < 0.15
     reader.set(evidence=1).sees(2, "0.7071")
-    own, best = settings.hyperplane_of(reader.move(settings.OFFSET, 0.7).state.line), reader.board.answer.hyperplane
+    reader.move(settings.ANGLE, 45).move(settings.OFFSET, 0.7)
+    own, best = settings.hyperplane_of(reader.state.line), reader.board.answer.hyperplane
     assert [*own.normal, own.offset] == pytest.approx([*best.normal, best.offset], abs=0.01)
 
 
