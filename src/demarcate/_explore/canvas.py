@@ -35,7 +35,9 @@ _SHAPES = {
 """For each of a scene's marker shapes: Bokeh's own, and a solid and a hollow character for the legend."""
 
 _MARKER_PIXELS_PER_POINT, _LINE_PIXELS_PER_POINT = 1.55, 4 / 3
-_AXIS_PIXELS = 58
+_AXIS_PIXELS, _LONGEST_TICK = 58, 20
+_LETTERS_ACROSS, _SLANT_RADIANS = 40, 1.0
+"""Ticks with more letters than fit across a phone are slanted."""
 _NOTHING = np.empty((0, 2))
 Columns = dict[str, Any]
 
@@ -173,7 +175,7 @@ class Canvas:
                 span.update(start=low, end=high, reset_start=low, reset_end=high)
                 drawn.axis_label, drawn.visible = widgets.plain(shortened(axis.name)), axis.shown
             if new_view or axis.times:  # the ticks of times follow a zoom
-                drawn.update(**_ticks(axis))
+                drawn.update(**_ticks(axis, across=span is plot.x_range))
 
 
 def _colour(fill: Fill) -> str:
@@ -229,19 +231,21 @@ def _arrows(arrows: Sequence[Array]) -> Columns:
     return dict(zip(("x_start", "y_start", "x_end", "y_end"), np.reshape(arrows, (-1, 4)).T.tolist(), strict=True))
 
 
-def _ticks(axis: Axis) -> dict[str, Any]:
+def _ticks(axis: Axis, across: bool) -> dict[str, Any]:
     """Names come from a formatter, since the browser never forgets a `major_label_overrides` that it has had."""
     places: Sequence[float] = range(len(axis.bands))
-    names = [*map(shortened, axis.bands)]
+    names = [shortened(name, _LONGEST_TICK) for name in axis.bands]
     if axis.times:
         places = time_ticks(axis.times, *axis.bounds)
         names = time_labels(axis.times, places)
+    crowded = across and len(names) * max(map(len, names), default=0) > _LETTERS_ACROSS
+    slant = {"major_label_orientation": _SLANT_RADIANS if crowded else "horizontal"}
     if not names:
-        return {"ticker": models.BasicTicker(), "formatter": models.BasicTickFormatter()}
+        return slant | {"ticker": models.BasicTicker(), "formatter": models.BasicTickFormatter()}
     naming = models.CustomJSTickFormatter(
         args={"places": list(places), "names": names}, code="return names[places.indexOf(tick)] ?? ''"
     )
-    return {"ticker": models.FixedTicker(ticks=list(places)), "formatter": naming}
+    return slant | {"ticker": models.FixedTicker(ticks=list(places)), "formatter": naming}
 
 
 def _background(fill: Fill) -> str:
