@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import demarcate as dm
-from demarcate._scene.arithmetic import explain_score, explain_update, state_weights
+from demarcate._scene.arithmetic import explain_update, state_weights
 
 PENGUINS = pd.read_csv(files("demarcate") / "_data" / "penguins.csv").dropna()
 MEASURES = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
@@ -63,9 +63,13 @@ def test_the_sums_of_penguin_runs(columns, species, standardize, rate, seed):
         assert not re.search(r"e−1\d|\d{14}", " ".join(lines)), lines
 
 
-@given(st.lists(st.floats(-9, 9), min_size=5, max_size=5), st.integers(-20, 20), st.integers(-20, 20))
-def test_scores_of_any_size(values, weight_power, row_power):
-    redo_score(explain_score(np.array(values[:3]) * 10.0**weight_power, np.array(values[3:]) * 10.0**row_power))
+@given(st.lists(st.floats(-9, 9), min_size=5, max_size=5), st.integers(-20, 8), st.integers(-20, 20))
+def test_updates_of_any_size(values, weight_power, row_power):
+    before, x = np.array(values[:3]) * 10.0**weight_power, np.array(values[3:]) * 10.0**row_power
+    y = -1 if before @ np.r_[x, 1] > 0 else 1
+    lines = explain_update(0, x, y, before, before + y * np.r_[x, 1])
+    redo_score(lines[0])
+    assert redo_update(lines[1]) == pytest.approx(before[:2] + y * x, abs=0.0101, rel=1e-3)
 
 
 def test_noise_is_not_printed_as_a_weight():

@@ -24,8 +24,8 @@ class Inquiry(Generic[Answer]):
             self._about, self.answer, self._words.text = about, None, self._waiting
             self._work.submit(job, self._answered)
 
-    def drop(self) -> None:
-        self._about, self.answer, self._words.text = None, None, ""
+    def drop(self, markup: str = "") -> None:
+        self._about, self.answer, self._words.text = None, None, markup
         self._work.cancel()
 
     def _answered(self, answer: Answer) -> None:

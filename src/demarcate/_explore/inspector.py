@@ -42,8 +42,7 @@ class Inspector(Card):
     def follow(self, settings: Settings) -> None:
         self._name.value = self._chosen_name()
         if (row := settings.row) is None:
-            self._reading.drop()
-            self._words.text = _INVITATION
+            self._reading.drop(_INVITATION)
         else:
             self._reading.ask((settings.model, settings.threshold, row), partial(self._read, settings, row))
 

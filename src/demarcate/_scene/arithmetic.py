@@ -13,17 +13,13 @@ from demarcate._tables.wording import format_value
 from demarcate._types import Array
 
 _EXACT = Context(prec=MAX_PREC)
-_MOST_TRIES = 4
+_MOST_TRIES, _MOST_FURTHER_PLACES = 4, 12
 _NOISE = 1e-9
 """The share of a sum's terms that the rounding errors of floats stay below."""
 
 
 def number(value: float) -> str:
     return format_value(float(f"{value:.3g}") if abs(value) < 100 else float(round(value)) + 0.0)
-
-
-def vector(values: Array) -> str:
-    return _bracketed([*map(number, values)])
 
 
 def state_weights(weights: Array, points: Array) -> str:
@@ -35,19 +31,6 @@ def state_weights(weights: Array, points: Array) -> str:
     sides = np.sign(rows @ weights)
     *w, b = map(Decimal, next(own for own in shortened if (np.sign(rows @ np.array(own, float)) == sides).all()))
     return f"w = {in_full(*w)}, b = {in_full(b)}"
-
-
-def explain_score(weights: Array, x: Array) -> str:
-    """`weights` end with the bias.
-
-    >>> explain_score(np.array([1, 2, -1]), np.array([0.5, 3])), explain_score(np.array([1 / 3, 0]), np.array([2]))
-    ('(1, 2)·(0.5, 3) − 1 = 5.5', '0.33·2 + 0 = 0.66')
-    """
-    for places in _ever_more_places(x):
-        printed = _rounded(weights, places), _rounded(x, places)
-        if _is_near(_score(*printed), weights, x):
-            break
-    return _score_sum(*printed)
 
 
 def explain_update(row: int | str, x: Array, y: int, before: Array, after: Array) -> list[str]:
@@ -68,8 +51,8 @@ class PrintedUpdate:
     def of(cls, x: Array, y: int, before: Array, after: Array) -> "PrintedUpdate":
         """In as many places as show the mistake, and a few more if the results then round as the true ones do."""
         rate = Decimal(f"{abs(after[-1] - before[-1]):.6g}")
-        faithful = []
-        for places in _ever_more_places(x):
+        fewest, faithful = max(2, 1 - Decimal(float(np.abs(x).max())).adjusted()), []
+        for places in range(fewest, fewest + _MOST_FURTHER_PLACES):
             finer = places - min(rate.adjusted(), 0)
             update = cls(_rounded(x, places), y, rate, _rounded(before, finer))
             if y * (score := _score(update.before, update.x)) <= 0 and _is_near(score, before, x):
@@ -102,20 +85,12 @@ class PrintedUpdate:
 def in_full(*values: Decimal) -> str:
     """One number, or several as a vector."""
     bare = [_EXACT.normalize(value) if value else Decimal(0) for value in values]
-    return _bracketed([format(each, "f" if -7 < each.adjusted() < 16 else "e").replace("-", "−") for each in bare])
-
-
-def _bracketed(texts: list[str]) -> str:
+    texts = [format(each, "f" if -7 < each.adjusted() < 16 else "e").replace("-", "−") for each in bare]
     return texts[0] if len(texts) == 1 else f"({', '.join(texts)})"
 
 
 def _factor(x: list[Decimal]) -> str:
     return f"({in_full(*x)})" if len(x) == 1 and x[0] < 0 else in_full(*x)
-
-
-def _ever_more_places(x: Array) -> range:
-    first = max(2, 1 - Decimal(float(np.abs(x).max())).adjusted())
-    return range(first, first + 12)
 
 
 def _rounded(values: Iterable[float | Decimal], places: int) -> list[Decimal]:
