@@ -79,7 +79,7 @@ def _between(low: float, high: float, values: Any, count: int) -> tuple[float, .
 
 
 def _axes(given: Any, exploration: Exploration, settings: Settings) -> tuple[int, ...]:
-    if not len(given) == len(set(given)) == len(settings.axes):
+    if len(given) != len(set(given)) or len(given[:2]) != len(settings.axes) or len(given) > 3:
         raise ValueError(given)
     return tuple(_among(exploration.columns, position) for position in given)
 
@@ -130,6 +130,7 @@ _READERS: dict[str, Callable[[Any, Exploration, Settings], Any]] = {
     "goal": _goal,
     "route": lambda given, *_: _among(range(len(ROUTE_COUNTS)), given),
     "question": _question,
+    "angles": lambda given, *_: _between(-360, 360, given, 2),
     "probe": lambda given, *_: _between(0, 1, given, 5),
 }
 """Every setting that an address keeps. Each reader gets its JSON value, and the settings above it."""

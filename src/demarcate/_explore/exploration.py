@@ -15,8 +15,8 @@ from demarcate._api.modelled import ModelledTable
 from demarcate._api.naming import Lineup
 from demarcate._api.pairs import rank_pairs, showable
 from demarcate._api.plane import Plane, fitted_plane, principal_plane
-from demarcate._api.regions import divide_flat
-from demarcate._api.results import Regions
+from demarcate._api.regions import divide
+from demarcate._api.results import Regions, Surfaces
 from demarcate._api.threshold import threshold_kind, with_threshold
 from demarcate._domain.domain import Domain
 from demarcate._errors import InputError
@@ -38,7 +38,7 @@ class Content:
     """What a tab shows for its settings. In a comparison, `regions` are the first model's."""
 
     settings: Settings
-    regions: Regions
+    regions: Regions | Surfaces
     placement: Placement
     scene: Scene
     has_cells: bool
@@ -143,7 +143,7 @@ class Exploration:
             notes=notes or settings.view == MAP,
         )
         if settings.rival is None:
-            regions = divide_flat(modelled, section)
+            regions = divide(modelled, section)
             placement = place_rows(regions, truth)
             return Content(settings, regions, placement, regions_scene(regions, placement, layers), layers.cells)
         names = [self.lineup.names[model] for model in (settings.model, settings.rival)]

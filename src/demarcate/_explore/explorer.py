@@ -23,7 +23,9 @@ from demarcate._explore.probe import Probe
 from demarcate._explore.recipe import Recipe
 from demarcate._explore.route_card import RouteCard
 from demarcate._explore.settings import FEATURES, Settings
+from demarcate._explore.solids import solid_json
 from demarcate._explore.spot_card import SpotCard
+from demarcate._explore.turntable import Turntable
 from demarcate._explore.view_card import ViewCard
 from demarcate._explore.zoom import Zoom
 from demarcate._scene.palette import ACCENT
@@ -41,6 +43,8 @@ class Explorer:
         self.canvas = canvas = Canvas()
         self._paths = models.ColumnDataSource({"xs": [], "ys": []}, name="paths")
         canvas.figure.multi_line("xs", "ys", source=self._paths, color=ACCENT, line_width=1.5, line_dash="dotted")
+        self._turntable = Turntable(document, lambda angles: self.change(angles=angles))
+        canvas.figure.js_link("styles", self._turntable.layout, "styles")  # they fade together
         self._regions = Latest(document, canvas.waiting, self._fail)
         self._zoom = Zoom(
             canvas,
@@ -55,7 +59,7 @@ class Explorer:
         self._cards = [*left, *right, spot := SpotCard(self)]
         root = widgets.page(
             f"{', '.join(exploration.lineup.names)} · {len(exploration.table):,} rows",
-            canvas.figure,
+            widgets.stack(canvas.figure, self._turntable.layout),
             notes=[canvas.legend, spot.layout, canvas.reading, canvas.caption],
             left=[card.layout for card in left],
             right=[card.layout for card in right],
@@ -68,7 +72,7 @@ class Explorer:
             return
         settings = replace(self.settings, **changes)
         if new_window := "bounds" in changes or settings.frame != self.settings.frame:
-            settings = replace(settings, bounds=changes.get("bounds"))
+            settings = replace(settings, bounds=changes.get("bounds"), angles=None)
             self._zoom.start_turn()
         self._apply(settings, afresh=new_window)
 
@@ -89,12 +93,17 @@ class Explorer:
     def redraw_marks(self) -> None:
         marks = self.marks()
         handles = [handle for each in marks for handle in each.handles]
-        self.canvas.point(handles, [arrow for each in marks for arrow in each.arrows])
+        if self.content is not None and self.content.settings.is_solid:
+            self._turntable.point(self.content.scene, handles)
+        else:
+            self.canvas.point(handles, [arrow for each in marks for arrow in each.arrows])
         paths = [path for each in marks for path in each.paths]
         self._paths.data = {name: [path[:, side].tolist() for path in paths] for side, name in enumerate(("xs", "ys"))}
         self._exports.refresh()
 
     def _apply(self, settings: Settings, afresh: bool = False) -> None:
+        if (settings := settings.settled()).is_solid != self.settings.is_solid:
+            self.content = None  # its places have the wrong number of coordinates
         if afresh or settings != self.settings:
             self._regions.submit(partial(self._compute, settings), self._show)
         self.settings, self._following = settings, True
@@ -106,21 +115,26 @@ class Explorer:
         self._address.keep(settings)
         self.redraw_marks()
 
-    def _compute(self, settings: Settings) -> tuple[Content, Painting]:
-        content = self.exploration.content(settings)
+    def _compute(self, settings: Settings) -> tuple[Content, Painting, str | None]:
+        scene = (content := self.exploration.content(settings)).scene
+        if settings.is_solid:  # the flat canvas still gives the legend and the caption
+            return content, Painting.of(replace(scene, axes=scene.axes[:2], rows=(), cues=()), {}), solid_json(scene)
         about = (settings.model, settings.rival, settings.threshold, settings.frame, content.placement.rows.tobytes())
         if self._tips[0] != about:  # a row's words do not depend on the held values
             self._tips = about, row_tips(content.regions.modelled, content.placement)
-        return content, Painting.of(content.scene, self._tips[1])
+        return content, Painting.of(scene, self._tips[1]), None
 
     def _fail(self, message: str) -> None:
         self.canvas.fail(message)
         self._exports.give_up()
 
-    def _show(self, computed: tuple[Content, Painting]) -> None:
-        self.content, painting = computed
+    def _show(self, computed: tuple[Content, Painting, str | None]) -> None:
+        self.content, painting, solid = computed
         self.canvas.show(painting, self._zoom.turn)
-        self._zoom.show(self.content)
+        self._turntable.show(solid, self.settings.angles)
+        self.canvas.figure.visible = solid is None
+        if solid is None:
+            self._zoom.show(self.content)
         for card in self._cards:
             card.show(self.content)
         self.redraw_marks()

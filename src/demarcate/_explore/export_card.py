@@ -1,6 +1,7 @@
 """The explorer's card for keeping a view: as a file, or as Python."""
 
 import base64
+from dataclasses import replace
 from functools import partial
 
 from bokeh import models
@@ -63,6 +64,7 @@ class ExportCard(Card):
             self._say("There is no picture to export.", "bad")
         if content is None or content.settings != self.host.settings or not (self._wanted or self._code.visible):
             return
+        content = replace(content, settings=self.host.settings)  # the picture may have been turned since
         marks, wanted, self._wanted = self.host.marks(), self._wanted, []
         self._note.text = ""
         self._code.update(value=as_python(self.exploration, self._recipe, content, marks))

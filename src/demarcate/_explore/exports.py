@@ -10,7 +10,9 @@ import numpy as np
 import shapely
 
 from demarcate._api.compare import Comparison
+from demarcate._api.results import Surfaces
 from demarcate._draw.display import Display
+from demarcate._errors import InputError
 from demarcate._explore.cards import Marks
 from demarcate._explore.exploration import Content, Exploration
 from demarcate._scene.outlines import one_run
@@ -27,6 +29,8 @@ def as_file(exploration: Exploration, content: Content, marks: Sequence[Marks], 
     scene = marked(exploration.content(content.settings, notes=True).scene, marks)
     with _MATPLOTLIB:
         display = Display([scene], [content.regions], detached=True).plot()
+        if (angles := content.settings.angles) is not None:
+            display.ax_.view_init(azim=angles[0], elev=angles[1])
         display.figure_.savefig(file := io.BytesIO(), format=ending, dpi=200)
     return file.getvalue()
 
@@ -40,6 +44,8 @@ def marked(scene: Scene, marks: Sequence[Marks]) -> Scene:
 
 def as_geojson(content: Content, marks: Sequence[Marks]) -> dict[str, Any]:
     """As `Regions.to_geojson`, with features for both models of a comparison, for their changes and for marks."""
+    if isinstance(content.regions, Surfaces):
+        raise InputError("GeoJSON holds flat pictures only. Choose no height to export one.")
     collection = content.regions.to_geojson() if content.comparison is None else _compared(content.comparison)
     on_strip = len(content.regions.bounds) == 1
     for each in marks:

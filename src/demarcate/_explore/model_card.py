@@ -25,8 +25,11 @@ class ModelCard(Card):
 
     def follow(self, settings: Settings) -> None:
         self._model.value = str(settings.model)
+        self._rival.visible = not settings.is_solid
         self._rival.value = str(0 if settings.rival is None else settings.rival + 1)
-        self._cells.update(visible=self.exploration.is_network(settings.model), active=settings.cells)
+        self._cells.update(
+            visible=self.exploration.is_network(settings.model) and not settings.is_solid, active=settings.cells
+        )
         self._threshold.visible = (scale := self._scales[settings.model]) is not None
         self._restore.visible = moved = settings.threshold is not None
         if scale is not None:

@@ -68,6 +68,7 @@ class Probe(Card):
         self.layout = widgets.card(None, self._switch, self._details)
 
     def follow(self, settings: Settings) -> None:
+        self.layout.visible = not settings.is_solid
         if (on := settings.probe is not None) != self._details.visible:
             self._switch.active = self._details.visible = on
             picture = self.host.canvas.figure

@@ -35,6 +35,8 @@ def as_python(exploration: Exploration, recipe: Recipe, content: Content, marks:
         ")",
         f"display = dm.plot(result, {rows}, normal=False, margins=False{', cells=True' * content.has_cells})",
     ]
+    if settings.angles is not None:
+        drawing.append(f"display.ax_.view_init(azim={settings.angles[0]}, elev={settings.angles[1]})")
     return "\n\n".join([_IMPORTS, recipe.code, "\n".join(drawing), *map(_marking, marks), "plt.show()"])
 
 

@@ -44,7 +44,8 @@ class RouteCard(Card):
         marks = Marks(f"row {self.exploration.table.row_names([routes.row])[0]}", routes.sentences[route])
         if places is None or not np.isfinite(ends := places[route]).all():  # a row with a gap on an axis has no place
             return [marks]
-        return [replace(marks, handles=change_cues(ends), arrows=[] if (ends[0] == ends[1]).all() else [ends])]
+        has_arrow = (ends[0] != ends[1]).any() and not content.settings.is_solid
+        return [replace(marks, handles=change_cues(ends), arrows=[ends] if has_arrow else [])]
 
     def _found(self, routes: Routes) -> None:
         self._words.text = routes.markup

@@ -10,7 +10,6 @@ from demarcate._explore.images import image_tag
 from demarcate._explore.settings import Settings
 from demarcate._scene.change import distance_note
 from demarcate._tables.table import Table
-from demarcate._tables.wording import format_change
 
 _SECONDS = 2
 _MOST_NAMED = 5
@@ -68,10 +67,9 @@ def find_routes(exploration: Exploration, settings: Settings, row: int) -> Route
 
 
 def _details(found: Nearest, route: int, table: Table) -> str:
-    if not (changes := found.changes(route)):
+    if not (changes := found.named_changes(route)):
         return ""
-    schema, markup = found.modelled.schema, image_tag(table, found.rounded_values()[route], "The changed image")
+    markup = image_tag(table, found.rounded_values()[route], "The changed image")
     if len(changes) > _MOST_NAMED:
-        rows = [(schema.columns[schema.position(key)].name, format_change(*pair)) for key, pair in changes.items()]
-        markup += widgets.folded(f"All {len(changes)} changes", widgets.table(rows))
+        markup += widgets.folded(f"All {len(changes)} changes", widgets.table(changes))
     return markup + widgets.paragraph(distance_note(found, route), "quiet")

@@ -51,6 +51,7 @@ class Settings:
     bounds : the window, once the user has zoomed
     row : the position of the selected row
     locked : the positions of the columns that its routes may not change
+    angles : the azimuth and the elevation of a picture of three features, once the user has turned it
     route : the position of the route that is drawn
     probe : the two ends of the probe's path as shares of the window, and then its share of the way along
     """
@@ -68,12 +69,23 @@ class Settings:
     goal: Goal = field(default=Goal(), compare=False)
     route: int = field(default=0, compare=False)
     question: Question | None = field(default=None, compare=False)
+    angles: tuple[float, ...] | None = field(default=None, compare=False)
     probe: tuple[float, ...] | None = field(default=None, compare=False)
 
     @property
     def frame(self) -> tuple[object, ...]:
         """What the picture's coordinates mean. A window is of no use in another frame."""
         return (self.view, self.axes if self.view == FEATURES else self.model if self.view != PRINCIPAL else None)
+
+    @property
+    def is_solid(self) -> bool:
+        return len(self.axes) == 3
+
+    def settled(self) -> "Settings":
+        """Without what its kind of picture cannot have."""
+        if self.is_solid and self.view == FEATURES:
+            return replace(self, rival=None, cells=False, bounds=None, probe=None)
+        return replace(self, axes=self.axes[:2], angles=None)
 
     def holding(self, position: int, value: float) -> "Settings":
         return replace(self, held=(*self.held[:position], float(value), *self.held[position + 1 :]))

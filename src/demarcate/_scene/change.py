@@ -88,7 +88,7 @@ def change_places(found: Nearest, row: int, result: ViewResult) -> Array:
     """The places in a view of a row and of its nearest point, or of the row twice if it has none."""
     view = result.section.view
     places = view.project(Table(found.modelled.schema, _ends(found, row)).recoded(view.schema))
-    return np.column_stack([places, [0.5, 0.5]])[:, :2]
+    return np.column_stack([places, [0.5, 0.5]]) if view.dim == 1 else places
 
 
 def change_cues(places: Array) -> list[Cues]:

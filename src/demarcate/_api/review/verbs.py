@@ -82,7 +82,7 @@ def monotone(
         raise InputError(f"monotone takes one column, not {listing(keys)}. Ask about each in turn.")
     name = _name(setting, keys[0])
     if setting.moves.categorical[list(positions)].any():
-        raise InputError(f"{name} is a category to this model, which has no order. Ask about it with flips.")
+        raise InputError(f"{name} is a category to this model, which has no order. Ask if it flips a class.")
     labels = setting.modelled.classifier.labels
     if (target := as_spelled(target, labels)) not in labels:
         raise InputError(f"The target {target!r} is not among the classes: {listing(labels)}.")
