@@ -51,7 +51,7 @@ class Explorer:
             on_zoom=lambda window: self._apply(replace(self.settings, bounds=window)),
             on_reset=lambda: self.change(bounds=None),
         )
-        self._address = address.Address(exploration, canvas.figure)
+        self._address = address.Address(exploration, canvas.figure.toolbar)
 
         self._exports = ExportCard(self, recipe)
         left: list[Card] = [ViewCard(self), ModelCard(self), Probe(self), HeldCard(self)]
@@ -98,7 +98,9 @@ class Explorer:
         else:
             self.canvas.point(handles, [arrow for each in marks for arrow in each.arrows])
         paths = [path for each in marks for path in each.paths]
-        self._paths.data = {name: [path[:, side].tolist() for path in paths] for side, name in enumerate(("xs", "ys"))}
+        data = {name: [path[:, side].tolist() for path in paths] for side, name in enumerate(("xs", "ys"))}
+        if data != self._paths.data:  # each change repaints the picture
+            self._paths.data = data
         self._exports.refresh()
 
     def _apply(self, settings: Settings, afresh: bool = False) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from demarcate._api.modelled import ModelledTable
 from demarcate._forms.predictor import Predictor
 from demarcate._scene.captions import shortened, stated
+from demarcate._scene.images import image_layout
 from demarcate._scene.placement import Placement
 from demarcate._types import Array
 
@@ -40,7 +41,8 @@ def row_tips(modelled: ModelledTable, placement: Placement) -> dict[int, str]:
     scores[judged] = found
     score_names = [shortened(name, 2 * _LONGEST) for name in score_names]
     on_axes = [schema.position(column.key) for column in placement.columns]
-    columns = {p: schema.columns[p] for p in list(dict.fromkeys([*on_axes, *range(len(schema))]))[:_MOST_COLUMNS]}
+    others = range(0 if image_layout(modelled.table) else len(schema))  # a few pixels say nothing
+    columns = {p: schema.columns[p] for p in list(dict.fromkeys([*on_axes, *others]))[:_MOST_COLUMNS]}
     labels = [*map(_short, placement.styles), "unknown"]
     names = [*map(_short, modelled.table.row_names(placement.rows))]
     tips = {}

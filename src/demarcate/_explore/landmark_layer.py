@@ -13,7 +13,7 @@ from demarcate._scene.scene import Scene
 _FIT = """
 const [width, height] = [plot.inner_width, plot.inner_height];
 for (const [sides, share] of [["dw", 0], ["dh", 1]]) {
-    thumbnails.data[sides] = Array.from(thumbnails.data.share, (own) => own[share] * Math.min(width, 1.3 * height));
+    thumbnails.data[sides] = Array.from(thumbnails.data.share, (own) => own[share] * Math.min(width, height));
 }
 thumbnails.change.emit();
 words.text_font_size = `${Math.max(8, Math.min(12, Math.round(width / 48)))}px`;

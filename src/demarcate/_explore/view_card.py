@@ -20,7 +20,9 @@ class ViewCard(Card):
             for axis, title in enumerate(_TITLES[: len(exploration.start.axes)])
         ]
         self._height = widgets.menu("Height, for 3-D", ["none", *names], 0, self._choose_height)
-        self.layout = widgets.card("View", *([self._kinds] if exploration.has_planes else []), *self._axes, self._height)
+        self.layout = widgets.card(
+            "View", *([self._kinds] if exploration.has_planes else []), *self._axes, self._height
+        )
 
     def follow(self, settings: Settings) -> None:
         self._kinds.value = str(settings.view)
