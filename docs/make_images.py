@@ -11,8 +11,6 @@ from typing import Any
 import matplotlib.pyplot as plt
 from PIL import Image
 
-from demarcate._cli import main
-
 DOCS = Path(__file__).resolve().parent
 
 
@@ -26,7 +24,6 @@ def run_examples(text: str) -> None:
 def remake() -> None:
     pages = [page.read_text("utf-8") for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]]
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        main(["demo", "-o", "penguins.png"])
         for text in pages:
             run_examples(text)
         for made in Path().iterdir():
