@@ -123,6 +123,7 @@ class Page:
             extra_websocket_origins=[f"{name}:{port}" for name in (HOST, "localhost")],
             auth_provider=auth,
             sign_sessions=True,
+            log_function=lambda handler: None,  # each reload of the playground would print a refusal
             secret_key=secrets.token_bytes(32),
             websocket_max_message_size_bytes=MOST_MESSAGE_BYTES,
         )
