@@ -102,7 +102,7 @@ def test_after_the_command_every_export_equals_the_screen(command, visit, tmp_pa
     picture = tab.download("SVG").read_text()
     texts = re.findall("<!-- (.*) -->", picture)
     assert [text for text in texts if text in set(X["island"])] == [label for _, label in tab.ticks("x")] == ["Dream"]
-    assert "The probe is" in " ".join(texts) and "turns Adelie into" in " ".join(texts)
+    assert re.search("Probe: Class .* Row 1: .* turns Adelie into", " ".join(texts))
     pixels = plt.imread(tab.download("PNG"), "png")[..., :3]
     assert (np.round(255 * pixels) == list(bytes.fromhex(ACCENT[1:]))).all(axis=-1).any()
 

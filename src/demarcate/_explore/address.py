@@ -112,8 +112,8 @@ def _goal(given: Any, exploration: Exploration, settings: Settings) -> Goal:
 
 
 def _question(given: Any, exploration: Exploration, settings: Settings) -> Question:
-    choices = QUESTIONS, exploration.schema, exploration.classes, exploration.lineup.models
-    return Question._make(_among(range(len(own)), value) for own, value in zip(choices, given, strict=True))
+    counts = len(QUESTIONS), len(exploration.schema), len(exploration.classes), len(exploration.lineup.models)
+    return Question._make(_among(range(count), value) for count, value in zip(counts, given, strict=True))
 
 
 _READERS: dict[str, Callable[[Any, Exploration, Settings], Any]] = {

@@ -38,7 +38,7 @@ def as_file(exploration: Exploration, content: Content, marks: Sequence[Marks], 
 def marked(scene: Scene, marks: Sequence[Marks]) -> Scene:
     for each in marks:
         paths = [Lines("guide", one_run(path), _PATH) for path in each.paths]
-        scene = scene.adding(lines=paths, cues=each.handles, arrows=each.arrows, caption=[each.note])
+        scene = scene.adding(lines=paths, cues=each.handles, arrows=each.arrows, caption=[each.sentence])
     return scene
 
 

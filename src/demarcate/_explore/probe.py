@@ -61,7 +61,7 @@ class Probe(Card):
         self._cursor = models.Span(dimension="height", location=0.5, line_color=ACCENT, line_width=1.5)
         self._chart.add_layout(self._cursor)
         hint = widgets.text(widgets.paragraph(_HINT, "quiet"))
-        self._details = widgets.stack(self._readout, self._position, self._chart, hint, visible=False)
+        self._details = widgets.stack(self._position, self._readout, self._chart, hint, visible=False)
         self._work = Latest(
             host.document, lambda: self._say("Following the path…", "quiet"), lambda why: self._say(why, "bad")
         )
@@ -93,7 +93,7 @@ class Probe(Card):
             return []
         places = from_shares(_window(content), self._handle_shares())
         handles = [Cues("handle", places[:2], END_HANDLE), Cues("handle", places[2:], MAIN_HANDLE)]
-        note = "The probe is the solid dot on its path." + (f" {self._reading()}." if self._profile else "")
+        note = f"{self._reading()}, at the solid dot." if self._profile else "the solid dot."
         return [Marks("probe", note, handles, paths=[places[:2]])]
 
     @property

@@ -93,12 +93,10 @@ def _value(column: Column, key: str, value: Any) -> str:
 
 def _marking(marks: Marks) -> str:
     ink = f"color={ACCENT!r}"
-    lines = [f"# {repr(marks.note)[1:-1]}"]
+    lines = [f"# {repr(marks.sentence)[1:-1]}"]
     lines += [f"display.ax_.plot({_numbers(path.T)}, ':', {ink}, zorder=5)" for path in marks.paths]
-    lines += [
-        f"display.ax_.annotate('', {_numbers(arrow[::-1])}, arrowprops=dict(arrowstyle='-|>', {ink}), zorder=7)"
-        for arrow in marks.arrows
-    ]
+    pen = f"arrowprops=dict(arrowstyle='-|>', {ink}, clip_box=display.ax_.bbox), annotation_clip=False"
+    lines += [f"display.ax_.annotate('', {_numbers(arrow[::-1])}, {pen}, zorder=7)" for arrow in marks.arrows]
     for handle in marks.handles:
         marker = handle.marker
         look = f"{marker.shape!r}, ms={marker.size}, mfc={marker.fill or 'none'!r}, mec={marker.edge or 'none'!r}"
