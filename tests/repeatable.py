@@ -1,5 +1,6 @@
 """A pytest plugin by which no result depends on the machine's speed or load, on chance, or on the tests run before."""
 
+import gc
 import random
 import sys
 import threading
@@ -41,9 +42,21 @@ def pytest_configure(config):
     config.add_cleanup(patch.undo)
     patch.setattr("demarcate._engines.nearest.clock.stopwatch", CLOCK)
     patch.setattr("demarcate._api.pacing.time", CLOCK)
+    patch.setattr("demarcate._learn.proofs.time", CLOCK)
     patch.setattr("demarcate._engines.nearest.network_milp.minimise", CLOCK.minimise)
     # Even when derandomised, Hypothesis draws on the constants in whichever of our modules happen to be loaded.
     patch.setattr(providers, "is_local_module_file", lambda path: False, raising=False)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(item, nextitem):
+    """The sockets that a server or a cluster leaves behind must not be collected, and warn, in a stricter test."""
+    if may_leak(item) and not (nextitem and may_leak(nextitem)):
+        gc.collect()
+
+
+def may_leak(item):
+    return any({"ignore", "ignore::ResourceWarning"} & set(mark.args) for mark in item.iter_markers("filterwarnings"))
 
 
 def start_afresh():

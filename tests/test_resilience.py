@@ -87,8 +87,9 @@ LONG_JOBS = {
     "bounds=[(0, 1e-4 if small else 1)] * 2)",
     "nearest on threads": "A = np.random.rand(600, 30); m = RandomForestClassifier(60).fit(A, np.arange(600) % 2); "
     "run = lambda small: dm.nearest(m, A[: 1 if small else 600], time_limit=0.01 if small else 99, n_jobs=2)",
-    "a network's proof": "A = np.random.rand(300, 30); m = MLPClassifier((64, 64)).fit(A, np.arange(300) % 2); "
-    "run = lambda small: dm.nearest(m, A[: 1 if small else 300] + 1, norm=1, time_limit=0.01 if small else 999)",
+    "a network's proof": "A = np.random.rand(300, 30); "
+    "m = [MLPClassifier(sizes).fit(A, np.arange(300) % 2) for sizes in ((64, 64), 3)]; "
+    "run = lambda small: dm.nearest(m[small], A[: 1 if small else 300] + 1, norm=1, time_limit=999)",
     "separability": "A = np.random.rand(4000, 1200); "
     "run = lambda small: dm.separability(A[: 9 if small else None], np.arange(9 if small else 4000) % 2)",
     "perceptron": "A = np.random.rand(9999, 9); "
@@ -100,8 +101,10 @@ LONG_JOBS = {
 @pytest.mark.parametrize("name", LONG_JOBS)
 def test_ctrl_c_stops_a_long_job(name):
     start = "import signal; signal.signal(2, signal.default_int_handler); from test_resilience import *; "
-    start += "from sklearn.neural_network import MLPClassifier; "
-    code = f"{start}{LONG_JOBS[name]}; run(True); print(flush=True); run(False)"
+    start += "from sklearn.neural_network import MLPClassifier; np.random.seed(0); "
+    # Native code that is interrupted while it loads raises other errors, or none, so the small run loads it all.
+    start += "import highspy, demarcate._jit; demarcate._jit._INTERPRETED_SECONDS = -1; "
+    code = f"{start}{LONG_JOBS[name]}; run(True); print(flush=True)\nwhile True: run(False)"
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "cwd": os.path.dirname(__file__)}
     with subprocess.Popen([sys.executable, "-c", code], **options) as process:
         try:

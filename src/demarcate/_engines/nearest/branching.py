@@ -80,7 +80,8 @@ class Branching:
             few_enough = not branches.by_change(freedom, point)
             polished = few_enough and self._polish(leads, branches.held(freedom, point))
             if not self._beaten(bound):
-                self._round(leads, freedom)
+                if self.best is None:
+                    self._round(leads, freedom)
                 if parts := parts or branches.around(freedom, point):
                     return bound, parts
                 self._close(leads, freedom, bound, polished)

@@ -15,8 +15,11 @@ _ASKED_TOGETHER = 2000
 
 def ask_all_nearer(predictor: Predictor, moves: Moves, row: Array, own: int, known: Outcome, clock: Clock) -> Outcome:
     """Improve on what is `known` about a row, by asking about the points within its distance, nearest first."""
+    columns = np.flatnonzero(~moves.fixed & np.isfinite(row))
+    if not (moves.categorical | (moves.step > 0))[columns].all():
+        return known
     radius = np.inf if known.point is None else float(moves.distance(known.point, row))
-    points = _points_within(moves, row, radius)
+    points = _points_within(moves, row, columns, radius)
     if points is None:
         return known
     distance = moves.distance(points, row)
@@ -31,11 +34,8 @@ def ask_all_nearer(predictor: Predictor, moves: Moves, row: Array, own: int, kno
     return Outcome(known.point, radius, True)
 
 
-def _points_within(moves: Moves, row: Array, radius: float) -> Array | None:
-    """Every legal point within the radius, or None if they are too many."""
-    columns = np.flatnonzero(~moves.fixed & np.isfinite(row))
-    if not (moves.categorical | (moves.step > 0))[columns].all():
-        return None
+def _points_within(moves: Moves, row: Array, columns: Array, radius: float) -> Array | None:
+    """Every legal point within the radius that moves only these columns, or None if they are too many."""
     most, radius = min(_MOST_POINTS, CELLS_PER_BATCH // len(row)), radius * (1 + 1e-9)
     low, high = moves.box(row)
     low, high = np.maximum(low, row - radius * moves.scale), np.minimum(high, row + radius * moves.scale)

@@ -84,7 +84,13 @@ def _suggest(rows: Array, low: Array, high: Array, norm: float, unit: float) -> 
     settings = clarabel.DefaultSettings()
     settings.verbose = False
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-10
-    programme = sparse.diags(curvature, format="csc"), costs, sparse.csc_matrix(matrix), limits
+    places = np.arange(len(curvature) + 1)  # a diagonal, which `sparse.diags` takes longer to build than to solve
+    programme = (
+        sparse.csc_matrix((curvature, places[:-1], places), (len(curvature),) * 2),
+        costs,
+        sparse.csc_matrix(matrix),
+        limits,
+    )
     found = clarabel.DefaultSolver(*programme, [clarabel.NonnegativeConeT(len(matrix))], settings).solve()
     multipliers, own = np.zeros(len(rows)), live[: len(rows)]
     multipliers[own] = np.maximum(np.nan_to_num(found.z[: own.sum()], posinf=0), 0)
