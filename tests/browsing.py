@@ -156,8 +156,8 @@ class Tab:
         """Where a place is on the screen, once the picture has been laid out and painted."""
         script = f"""async ([x, y]) => {{
             const view = {_PICTURE};
-            await view.ready;
             await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+            view.repaint();  // `view.ready` may never resolve once a paint has been late
             if (view.el.getBoundingClientRect().top < 0) view.el.scrollIntoView({{block: "nearest"}});
             const box = view.canvas_view.el.getBoundingClientRect();
             return [box.left + view.frame.x_scale.compute(x), box.top + view.frame.y_scale.compute(y)];
