@@ -86,6 +86,11 @@ def test_routes_meet_the_goal_as_they_are_printed_and_outlast_a_reload(visit, mo
         tab.reload()
         tab.sees("answer", f"2. {routes[1][0]} turns")
 
+        tab.choose("Across", "job")
+        tab.sees("caption", "income = 5")
+        tab.press("Put its columns on the axes")
+        tab.sees("caption", "job = none")
+
         tab.choose("Most changes", "1")
         tab.tick("income")
         tab.sees("answer", "No allowed change turns refuse into gold with probability 0.9 or more")

@@ -81,7 +81,7 @@ class Exploration:
         else:
             axes = choose_section(first, features, None, None).view.axes or ()
         if len(axes) > 2:
-            raise InputError("The explorer shows one or two features, not three.")
+            raise InputError("The explorer starts with one or two features, not three. Choose the third in the page.")
         self.columns = sorted({*showable(first, everything), *axes})
         self.start = Settings(
             axes, tuple(held.tolist()), goal=Goal(rules=(rules,) if isinstance(rules, str) else (*rules,))

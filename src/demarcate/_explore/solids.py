@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.markers import MarkerStyle
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D
 
 from demarcate._geometry.window import to_shares
 from demarcate._scene.captions import shortened
@@ -60,9 +61,9 @@ def _faces(scene: Scene, faces: Faces) -> list[dict[str, Any]]:
 
 def _mark(scene: Scene, places: Array, marker: Marker) -> dict[str, Any]:
     style = MarkerStyle(_AS_IN_THE_LEGEND.get(marker.shape, marker.shape))
-    (outline,) = style.get_path().to_polygons(style.get_transform().frozen().scale(_PIXELS_PER_POINT * marker.size))
+    (outline,) = style.get_path().to_polygons(style.get_transform() + Affine2D().scale(_PIXELS_PER_POINT * marker.size))
     look = {"fill": marker.fill, "edge": marker.edge, "edge_width": marker.edge_width, "alpha": marker.alpha}
-    return {"places": _in_cube(scene.axes, places), "outline": np.round(outline, 2).tolist(), **look}
+    return {"places": _in_cube(scene.axes, places), "outline": np.asarray(outline).round(2).tolist(), **look}
 
 
 def _ticks(axis: Axis) -> list[tuple[float, str]]:
@@ -73,6 +74,6 @@ def _ticks(axis: Axis) -> list[tuple[float, str]]:
         ticks = time_ticks(axis.times, low, high)
         labels = [label.replace("\n", " ") for label in time_labels(axis.times, ticks)]
     else:
-        ticks = [tick for tick in MaxNLocator(5).tick_values(low, high).tolist() if low <= tick <= high]
+        ticks = [float(tick) for tick in MaxNLocator(5).tick_values(low, high) if low <= tick <= high]
         labels = [format_value(tick + 0.0, high - low) for tick in ticks]
     return [(place, label) for (place,), label in zip(_in_cube([axis], np.c_[ticks]), labels, strict=True)]
