@@ -4,7 +4,7 @@ const TAP_PIXELS = 5;
 export default ({figure, picker, gestures, parcel, limit}, _, __, {index}) => {
   reportGestures(index.get_one(figure), gestures);
   sendUploads(index.get_one(picker), parcel, limit);
-  keepAddress(figure);
+  keepAddress(figure.toolbar);
 };
 
 // Bokeh's own gestures drop a quick second click, a slow click, and a drag that starts with a pause.
@@ -47,7 +47,7 @@ function sendUploads(view, parcel, limit) {
 }
 
 // The token moves from the address to this origin's storage, where refusal.html finds it.
-function keepAddress(figure) {
+function keepAddress(carrier) {
   const token = new URLSearchParams(location.search).get("token");
   let start = "?";
   try {
@@ -55,9 +55,9 @@ function keepAddress(figure) {
   } catch {
     start = `?token=${token}&`; // the browser keeps nothing, and a reload must still work
   }
-  const write = () => history.replaceState(null, "", start + figure.tags[0]);
+  const write = () => history.replaceState(null, "", start + carrier.tags[0]);
   let pending; // browsers refuse an address that changes too often
-  figure.properties.tags.change.connect(() => {
+  carrier.properties.tags.change.connect(() => {
     clearTimeout(pending);
     pending = setTimeout(write, 100);
   });

@@ -61,7 +61,8 @@ class Playground:
         self._stepper.show()
         self._boundary.show()
         self._data.show()
-        self._evidence.active, self._canvas.figure.tags = bool(state.evidence), [state.to_query()]
+        self._evidence.active = bool(state.evidence)
+        self._canvas.figure.toolbar.tags = [state.to_query()]  # the figure's own tags would repaint it
         columns = f", with the columns {listing(state.columns)}" if state.columns else ""
         missing = f"This view needs the file {state.upload}{columns}. Upload it to see its points."
         self._missing.tell(missing if self._bench.awaited else "")
