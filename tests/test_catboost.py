@@ -35,8 +35,14 @@ def fitted(seed, classes, **style):
     town, job = (pd.factorize(X[name])[0] for name in ("town", "job"))
     y = (town * job + town * (X["age"] > 3) + (X["sex"] == "f") * (job == 1) + (X["pay"] > 5)) % classes
     X.loc[::17, "age"] = np.nan
-    style |= {"iterations": 25, "depth": 5, "learning_rate": 0.5, "max_ctr_complexity": 4, "random_seed": seed}
-    return CAT(cat_features=list(WORDS), **style).fit(X, y), X
+    usual = {"iterations": 25, "depth": 5, "learning_rate": 0.5, "max_ctr_complexity": 4, "random_seed": seed}
+    return CAT(cat_features=list(WORDS), **usual | style).fit(X, y), X
+
+
+def assert_same_scores(model, X, rows):
+    classifier = import_model(model, None, X)
+    scores, expected = classifier.form.scores_of(classifier.features.inputs(rows)), model.predict(rows, "RawFormulaVal")
+    np.testing.assert_allclose(scores[:, 1] if expected.ndim == 1 else scores, expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -45,11 +51,24 @@ def test_scores_match_even_for_unseen_categories(style, classes):
     model, X = fitted(0, classes, **STYLES[style])
     rows = people(1)
     rows.loc[::7, "town"], rows.loc[::11, "job"], rows.loc[::13, "sex"], rows.loc[::5, "age"] = "Rye", 8, "x", np.nan
-    classifier = import_model(model, None, X)
-    scores = classifier.form.scores_of(classifier.features.inputs(rows))
-    np.testing.assert_allclose(
-        scores[:, 1] if classes == 2 else scores, model.predict(rows, "RawFormulaVal"), atol=1e-9
-    )
+    assert_same_scores(model, X, rows)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(
+    "style",
+    [
+        {"depth": 0},
+        {"one_hot_max_size": 4},
+        {"one_hot_max_size": 9, "grow_policy": "Lossguide"},
+        {"ignored_features": [0, 2]},
+    ],
+    ids=["no splits", "some one-hot", "all one-hot", "unused columns"],
+)
+def test_scores_match_with_a_scale_and_a_bias(style, classes):
+    model, X = fitted(0, classes, **style)
+    model.set_scale_and_bias(-0.5, [0.25] if classes == 2 else [0.25, -1, 2])
+    assert_same_scores(model, X, people(1))
 
 
 @pytest.mark.parametrize("features", [["age", "pay"], ["town", "age"], ["town", "job"]])

@@ -11,7 +11,7 @@ from demarcate._geometry.corner_kernels import NE, NW, SE, SW, X, Y
 from demarcate._jit import inlined, kernel
 from demarcate._types import Array
 
-BLOCK = 64
+BLOCK = 128
 _TIED = 2**62
 """Cells whose best scores tie are labelled near this number, by the mark of their leaves."""
 

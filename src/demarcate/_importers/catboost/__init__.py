@@ -1,9 +1,9 @@
 """CatBoost, with splits on numbers, on one-hot categories and on target statistics."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,19 +11,13 @@ from demarcate._errors import NotExact
 from demarcate._forms.trees import Trees, last_left_after_float32
 from demarcate._importers.boosting import Link, boosted_scores
 from demarcate._importers.catboost.expansion import expand
-from demarcate._importers.catboost.hashes import HashCodes, exported
+from demarcate._importers.catboost.hashes import HashCodes
 from demarcate._importers.catboost.questions import LEAF, Question, Questions
+from demarcate._importers.catboost.saved import Saved, read_saved, written
+from demarcate._importers.catboost.trees import laid_out
 from demarcate._importers.conversion import Columns, Conversion, Request, attempt
 from demarcate._importers.sklearn.fitness import regressor_error, unfitted_error
 from demarcate._types import Array
-
-
-class _Tree(NamedTuple):
-    """For each node: its split's first question, its children if that split fails and passes, and its values."""
-
-    entries: Array
-    children: Array
-    values: Array
 
 
 def convert(model: Any, request: Request) -> Conversion:
@@ -47,13 +41,13 @@ def _columns(model: Any) -> Columns:
     return Columns(len(names), keys, "frame" if keys or worded else "array")
 
 
-def _saved(model: Any) -> dict[str, Any]:
+def _saved(model: Any) -> Saved:
     from catboost import CatBoostError
 
     if model.get_text_feature_indices() or model.get_embedding_feature_indices():
         raise NotExact("CatBoost's text and embedding features have no exact form")
     try:
-        return exported(model)
+        return read_saved(written(model))
     except CatBoostError as error:
         raise NotExact(f"CatBoost cannot write this model out ({error})") from None
 
@@ -68,24 +62,23 @@ def _convert(model: Any) -> Conversion:
     return Conversion(link.applied(form), steps, link.lead_at)
 
 
-def _form(saved: dict[str, Any], questions: Questions) -> Trees:
-    scale, bias = saved["scale_and_bias"]
-    lay_out = _symmetric if "oblivious_trees" in saved else _nested
-    trees = [lay_out(tree, questions, len(bias)) for tree in saved.get("oblivious_trees") or saved["trees"]]
-    entries, children, values = map(np.concatenate, zip(*trees, strict=True))
-    sizes = np.array([len(tree.entries) for tree in trees])
-    roots, listed = sizes.cumsum() - sizes, questions.listed
+def _form(saved: Saved, questions: Questions) -> Trees:
+    roots, (splits, children, values) = laid_out(saved)
+    entries = np.full(len(saved.splits) + 1, LEAF)  # the last is for a node without a split
+    used = np.flatnonzero(np.bincount(splits + 1)[1:]).tolist()
+    entries[used] = [questions.entry(saved.splits[split]) for split in used]
+    listed = questions.listed
     counts = {position: len(known) + 1 for position, known in questions.known.items()}
-    nodes = expand(roots, children + roots.repeat(sizes)[:, None], entries, listed, counts)
+    nodes = expand(roots, children, entries[splits], listed, counts)
     return Trees(
         feature=np.array([question.input for question in listed])[nodes.question],
         threshold=last_left_after_float32(np.array([question.border for question in listed]))[nodes.question],
         children=nodes.children,
         gap_goes_left=np.array([question.gap_is_yes for question in listed])[nodes.question],
-        values=scale * values[nodes.origin],
+        values=values.take(nodes.origin, axis=0),
         roots=nodes.roots,
         left_codes=_left_codes(listed, nodes.question),
-        **boosted_scores(np.array(bias, dtype=float), np.zeros(len(trees))),
+        **boosted_scores(saved.bias, np.zeros(len(roots))),
     )
 
 
@@ -106,35 +99,3 @@ def _hash_codes(model: Any, questions: Questions) -> HashCodes:
     most = settings.get("one_hot_max_size", np.inf)
     listed |= {p for p, known in questions.known.items() if p not in questions.counted and len(known) >= most}
     return HashCodes(len(model.feature_names_), questions.known, frozenset(questions.known) - listed)
-
-
-def _symmetric(tree: dict[str, Any], questions: Questions, width: int) -> _Tree:
-    """A heap. Split i sets bit i of the leaf's number, and they may be asked in any order.
-
-    Statistics come first, so that their many questions are not repeated below each outcome of the others.
-    """
-    splits = (tree["splits"] or [])[::-1]
-    order = sorted(range(len(splits)), key=lambda level: splits[level]["split_type"] != "OnlineCtr")
-    entries = np.array([*(questions.entry(splits[level]) for level in order), LEAF])
-    leaves = np.array(tree["leaf_values"]).reshape(*[2] * len(splits), width).transpose(*order, len(splits))
-    levels, children = _heap(len(splits))
-    values = np.zeros((len(levels), width))
-    values[len(levels) // 2 :] = leaves.reshape(-1, width)
-    return _Tree(entries[levels], children, values)
-
-
-@cache
-def _heap(depth: int) -> tuple[Array, Array]:
-    """The level and the children of each node."""
-    levels = np.arange(depth + 1).repeat(2 ** np.arange(depth + 1))
-    return levels, 2 * np.arange(len(levels))[:, None] + [1, 2]
-
-
-def _nested(tree: dict[str, Any], questions: Questions, width: int) -> _Tree:
-    nodes, children = [tree], []
-    for node in nodes:
-        children.append((len(nodes), len(nodes) + 1))
-        nodes += [node["left"], node["right"]] if "split" in node else []
-    entries = [questions.entry(node["split"]) if "split" in node else LEAF for node in nodes]
-    values = [np.zeros(width) + node.get("value", 0) for node in nodes]
-    return _Tree(np.array(entries), np.array(children), np.array(values))

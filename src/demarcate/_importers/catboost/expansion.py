@@ -31,6 +31,7 @@ def expand(
     """
     following = np.array([(question.yes, question.no) for question in questions])
     sides, everything = _sides(questions, counts)
+    allowed = ~sides[:, ::-1]  # one answer rules out the codes that give the other
     on_codes: Any = sides[:, 0].any(axis=1)
     tree, origin, asked = np.arange(len(roots)), roots.copy(), entries[roots]
     possible = np.tile(everything, (len(roots), 1))
@@ -41,11 +42,12 @@ def expand(
             ended = moving[asked[moving] <= PASS]
             origin[ended] = children[origin[ended], asked[ended]]
             asked[ended] = entries[origin[ended]]
+            still_ended = ended[asked[ended] <= PASS]
             tested = moving[on_codes[asked[moving]]]
-            can_go = (possible[tested, None] & sides[asked[tested]]).any(axis=2)
+            can_go = (possible.take(tested, axis=0)[:, None] & sides.take(asked[tested], axis=0)).any(axis=2)
             forced = ~can_go.all(axis=1)
             asked[tested[forced]] = following[asked[tested[forced]], can_go[forced].argmax(axis=1)]
-            moving = np.union1d(tested[forced], ended[asked[ended] <= PASS])
+            moving = np.concatenate([tested[forced], still_ended])
         splits, size = np.flatnonzero(asked != LEAF), size + len(origin)
         if size > MOST_NODES or len(splits) * len(everything) > _MOST_WORDS_AT_ONCE:
             raise NotExact(
@@ -54,14 +56,16 @@ def expand(
         below = np.zeros((len(origin), 2), dtype=np.int64)
         below[splits] = size + np.arange(2 * len(splits)).reshape(-1, 2)
         levels.append((tree, below, asked, origin))
-        # One answer rules out the codes that give the other.
-        possible = (possible[splits, None] & ~sides[asked[splits], ::-1]).reshape(-1, len(everything))
-        tree, origin, asked = tree[splits].repeat(2), origin[splits].repeat(2), following[asked[splits]].ravel()
+        possible = (possible.take(splits, axis=0)[:, None] & allowed.take(asked[splits], axis=0)).reshape(
+            -1, len(everything)
+        )
+        tree, origin = tree[splits].repeat(2), origin[splits].repeat(2)
+        asked = following.take(asked[splits], axis=0).ravel()
 
     tree, below, asked, origin = map(np.concatenate, zip(*levels, strict=True))
     order, place = np.argsort(tree, kind="stable"), np.empty(size, dtype=np.int64)
     place[order] = np.arange(size)
-    return Expanded(place[: len(roots)], place[below[order]], asked[order], origin[order])
+    return Expanded(place[: len(roots)], place[below.take(order, axis=0)], asked[order], origin[order])
 
 
 def _sides(questions: Sequence[Question], counts: Mapping[int, int]) -> tuple[Array, Array]:

@@ -1,17 +1,16 @@
 """CatBoost stores no category, only its hash."""
 
 import json
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from demarcate._forms.features import Lineage, Vocabulary
 from demarcate._importers.boosting import columns_of
+from demarcate._importers.catboost.saved import written
 from demarcate._importers.conversion import SavedFields
 from demarcate._types import Rows
 
@@ -56,12 +55,6 @@ class HashCodes:
         return lineage.sized(self.width).encoded(vocabularies)
 
 
-def exported(model: Any, pool: Any = None) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        model.save_model(path := str(Path(folder) / "model.json"), format="json", pool=pool)
-        return json.loads(Path(path).read_bytes(), object_hook=SavedFields)
-
-
 def _as_word(value: Any) -> str:
     return str(value if isinstance(value, str | bool) else int(value))
 
@@ -71,7 +64,8 @@ def _hashes_of(words: Iterable[str]) -> dict[str, int]:
     from catboost import Pool
 
     pool = Pool([[word] for word in words], cat_features=[0], thread_count=1)
-    listed = exported(_smallest_model(), pool)["features_info"]["cat_features_hash"]
+    exported = json.loads(written(_smallest_model(), format="json", pool=pool), object_hook=SavedFields)
+    listed = exported["features_info"]["cat_features_hash"]
     return {each["value"]: (each["hash"] + 2**31) % 2**32 - 2**31 for each in listed}  # models store them signed
 
 
