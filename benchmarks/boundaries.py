@@ -2,19 +2,22 @@
 
 import io
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
 
 import matplotlib.pyplot as plt
-from harness import Line, grid_time, script_time, timed
+from harness import Line, duration, grid_time, script_time, timed
 from mlxtend.plotting import plot_decision_regions
 from samples import data, fitted
 from sklearn.datasets import load_digits
 
 import demarcate as dm
+from demarcate._importers.svm import RadialVote
 
 MODELS = ("forest", "3×64 network", "RBF SVC")
+CHECKED_POINTS = 280
 
 
 def against_grid(work: str, model: Any, X: Any, target: float | None, predict: Any = None, **view: Any) -> Line:
@@ -27,8 +30,26 @@ def against_grid(work: str, model: Any, X: Any, target: float | None, predict: A
 
 def regions() -> Iterator[Line]:
     for name in ("moons", "circles", "3 blobs"):
-        for model in (*MODELS, "XGBoost", "4×128 network"):
-            yield against_grid(f"`regions`, {model}, {name}", fitted(model, name), data(name)[0], 50)
+        X, machine = data(name)[0], fitted("RBF SVC", name)
+        for model in ("3×64 network", "4×128 network", "XGBoost", "RBF SVC"):
+            yield against_grid(f"`regions`, {model}, {name}", fitted(model, name), X, 50)
+        work = f"`regions`, RBF SVC, {name}, against the same matrix product"
+        yield against_grid(work, machine, X, None, RadialVote(machine))
+
+
+def forests() -> Iterator[Line]:
+    """The note gives the cost of one call of `predict`, which the check of an exact result cannot do without."""
+    for name, target in {
+        "moons": 150,
+        "circles": 150,
+        "3 blobs": 150,
+        "30 classes": 75,
+        "20,000 noisy rows": 5,
+    }.items():
+        forest, X = fitted("forest", name), data(name)[0]
+        line = against_grid(f"`regions`, forest, {name}", forest, X, target)
+        check = timed(partial(forest.predict, X[:CHECKED_POINTS]))
+        yield replace(line, note=f"{line.note}; `predict` on {CHECKED_POINTS} rows takes {duration(check)}")
 
 
 def saved(draw: Any, *arguments: Any, **options: Any) -> None:

@@ -76,4 +76,5 @@ def grid_time(predict: Callable[[Any], Any], result: Any, side: int = 1000) -> f
     """The time that `predict` alone takes on a grid over a result's window, called in chunks."""
     grid = np.stack(np.meshgrid(*(np.linspace(*ends, side) for ends in result.bounds)), axis=-1).reshape(-1, 2)
     chunks = [result.to_input(grid[start : start + GRID_CHUNK]) for start in range(0, len(grid), GRID_CHUNK)]
+    predict(chunks[0])  # one chunk warms it as well as all
     return timed(lambda: [predict(chunk) for chunk in chunks], repeats=3, warm=False)

@@ -7,6 +7,7 @@ from importlib import import_module
 
 GROUPS = {
     "regions": "boundaries",
+    "forests": "boundaries",
     "pictures": "boundaries",
     "grid": "grids",
     "importing": "boundaries",

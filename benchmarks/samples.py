@@ -16,6 +16,8 @@ DATA = {
     "moons": lambda: datasets.make_moons(1000, noise=0.25, random_state=0),
     "circles": lambda: datasets.make_circles(1000, noise=0.12, factor=0.55, random_state=7),
     "3 blobs": lambda: datasets.make_blobs(1000, centers=3, cluster_std=2.0, random_state=11),
+    "30 classes": lambda: datasets.make_blobs(2000, centers=30, cluster_std=0.9, center_box=(-15, 15), random_state=5),
+    "20,000 noisy rows": lambda: datasets.make_moons(20_000, noise=0.35, random_state=0),
     "breast cancer": lambda: datasets.load_breast_cancer(return_X_y=True),
     "5,000×10": lambda: datasets.make_classification(5000, 10, n_informative=6, random_state=0),
     "wine": lambda: datasets.load_wine(return_X_y=True),

@@ -65,9 +65,9 @@ def noisy_forest() -> tuple[Any, Any]:
 
 def large() -> Iterator[Line]:
     model, X = noisy_forest()
-    line = against_grid("`regions`, forest on 20,000 noisy rows", model, X, 2)
+    line = against_grid("`regions`, forest on 20,000 noisy rows", model, X, 5)
     memory = peak_megabytes(f"{_FIT}{_NOISY_FOREST}\nimport demarcate as dm\ndm.regions(model, X)")
-    yield Line(line.work, line.ours, line.peer, faster=2, note=f"{line.note}; whole process {memory:.0f} MB")
+    yield Line(line.work, line.ours, line.peer, faster=5, note=f"{line.note}; whole process {memory:.0f} MB")
     network, X = fitted("4×128 network", "moons"), data("moons")[0]
     cells = dm.cells(network, X)
     peer = grid_time(network.predict, cells, side=100)

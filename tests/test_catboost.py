@@ -98,3 +98,10 @@ def test_a_model_that_unfolds_too_far_is_traced(monkeypatch):
     monkeypatch.setattr("demarcate._importers.catboost.expansion.MOST_NODES", 100)
     model, X = fitted(0, 2)
     assert "max_ctr_complexity" in dm.regions(model, X, features=["age"]).reason
+
+
+def test_a_sum_of_models_keeps_its_scores():
+    import catboost
+
+    (one, X), (other, _) = fitted(0, 2), fitted(1, 2)
+    assert_same_scores(catboost.sum_models([one, other]), X, people(1))

@@ -93,8 +93,9 @@ def _left_codes(questions: list[Question], asked: Array) -> Array:
 
 def _hash_codes(model: Any, questions: Questions) -> HashCodes:
     """Tables of statistics hold every category unless they were cut short. One-hot splits name only some."""
-    settings = model.get_all_params() if questions.known else {}
-    tables_are_whole = settings.get("ctr_leaf_count_limit", np.inf) > np.iinfo(np.int64).max
+    trained = "params" in model.get_metadata()  # a sum of models has no settings, and may have lost categories
+    settings = model.get_all_params() if questions.known and trained else {}
+    tables_are_whole = trained and settings.get("ctr_leaf_count_limit", np.inf) > np.iinfo(np.int64).max
     listed = questions.counted if tables_are_whole else set()
     most = settings.get("one_hot_max_size", np.inf)
     listed |= {p for p, known in questions.known.items() if p not in questions.counted and len(known) >= most}
