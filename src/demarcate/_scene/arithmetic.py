@@ -51,7 +51,8 @@ class PrintedUpdate:
     def of(cls, x: Array, y: int, before: Array, after: Array) -> "PrintedUpdate":
         """In as many places as show the mistake, and a few more if the results then round as the true ones do."""
         rate = Decimal(f"{abs(after[-1] - before[-1]):.6g}")
-        fewest, faithful = max(2, 1 - Decimal(float(np.abs(x).max())).adjusted()), []
+        fewest = max(2, 1 - Decimal(float(np.abs(x).max())).adjusted())
+        faithful: list[PrintedUpdate] = []
         for places in range(fewest, fewest + _MOST_FURTHER_PLACES):
             finer = places - min(rate.adjusted(), 0)
             update = cls(_rounded(x, places), y, rate, _rounded(before, finer))
@@ -65,7 +66,7 @@ class PrintedUpdate:
 
     @property
     def step(self) -> list[Decimal]:
-        return [_EXACT.multiply(self.y * self.rate, each) for each in (*self.x, 1)]
+        return [_EXACT.multiply(self.y * self.rate, each) for each in (*self.x, Decimal(1))]
 
     @property
     def after(self) -> list[Decimal]:
