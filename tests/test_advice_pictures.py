@@ -13,8 +13,8 @@ from test_plot import assert_fits, caption
 from truth import random_points
 
 import demarcate as dm
-from demarcate._explore.exploration import Exploration
-from demarcate._explore.routes import find_routes
+from demarcate._explore.explorer.exploration import Exploration
+from demarcate._explore.explorer.routes import find_routes
 from demarcate._scene.images import image_layout
 from demarcate._tables.reading import read_rows
 

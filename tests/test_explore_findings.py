@@ -16,7 +16,7 @@ HANDLES = "Bokeh.documents[0].get_model_by_name('handles').data.x.length"
 
 
 def test_findings_are_asked_from_menus_and_their_rows_are_marked(visit, monkeypatch):
-    monkeypatch.setattr("demarcate._explore.findings._SECONDS", 600)  # a busy machine must get the proofs too
+    monkeypatch.setattr("demarcate._explore.explorer.findings._SECONDS", 600)  # a busy machine must get the proofs too
     random = np.random.default_rng(0)
     X = pd.DataFrame({"income": random.integers(20, 90, 200), "age": random.integers(18, 70, 200)}, range(500, 700))
     y = np.where(X.income + X.age / 4 > 70, "grant", "refuse")

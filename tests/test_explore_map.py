@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from truth import mixed_pipeline, penguins
 
 import demarcate as dm
-from demarcate._explore.exploration import Exploration
+from demarcate._explore.explorer.exploration import Exploration
 
 
 def test_a_page_starts_on_a_map_and_returns_to_it(visit):

@@ -57,7 +57,7 @@ def test_a_row_can_be_chosen_again_and_read_without_a_mouse(visit, phone):
 
 
 def test_routes_meet_the_goal_as_they_are_printed_and_outlast_a_reload(visit, monkeypatch):
-    monkeypatch.setattr("demarcate._explore.routes._SECONDS", 600)  # a busy machine must get the proofs too
+    monkeypatch.setattr("demarcate._explore.explorer.routes._SECONDS", 600)  # a busy machine must get the proofs too
     model, X, y = loans()
     domain = dm.Domain.of(X)
     domain["income"] = (0, 300)

@@ -25,12 +25,12 @@ from truth import PENGUINS, mixed_pipeline, penguins
 
 import demarcate as dm
 from demarcate._cli import main
-from demarcate._explore.exploration import Exploration
-from demarcate._explore.exports import as_geojson
-from demarcate._explore.python_code import as_python
-from demarcate._explore.recipe import Recipe
+from demarcate._explore.explorer.exploration import Exploration
+from demarcate._explore.explorer.exports import as_geojson
+from demarcate._explore.explorer.python_code import as_python
+from demarcate._explore.explorer.recipe import Recipe
+from demarcate._explore.explorer.settings import FITTED, MAP, PRINCIPAL
 from demarcate._explore.server import Page
-from demarcate._explore.settings import FITTED, MAP, PRINCIPAL
 from demarcate._scene.palette import ACCENT
 
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")

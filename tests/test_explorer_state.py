@@ -12,9 +12,9 @@ from sklearn.tree import DecisionTreeClassifier
 from truth import mixed_pipeline, penguins
 
 import demarcate as dm
-from demarcate._explore import address
-from demarcate._explore.exploration import Exploration
-from demarcate._explore.settings import Settings
+from demarcate._explore.explorer import address
+from demarcate._explore.explorer.exploration import Exploration
+from demarcate._explore.explorer.settings import Settings
 
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 SHOWN = ["bill_length_mm", "flipper_length_mm"]

@@ -16,9 +16,9 @@ from truth import blobs
 from xgboost import XGBClassifier
 
 import demarcate as dm
-from demarcate._explore.exploration import Exploration, Settings
-from demarcate._explore.python_code import as_python
-from demarcate._explore.recipe import Recipe
+from demarcate._explore.explorer.exploration import Exploration, Settings
+from demarcate._explore.explorer.python_code import as_python
+from demarcate._explore.explorer.recipe import Recipe
 
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 

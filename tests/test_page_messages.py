@@ -58,7 +58,7 @@ def test_a_refusal_in_the_explorer(visit, monkeypatch):
         dm.Hyperplane([1, 1, 1], -1), [[0, 0, 0], [1, 2, 1], [2, 0, 3]], features=[0, 1], block=False
     ) as page:
         tab = visit(page.url)
-        monkeypatch.setattr("demarcate._explore.exploration.Exploration.content", refuse)
+        monkeypatch.setattr("demarcate._explore.explorer.exploration.Exploration.content", refuse)
         tab.slide("x", "End")
         tab.sees("caption", "The exact answer needs")
         assert tab.text("caption").endswith("cells.")

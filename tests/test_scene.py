@@ -13,7 +13,7 @@ from truth import blobs
 import demarcate as dm
 from demarcate._draw.display import Display
 from demarcate._explore.canvas import Painting
-from demarcate._explore.exploration import Exploration, Settings
+from demarcate._explore.explorer.exploration import Exploration, Settings
 from demarcate._scene.evidence import evidence_scenes
 
 

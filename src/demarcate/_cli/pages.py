@@ -10,7 +10,7 @@ from demarcate._cli.output import Report
 from demarcate._cli.preparing import is_built_in, prepare
 from demarcate._cli.source import Source
 from demarcate._errors import require_library
-from demarcate._explore.recipe import Recipe
+from demarcate._explore.explorer.recipe import Recipe
 from demarcate._files.writing import check_destination, replacing
 
 Port = Annotated[
@@ -43,7 +43,7 @@ def explore(
     """Explore models in the browser."""
     check_destination(output, (".html",), table)
     require_library("bokeh", "explore")
-    from demarcate._explore.exploration import Exploration
+    from demarcate._explore.explorer.exploration import Exploration
     from demarcate._explore.verbs import save_page, serve
 
     report = Report(as_json)

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from demarcate._errors import InputError, require_library
-from demarcate._explore.recipe import Recipe
+from demarcate._explore.explorer.recipe import Recipe
 from demarcate._importers.functions import Output
 from demarcate._types import ClassNames, Rows
 
 if TYPE_CHECKING:
     from demarcate._api.framing import Oblique
     from demarcate._domain.domain import Domain
-    from demarcate._explore.exploration import Exploration
+    from demarcate._explore.explorer.exploration import Exploration
     from demarcate._explore.server import Page
 
 
@@ -51,7 +51,7 @@ def explore(
     port : by default a free one
     """
     require_library("bokeh", "explore")
-    from demarcate._explore.exploration import Exploration
+    from demarcate._explore.explorer.exploration import Exploration
 
     exploration = Exploration(
         model, X, y, features, output=output, classes=classes, plane=plane, domain=domain, rules=rules
@@ -66,7 +66,7 @@ def explore(
 
 
 def save_page(exploration: "Exploration", path: Path) -> None:
-    from demarcate._explore.offline import offline_page
+    from demarcate._explore.explorer.offline import offline_page
 
     if exploration.is_constrained:
         raise InputError("A saved page has no routes or findings, so it takes no domain or rules.")
@@ -74,8 +74,8 @@ def save_page(exploration: "Exploration", path: Path) -> None:
 
 
 def serve(exploration: "Exploration", recipe: Recipe, port: int) -> "Page":
-    from demarcate._explore.explorer import Explorer
-    from demarcate._explore.routes import require_usable
+    from demarcate._explore.explorer.routes import require_usable
+    from demarcate._explore.explorer.tab import Explorer
     from demarcate._explore.server import Page
 
     require_usable(exploration)

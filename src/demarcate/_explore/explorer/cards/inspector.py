@@ -7,10 +7,10 @@ from bokeh import models
 
 from demarcate._errors import InputError, in_page
 from demarcate._explore import widgets
-from demarcate._explore.cards import Card, Host
-from demarcate._explore.inquiry import Inquiry
-from demarcate._explore.readings import read_row
-from demarcate._explore.settings import Settings
+from demarcate._explore.explorer.cards.card import Card, Host
+from demarcate._explore.explorer.cards.inquiry import Inquiry
+from demarcate._explore.explorer.readings import read_row
+from demarcate._explore.explorer.settings import Settings
 
 _INVITATION = widgets.paragraph(
     "Click a row, or type its index, to slice through it and see what would change its class.", "quiet"

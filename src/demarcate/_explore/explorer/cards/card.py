@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from demarcate._explore.canvas import Canvas
-from demarcate._explore.exploration import Content, Exploration
-from demarcate._explore.settings import Settings
+from demarcate._explore.explorer.exploration import Content, Exploration
+from demarcate._explore.explorer.settings import Settings
 from demarcate._scene.scene import Cues
 from demarcate._types import Array
 

@@ -1,8 +1,8 @@
 """The explorer's card for choosing, comparing and adjusting models."""
 
 from demarcate._explore import widgets
-from demarcate._explore.cards import Card, Host
-from demarcate._explore.settings import Settings
+from demarcate._explore.explorer.cards.card import Card, Host
+from demarcate._explore.explorer.settings import Settings
 
 
 class ModelCard(Card):

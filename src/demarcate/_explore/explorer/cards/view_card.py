@@ -3,8 +3,8 @@
 from functools import partial
 
 from demarcate._explore import widgets
-from demarcate._explore.cards import Card, Host
-from demarcate._explore.settings import FEATURES, VIEWS, Settings
+from demarcate._explore.explorer.cards.card import Card, Host
+from demarcate._explore.explorer.settings import FEATURES, VIEWS, Settings
 
 _TITLES = ("Across", "Up")
 

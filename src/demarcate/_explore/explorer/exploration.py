@@ -20,8 +20,8 @@ from demarcate._api.results import Regions, Surfaces
 from demarcate._api.threshold import threshold_kind, with_threshold
 from demarcate._domain.domain import Domain
 from demarcate._errors import InputError
-from demarcate._explore.hover import named_scores
-from demarcate._explore.settings import FEATURES, FITTED, MAP, Goal, Settings
+from demarcate._explore.explorer.hover import named_scores
+from demarcate._explore.explorer.settings import FEATURES, FITTED, MAP, Goal, Settings
 from demarcate._forms.network import Network
 from demarcate._forms.section import Section
 from demarcate._importers.functions import Output

@@ -7,11 +7,11 @@ import numpy as np
 from bokeh import events
 
 from demarcate._explore import widgets
-from demarcate._explore.cards import Card, Host
-from demarcate._explore.exploration import Content
+from demarcate._explore.explorer.cards.card import Card, Host
+from demarcate._explore.explorer.exploration import Content
+from demarcate._explore.explorer.readings import read_spot
+from demarcate._explore.explorer.settings import FEATURES, MAP, Settings
 from demarcate._explore.latest import Latest
-from demarcate._explore.readings import read_spot
-from demarcate._explore.settings import FEATURES, MAP, Settings
 from demarcate._types import Array
 
 _INVITATION = widgets.paragraph("Point at the picture, or touch it, to see what a spot stands for.", "quiet")

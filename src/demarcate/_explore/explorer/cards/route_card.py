@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from demarcate._explore import widgets
-from demarcate._explore.cards import Card, Host, Marks
-from demarcate._explore.exploration import Content
-from demarcate._explore.inquiry import Inquiry
-from demarcate._explore.routes import Routes, find_routes
-from demarcate._explore.settings import Settings
+from demarcate._explore.explorer.cards.card import Card, Host, Marks
+from demarcate._explore.explorer.cards.inquiry import Inquiry
+from demarcate._explore.explorer.exploration import Content
+from demarcate._explore.explorer.routes import Routes, find_routes
+from demarcate._explore.explorer.settings import Settings
 from demarcate._scene.change import change_cues, change_places
 from demarcate._types import Array
 

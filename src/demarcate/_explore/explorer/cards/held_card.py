@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from demarcate._explore import widgets
-from demarcate._explore.cards import Card, Host
-from demarcate._explore.settings import FEATURES, MAP, Settings
+from demarcate._explore.explorer.cards.card import Card, Host
+from demarcate._explore.explorer.settings import FEATURES, MAP, Settings
 from demarcate._scene.captions import stated
 
 _MOST_CONTROLS, _MOST_WITHOUT_SCROLLING = 60, 16

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from demarcate._api.nearest import NearestJob, nearest
 from demarcate._api.nearest_result import Nearest
 from demarcate._explore import widgets
-from demarcate._explore.exploration import Exploration
+from demarcate._explore.explorer.exploration import Exploration
+from demarcate._explore.explorer.settings import Settings
 from demarcate._explore.images import image_tag
-from demarcate._explore.settings import Settings
 from demarcate._scene.change import distance_note
 from demarcate._tables.table import Table
 

@@ -7,27 +7,28 @@ from typing import Any
 
 from bokeh import models
 
-from demarcate._explore import address, widgets
+from demarcate._explore import widgets
 from demarcate._explore.canvas import Canvas, Painting
-from demarcate._explore.cards import Card, Marks
-from demarcate._explore.exploration import Content, Exploration
-from demarcate._explore.export_card import ExportCard
-from demarcate._explore.finding_card import FindingCard
-from demarcate._explore.goal_card import GoalCard
-from demarcate._explore.held_card import HeldCard
-from demarcate._explore.hover import row_tips
-from demarcate._explore.inspector import Inspector
+from demarcate._explore.explorer import address
+from demarcate._explore.explorer.cards.card import Card, Marks
+from demarcate._explore.explorer.cards.export_card import ExportCard
+from demarcate._explore.explorer.cards.finding_card import FindingCard
+from demarcate._explore.explorer.cards.goal_card import GoalCard
+from demarcate._explore.explorer.cards.held_card import HeldCard
+from demarcate._explore.explorer.cards.inspector import Inspector
+from demarcate._explore.explorer.cards.model_card import ModelCard
+from demarcate._explore.explorer.cards.probe import Probe
+from demarcate._explore.explorer.cards.route_card import RouteCard
+from demarcate._explore.explorer.cards.spot_card import SpotCard
+from demarcate._explore.explorer.cards.view_card import ViewCard
+from demarcate._explore.explorer.exploration import Content, Exploration
+from demarcate._explore.explorer.hover import row_tips
+from demarcate._explore.explorer.recipe import Recipe
+from demarcate._explore.explorer.settings import FEATURES, Settings
+from demarcate._explore.explorer.solids import solid_json
+from demarcate._explore.explorer.turntable import Turntable
+from demarcate._explore.explorer.zoom import Zoom
 from demarcate._explore.latest import Latest
-from demarcate._explore.model_card import ModelCard
-from demarcate._explore.probe import Probe
-from demarcate._explore.recipe import Recipe
-from demarcate._explore.route_card import RouteCard
-from demarcate._explore.settings import FEATURES, Settings
-from demarcate._explore.solids import solid_json
-from demarcate._explore.spot_card import SpotCard
-from demarcate._explore.turntable import Turntable
-from demarcate._explore.view_card import ViewCard
-from demarcate._explore.zoom import Zoom
 from demarcate._scene.palette import ACCENT
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from bokeh import events, models
 
 from demarcate._explore import widgets
-from demarcate._explore.solids import handles_json
+from demarcate._explore.explorer.solids import handles_json
 from demarcate._scene.palette import FAINT, INK, MUTED, WHITE, mixed
 from demarcate._scene.scene import Cues, Scene
 

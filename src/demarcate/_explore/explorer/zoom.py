@@ -7,8 +7,8 @@ import numpy as np
 from bokeh import events, models
 
 from demarcate._explore.canvas import Canvas
-from demarcate._explore.exploration import Content
-from demarcate._explore.settings import Window
+from demarcate._explore.explorer.exploration import Content
+from demarcate._explore.explorer.settings import Window
 
 _REPORT = "report.tags = [frame.tags[0] ?? 0, [x.start, x.end], [y.start, y.end]]"
 _FRAME = """

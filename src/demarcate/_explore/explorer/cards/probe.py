@@ -8,11 +8,11 @@ from bokeh import events, models
 from bokeh.plotting import figure
 
 from demarcate._explore import widgets
-from demarcate._explore.cards import Card, Host, Marks
-from demarcate._explore.exploration import Content
-from demarcate._explore.hover import named_scores
+from demarcate._explore.explorer.cards.card import Card, Host, Marks
+from demarcate._explore.explorer.exploration import Content
+from demarcate._explore.explorer.hover import named_scores
+from demarcate._explore.explorer.settings import Settings
 from demarcate._explore.latest import Latest
-from demarcate._explore.settings import Settings
 from demarcate._geometry.window import from_shares, to_shares
 from demarcate._scene.palette import ACCENT, END_HANDLE, FAINT, MAIN_HANDLE
 from demarcate._scene.scene import Cues

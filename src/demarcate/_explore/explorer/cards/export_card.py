@@ -7,13 +7,13 @@ from functools import partial
 from bokeh import models
 
 from demarcate._explore import widgets
-from demarcate._explore.cards import Card, Host
-from demarcate._explore.exploration import Content
-from demarcate._explore.exports import as_file
+from demarcate._explore.explorer.cards.card import Card, Host
+from demarcate._explore.explorer.exploration import Content
+from demarcate._explore.explorer.exports import as_file
+from demarcate._explore.explorer.python_code import as_python
+from demarcate._explore.explorer.recipe import Recipe
+from demarcate._explore.explorer.settings import Settings
 from demarcate._explore.latest import Latest
-from demarcate._explore.python_code import as_python
-from demarcate._explore.recipe import Recipe
-from demarcate._explore.settings import Settings
 
 _KINDS = ("PNG", "SVG", "GeoJSON")
 _DOWNLOAD = """

@@ -9,9 +9,9 @@ from bokeh.embed import file_html
 
 from demarcate._explore import widgets
 from demarcate._explore.canvas import Canvas, Painting
-from demarcate._explore.exploration import Exploration
-from demarcate._explore.hover import row_tips
-from demarcate._explore.settings import FEATURES, Settings
+from demarcate._explore.explorer.exploration import Exploration
+from demarcate._explore.explorer.hover import row_tips
+from demarcate._explore.explorer.settings import FEATURES, Settings
 from demarcate._progress import progress
 from demarcate._scene.captions import stated
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._explore.cards import Marks
-from demarcate._explore.exploration import Content, Exploration
-from demarcate._explore.recipe import Recipe
-from demarcate._explore.settings import FEATURES, FITTED, MAP
+from demarcate._explore.explorer.cards.card import Marks
+from demarcate._explore.explorer.exploration import Content, Exploration
+from demarcate._explore.explorer.recipe import Recipe
+from demarcate._explore.explorer.settings import FEATURES, FITTED, MAP
 from demarcate._scene.palette import ACCENT
 from demarcate._tables.columns import Column
 from demarcate._tables.times import is_time

@@ -7,8 +7,8 @@ from demarcate._api.review.finding import Finding
 from demarcate._api.review.verbs import diff, flips, monotone
 from demarcate._errors import in_page
 from demarcate._explore import widgets
-from demarcate._explore.exploration import Exploration
-from demarcate._explore.settings import DIFF, FLIPS, RISE, Settings
+from demarcate._explore.explorer.exploration import Exploration
+from demarcate._explore.explorer.settings import DIFF, FLIPS, RISE, Settings
 from demarcate._tables.wording import format_exactly
 
 _SECONDS = 5

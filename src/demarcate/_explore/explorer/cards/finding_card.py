@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 
 from demarcate._explore import widgets
-from demarcate._explore.cards import Card, Host, Marks
-from demarcate._explore.exploration import Content
-from demarcate._explore.findings import Worded, find
-from demarcate._explore.inquiry import Inquiry
-from demarcate._explore.settings import DIFF, FALL, FLIPS, QUESTIONS, RISE, Question, Settings
+from demarcate._explore.explorer.cards.card import Card, Host, Marks
+from demarcate._explore.explorer.cards.inquiry import Inquiry
+from demarcate._explore.explorer.exploration import Content
+from demarcate._explore.explorer.findings import Worded, find
+from demarcate._explore.explorer.settings import DIFF, FALL, FLIPS, QUESTIONS, RISE, Question, Settings
 from demarcate._scene.palette import ACCENT, Marker, marker_size
 from demarcate._scene.scene import Cues
 

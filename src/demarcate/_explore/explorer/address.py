@@ -10,8 +10,8 @@ from typing import Any
 from bokeh import models
 
 from demarcate._api.threshold import with_threshold
-from demarcate._explore.exploration import Exploration
-from demarcate._explore.settings import (
+from demarcate._explore.explorer.exploration import Exploration
+from demarcate._explore.explorer.settings import (
     MOST_CHANGES,
     PROBABILITIES,
     QUESTIONS,

@@ -13,8 +13,8 @@ from demarcate._api.compare import Comparison
 from demarcate._api.results import Surfaces
 from demarcate._draw.display import Display
 from demarcate._errors import InputError
-from demarcate._explore.cards import Marks
-from demarcate._explore.exploration import Content, Exploration
+from demarcate._explore.explorer.cards.card import Marks
+from demarcate._explore.explorer.exploration import Content, Exploration
 from demarcate._scene.outlines import one_run
 from demarcate._scene.palette import ACCENT, Pen
 from demarcate._scene.scene import Lines, Scene

@@ -8,9 +8,9 @@ from typing import Any
 from bokeh import models
 
 from demarcate._explore import widgets
-from demarcate._explore.cards import Card, Host
-from demarcate._explore.routes import gives_probabilities
-from demarcate._explore.settings import MOST_CHANGES, PROBABILITIES, ROUTE_COUNTS, Settings
+from demarcate._explore.explorer.cards.card import Card, Host
+from demarcate._explore.explorer.routes import gives_probabilities
+from demarcate._explore.explorer.settings import MOST_CHANGES, PROBABILITIES, ROUTE_COUNTS, Settings
 
 _MOST_LOCKS = 200
 

@@ -5,7 +5,7 @@ import numpy as np
 from demarcate._api.modelled import UNJUDGED, ModelledTable
 from demarcate._api.results import DividedView
 from demarcate._explore import widgets
-from demarcate._explore.hover import named_scores, score_lines
+from demarcate._explore.explorer.hover import named_scores, score_lines
 from demarcate._explore.images import image_tag
 from demarcate._scene.captions import stated
 from demarcate._types import Array

@@ -1,0 +1,1 @@
+"""The explorer: a user's own model in the browser."""

@@ -1,0 +1,1 @@
+"""The cards beside the explorer's picture, each with its controls and its marks."""
