@@ -13,7 +13,7 @@ GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>")
 """Among words these must match letter for letter: Na is sodium, and Nan a name."""
 NUMBER_GAPS = frozenset({*map(str.lower, GAPS), "none", "nat", "-", "–", "—", "?", "."})
 LARGEST_EXACT = 2**53
-_FEWEST_CODES = 8
+_FEWEST_CODES, _TRIED_FIRST = 5, 100
 _DECORATION = r"[$€£%'’ \x{00a0}\x{202f}]"
 
 
@@ -27,34 +27,44 @@ NOTATIONS = {".": _notation(".", ","), ",": _notation(",", ".")}
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """A column as text. A workbook also gives the `numbers` of the cells that it stores as such."""
+    """A column as text, in which an empty cell may be null. Some formats also give the `numbers` that they store."""
 
     text: Any
     numbers: Any = None
 
     @classmethod
+    def of(cls, values: Sequence[Any]) -> "Cells":
+        numbers = [float(value) if type(value) in (int, float) else None for value in values]
+        return cls(pa.array(map(as_text, values), pa.string()), pa.array(numbers, pa.float64(), from_pandas=True))
+
+    @classmethod
     def joined(cls, parts: Sequence["Cells"]) -> "Cells":
-        return parts[0] if len(parts) == 1 else cls(pa.chunked_array([part.text for part in parts]))
+        numbers = None if parts[0].numbers is None else pa.chunked_array([part.numbers for part in parts])
+        return cls(pa.chunked_array([part.text for part in parts]), numbers)
 
-    def tidied(self) -> "Cells":
-        """Without surrounding spaces, and without the quotes that a space after a separator leaves on."""
-        text = pc.utf8_trim_whitespace(self.text)
-        if pc.any(pc.starts_with(text, '"')).as_py():
-            text = pc.replace_substring_regex(text, '^"(.*)"$', r"\1")
-        return Cells(text, self.numbers)
-
-    def filter(self, kept: Any) -> "Cells":
-        return Cells(self.text.filter(kept), None if self.numbers is None else self.numbers.filter(kept))
-
-    def literal(self) -> Any:
-        return pc.if_else(pc.equal(self.text, ""), None, self.text)
-
-    def words(self) -> Any:
-        return pc.if_else(pc.is_in(self.text, pa.array(GAPS)), None, self.text)
+    def __len__(self) -> int:
+        return len(self.text)
 
     def figures(self) -> Any:
         """The text, without what stands for a gap among numbers or dates."""
-        return pc.if_else(pc.is_in(pc.ascii_lower(self.text), pa.array(NUMBER_GAPS)), None, self.text)
+        text = tidied(self.text)
+        return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(NUMBER_GAPS)), None, text)
+
+
+def as_text(value: Any) -> str:
+    if value is None or value != value:
+        return ""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def tidied(text: Any) -> Any:
+    """Without surrounding spaces, and without the quotes that a space after a separator leaves on."""
+    text = pc.utf8_trim_whitespace(text)
+    return pc.replace_substring_regex(text, '^"(.*)"$', r"\1") if pc.any(pc.starts_with(text, '"')).as_py() else text
+
+
+def without(gaps: Sequence[str], text: Any) -> Any:
+    return pc.if_else(pc.is_in(text, pa.array(gaps)), None, text)
 
 
 def is_long(numbers: Any) -> bool:
@@ -69,17 +79,16 @@ def would_round(integers: Any) -> bool:
 
 
 class Numerals:
-    """A column seen as numbers. Only its text is parsed: the numbers that a workbook stores stay as they are."""
+    """A column seen as numbers. Only its text is parsed: the numbers that a file stores stay as they are."""
 
     def __init__(self, column: Cells) -> None:
-        self.cells, self._stored = column.figures(), column.numbers
+        self.cells, self._stored = column.text, column.numbers
+        self.plain = _floats(self._unstored())
+        if self.plain is None or pc.any(pc.is_nan(self.plain)).as_py():  # a clean column needs no tidying
+            self.cells = column.figures()
+            self.plain = _floats(self._unstored())
         self.present = len(self.cells) - self.cells.null_count
-        text = self.cells if self._stored is None else pc.if_else(self._stored.is_valid(), None, self.cells)
-        try:
-            self.plain, self.bare = pc.cast(text, pa.float64()), text
-        except pa.ArrowInvalid:
-            self.plain = None
-            self.bare = pc.replace_substring(pc.replace_substring_regex(text, _DECORATION, ""), "−", "-")
+        self.bare = self._unstored() if self.plain is not None else _undecorated(self._unstored())
 
     def misfits(self, point: str) -> Any:
         return pc.invert(pc.match_substring_regex(self.bare, NOTATIONS[point]))
@@ -120,6 +129,9 @@ class Numerals:
         digits = pc.if_else(digits.is_valid(), digits, self.cells)
         return digits if pc.all(pc.match_substring_regex(digits, r"^-?\d+$"), min_count=0).as_py() else None
 
+    def _unstored(self) -> Any:
+        return self.cells if self._stored is None else pc.if_else(self._stored.is_valid(), None, self.cells)
+
     def _ungrouped(self, point: str) -> Any:
         return pc.replace_substring(pc.replace_substring(self.bare, "," if point == "." else ".", ""), ",", ".")
 
@@ -130,6 +142,21 @@ def in_64_bits(digits: Any, so_far: Any) -> Any:
         with suppress(pa.ArrowInvalid):
             return pc.cast(digits, kind)
     return None
+
+
+def _floats(text: Any) -> Any:
+    """None unless every cell is a plain number. Each one that is not takes long to fail, so a few go first."""
+    try:
+        pc.cast(text[:_TRIED_FIRST], pa.float64())
+        return pc.cast(text, pa.float64())
+    except pa.ArrowInvalid:
+        return None
+
+
+def _undecorated(text: Any) -> Any:
+    """Without currencies and the like, and with a plain minus for a typographic one or for an accountant's brackets."""
+    bare = pc.replace_substring(pc.replace_substring_regex(text, _DECORATION, ""), "−", "-")
+    return pc.replace_substring_regex(bare, r"^\((.+)\)$", r"-\1") if _count(pc.starts_with(bare, "(")) else bare
 
 
 def _count(mask: Any) -> int:

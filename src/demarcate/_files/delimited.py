@@ -1,45 +1,37 @@
-"""Find the table in a text file, and read its cells as text."""
+"""Find the table in text whose cells are separated by a mark or by spaces, and read the cells as text."""
 
 import csv
 import io
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
-import chardet
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from demarcate._errors import InputError
 from demarcate._files.cells import Cells
-from demarcate._files.headers import find_start
+from demarcate._files.headers import SAMPLE_RECORDS, find_start, lacks_a_name_for_row_labels
+from demarcate._files.sources import TableSource, Text, in_batches
 
 BLOCK_BYTES = 2**22
-_SAMPLE_BYTES = 8 * 2**20
-SAMPLE_RECORDS = 300
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-_SEPARATORS = "\t;|,"
+_MARKS, _SPACES = "\t;|,", " "
+_BLANKS = ' \t\r\n"\x1a\xa0'
+
+csv.field_size_limit(max(csv.field_size_limit(), BLOCK_BYTES))  # one long cell must not hide the table
 
 
-class TextFile:
-    """A CSV or TSV file. `top` holds its first rows, and `header` is blank unless it is `headed`."""
-
-    unit = "line"
-
-    def __init__(self, path: Path, known: str | None, headed: bool | None) -> None:
-        self.path = path
-        with path.open("rb") as file:
-            sample = file.read(_SAMPLE_BYTES)
-        self.encoding = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)["encoding"]
-        if self.encoding is None:
-            raise InputError(f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
-        text = sample.decode(self.encoding, errors="replace")  # the sample may end within a character
-        self.separator = max(_SEPARATORS, key=lambda separator: _regularity(text, separator))
-        reader = self._records(io.StringIO(text, newline=None))
+class Delimited(TableSource):
+    def __init__(self, text: Text, known: str | None, headed: bool | None) -> None:
+        self._text, self.separator = text, _find_separator(text.sample)
+        reader = _records(io.StringIO(text.sample, newline=None), self.separator)
         numbered = [(record, reader.line_num) for record in islice(reader, SAMPLE_RECORDS)]
         records = [record for record, _ in numbered]
+        if self.separator == _SPACES and headed is not False and lacks_a_name_for_row_labels(records):
+            records[0].insert(0, "")
         start, self.headed = find_start(records, known, headed)
         self.header = records[start] if self.headed else [""] * len(records[start])
         first = start + self.headed
@@ -48,54 +40,96 @@ class TextFile:
         if self.top and all(len(record) == len(self.header) + 1 and not record[-1].strip() for record in self.top):
             self.header.append("")  # every row ends in a separator
 
-    def batches(self) -> Iterator[list[Cells]]:
+    def batches(self, positions: Sequence[int]) -> Iterator[list[Cells]]:
+        return self._split_at_spaces(positions) if self.separator == _SPACES else self._split_at_marks(positions)
+
+    def place(self, row: int) -> str:
+        return f"line {next(islice(self._body(), row, None))[0]}"
+
+    def _split_at_spaces(self, positions: Sequence[int]) -> Iterator[list[Cells]]:
+        for batch in in_batches(self._whole_rows(), len(self.header)):
+            yield [Cells(pa.array([row[position] for row in batch], pa.string())) for position in positions]
+
+    def _split_at_marks(self, positions: Sequence[int]) -> Iterator[list[Cells]]:
         names = [str(position) for position in range(len(self.header))]
+        # The other columns stay bytes, and only tell a blank row from one with gaps.
+        types = dict.fromkeys(names, pa.binary()) | {names[position]: pa.string() for position in positions}
         try:
-            for batch in pyarrow.csv.open_csv(
-                self.path,
-                pyarrow.csv.ReadOptions(
-                    column_names=names, skip_rows=self._header_line, encoding=self.encoding, block_size=BLOCK_BYTES
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self.separator, newlines_in_values=True, invalid_row_handler=self._skip_if_blank
-                ),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-            ):
-                yield [*map(Cells, batch.columns)]
+            with self._text.open_bytes() as stream:
+                for batch in pyarrow.csv.open_csv(
+                    stream,
+                    pyarrow.csv.ReadOptions(
+                        column_names=names,
+                        skip_rows=self._header_line,
+                        encoding=self._text.encoding,
+                        block_size=BLOCK_BYTES,
+                    ),
+                    pyarrow.csv.ParseOptions(
+                        delimiter=self.separator, newlines_in_values=True, invalid_row_handler=self._skip_if_blank
+                    ),
+                    pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+                ):
+                    yield [*map(Cells, _without_blank_rows(batch).select(positions).columns)]
         except (pa.ArrowInvalid, UnicodeError) as error:
             if str(error).startswith("Empty CSV"):
                 return
-            for line, record in self._body():
-                if len(record) != len(names):
-                    raise InputError(
-                        f"Line {line} of {self.path.name} has {len(record)} cells, but the table has {len(names)}: "
-                        f"{self.separator.join(record)[:60]!r}. Mend or delete that line."
-                    ) from None
-            raise InputError(f"Cannot read {self.path.name} ({error}). Save it as CSV UTF-8.") from None
+            for _ in self._whole_rows():
+                pass
+            raise InputError(f"Cannot read {self._text.name} ({error}). Save it as CSV UTF-8.") from None
 
-    def place(self, row: int) -> int:
-        """The line of the file that holds a row, counting rows that are not blank."""
-        return next(islice(self._body(), row, None))[0]
+    def _whole_rows(self) -> Iterator[list[str]]:
+        """The rows, up to one of another width, which is named."""
+        for line, record in self._body():
+            if len(record) != len(self.header):
+                raise InputError(
+                    f"Line {line} of {self._text.name} has {len(record)} cells, but the table has {len(self.header)}: "
+                    f"{self.separator.join(record)[:60]!r}. Mend or delete that line."
+                )
+            yield record
 
     def _body(self) -> Iterator[tuple[int, list[str]]]:
-        with self.path.open(encoding=self.encoding, errors="replace") as file:
-            reader = self._records(file)
-            yield from (
-                (reader.line_num, r) for r in reader if reader.line_num > self._header_line and "".join(r).strip()
-            )
-
-    def _records(self, lines: Any) -> Any:
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        with self._text.open() as file:
+            reader = _records(file, self.separator)
+            for record in reader:
+                if reader.line_num > self._header_line and "".join(record).strip(_BLANKS):
+                    yield reader.line_num, record
 
     def _skip_if_blank(self, row: Any) -> str:
-        return "error" if row.text.strip(f'{self.separator} \t"\x1a') else "skip"
+        return "error" if row.text.strip(self.separator + _BLANKS) else "skip"
 
 
-def _regularity(text: str, separator: str) -> float:
+def _records(lines: Iterable[str], separator: str) -> Any:
+    if separator == _SPACES:
+        lines = (line.strip().replace("\t", " ") for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _without_blank_rows(batch: Any) -> Any:
+    blank = pa.scalar(True)
+    for column in batch.columns:
+        lengths = pc.binary_length(pc.ascii_trim(column.view(pa.string()), _BLANKS))
+        blank = pc.and_(blank, pc.equal(lengths, 0).fill_null(True))
+        if not blank.true_count:
+            return batch
+    return batch.filter(pc.invert(blank))
+
+
+def _find_separator(sample: str) -> str:
+    """The mark that splits most lines alike. Spaces are in all kinds of cells, so they must do clearly better."""
+    lines = list(islice(io.StringIO(sample, newline=None), 20 * SAMPLE_RECORDS))
+    alike = {separator: _regularity(lines, separator) for separator in _MARKS + _SPACES}
+    mark = max(_MARKS, key=lambda mark: (alike[mark], mark == "," and not alike[mark]))
+    top = [line for line in lines[:SAMPLE_RECORDS] if line.strip()]
+    decimal_commas = mark == "," and not re.search(r"(?<!\d),|,(?!\d)", "".join(top))
+    rival = alike[mark] if decimal_commas else 2 * alike[mark]
+    return _SPACES if alike[_SPACES] > max(rival, len(top) / 2) else mark
+
+
+def _regularity(lines: Sequence[str], separator: str) -> int:
     """How many records have the usual number of cells, if that is more than one."""
     try:
-        records = list(islice(csv.reader(io.StringIO(text, newline=None), delimiter=separator), SAMPLE_RECORDS))
+        records = list(islice(_records(lines, separator), SAMPLE_RECORDS))
     except csv.Error:
         return -1
-    widths = Counter(len(record) for record in records if len(record) > 1 and "".join(record).strip(_SEPARATORS))
-    return max(widths.values(), default=0.5 if separator == "," else 0)
+    widths = Counter(len(record) for record in records if len(record) > 1 and "".join(record).strip(_MARKS))
+    return max(widths.values(), default=0)

@@ -1,6 +1,7 @@
 """Tell a table's header from its titles and its rows, and row numbers from measurements."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise, zip_longest
@@ -9,13 +10,15 @@ from demarcate._errors import InputError
 from demarcate._files.cells import NUMBER_GAPS
 
 Record = Sequence[str]
+SAMPLE_RECORDS = 300
 
 _FIGURE = re.compile(r"[-+−(]?[$€£]?\s*[.,]?\d[\d.,'’\s:/-]*([eE][-+]?\d+|T[\d:.]+Z?)?[%$€£)]?|[-+]?inf", re.I)
 
 
 def spelling(name: object) -> str:
     """What remains of a column's name without letter case, spaces and punctuation."""
-    return "".join(character for character in str(name).casefold() if character.isalnum()) or str(name).strip()
+    folded = unicodedata.normalize("NFC", str(name)).casefold()
+    return "".join(character for character in folded if character.isalnum()) or str(name).strip()
 
 
 def find_start(records: Sequence[Record], known: str | None, headed: bool | None) -> tuple[int, bool]:
@@ -48,6 +51,12 @@ def numbers_rows(cells: Sequence[str]) -> bool:
     # Part of an index is close-packed, or spread evenly from zero. Measurements repeat, or start higher.
     low, high, count = min(numbers), max(numbers), len(numbers)
     return len(set(numbers)) == count and (high - low < 4 * count or low * count <= 5 * (high - low))
+
+
+def lacks_a_name_for_row_labels(records: Sequence[Record]) -> bool:
+    """Whether the first record names all but the first column, as R and pandas write a table with spaces."""
+    rows = [record for record in records[1:] if record]
+    return {*map(len, rows)} == {len(records[0]) + 1} and bool(records[0]) and numbers_rows([row[0] for row in rows])
 
 
 def _names_columns(record: Record, below: Sequence[Record], known: str | None) -> bool:

@@ -3,8 +3,9 @@
 import difflib
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from demarcate._errors import InputError, listing, require_choice
-from demarcate._files import workbooks
-from demarcate._files.cells import Cells, is_long, would_round
-from demarcate._files.delimited import TextFile
+from demarcate._files.cells import Cells, tidied
 from demarcate._files.headers import numbers_rows, spelling
+from demarcate._files.kinds import open_source
 from demarcate._files.meanings import Meanings
 
-_PARQUET = (".parquet", ".pq")
 _WITH_GAPS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
@@ -43,11 +42,11 @@ def require_within(frame: pd.DataFrame, largest: float = sys.float_info.max) -> 
 
 
 class TableFile:
-    """CSV, TSV, Parquet or a workbook. The cells of `target` and of the `text` columns stay as typed.
+    """A table in any format that is read. The cells of `target` and of the `text` columns stay as typed.
 
     The index of every frame holds the file's row numbers, which count from 1 below the header. `header` says whether
     there is one, where the file is not to decide. With `only_numbers`, dates and booleans stay text.
-    `notes` tell the user what was decided for them.
+    `notes` tell the user what was decided for them. Only the columns that are asked for can raise an error.
     """
 
     def __init__(
@@ -59,33 +58,26 @@ class TableFile:
         header: bool | None = None,
         only_numbers: bool = False,
     ) -> None:
-        if not path.is_file():
-            raise InputError(f"There is no file {str(path)!r}. Check the name and the folder.")
         if decimal is not None:
             require_choice("--decimal", decimal, ".,")
+        with _naming(path):
+            self._source = source = open_source(path, target, header)
         self.path, self._version = path, _version(path)
         self.notes: list[str] = []
-        self._source: workbooks.Sheet | TextFile | None = None
         self._index_at: int | None = None
-        self._found_headless = False
-        if path.suffix.lower() in _PARQUET:
-            self._header = self._parquet().schema_arrow.empty_table().to_pandas().columns.astype(str).tolist()
-        else:
-            kind = workbooks.Sheet if path.suffix.lower() in workbooks.ENDINGS else TextFile
-            self._source = kind(path, target, header)
-            self._found_headless = header is None and not self._source.headed
-            self._header = self._name_columns(self._source)
-        self.names = [name for name in self._header if name]
-        if repeated := {name for name in self.names if self.names.count(name) > 1}:
-            raise InputError(f"{path.name} has several columns named {listing(repeated)}. Rename them.")
+        self._found_headless = header is None and not source.headed
+        self._header = self._name_columns()
+        self.names = [name for name in dict.fromkeys(self._header) if name and name not in source.nested]
+        if source.nested:
+            self.notes.append(f"Left out {listing(sorted(source.nested))}, whose cells are lists or records.")
         self.target = None if target is None else self.column(target)
-        separator = "," if self._source is None else self._source.separator
-        self._meanings = Meanings(self.target, {*map(self.column, text)}, decimal, separator, only_numbers)
+        as_typed = {*map(self.column, text), *source.categories}
+        self._meanings = Meanings(self.target, as_typed, decimal, source.separator, only_numbers)
 
     @property
     def headed(self) -> bool:
         """Whether the file names its columns."""
-        return self._source is None or self._source.headed
+        return self._source.headed
 
     @property
     def revisions(self) -> int:
@@ -101,42 +93,44 @@ class TableFile:
         try:
             return match_column(name, self.names)
         except InputError as error:
+            if spelling(name) in map(spelling, self._source.nested):
+                raise InputError(f"{name} holds lists or records. Give each of their parts a column.") from None
             if self._found_headless:
                 raise InputError(f"{error} {self.notes[0]}") from None
-            if self._source is not None and self._source.headed and re.fullmatch(r"column\d+", spelling(name)):
+            if self._source.top and self.headed and re.fullmatch(r"column\d+", spelling(name)):
                 raise InputError(f"{error} If those are values, pass --no-header.") from None
             raise
 
     def keep_as_typed(self, names: Iterable[str]) -> None:
         self._meanings.as_typed.update(names)
 
+    def serve_model(self, ignored: Iterable[str]) -> None:
+        """For a model from elsewhere: it gets accents as typed, and the columns that it ignores raise no question."""
+        self._meanings.composes = False
+        self._meanings.ignored.update(ignored)
+
     def read(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """The whole table, or the `columns` wanted from it."""
-        if self._source is None:
-            table = self._from_parquet(self._parquet().read(columns), 0)
-        elif parts := list(self._source.batches()):
-            table = self._from_cells([*map(Cells.joined, zip(*parts, strict=True))], 0, columns)
-        else:
-            table = pa.table({})
-        if not len(table):
+        parts = list(self._parts(columns))
+        if not parts:
             raise InputError(f"{self.path.name} has a header but no rows.")
-        return self._frame(table, 0)
+        return self._frame({name: _joined([part[name] for part in parts]) for name in parts[0]}, 0)
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pd.DataFrame]:
         """The table a part at a time."""
         done = 0
-        for part in self._parquet().iter_batches(columns=columns) if self._source is None else self._source.batches():
-            if _version(self.path) != self._version:
-                raise InputError(f"{self.path.name} changed while it was being read. Run again when it is complete.")
-            table = self._from_parquet(part, done) if self._source is None else self._from_cells(part, done, columns)
-            yield self._frame(table, done)
-            done += len(table)
+        for part in self._parts(columns):
+            yield (frame := self._frame(part, done))
+            done += len(frame)
 
-    def _name_columns(self, source: workbooks.Sheet | TextFile) -> list[str]:
+    def _name_columns(self) -> list[str]:
         """A name for each column, or "" for those to skip."""
-        names = [name.strip() for name in source.header]
+        source = self._source
+        names = [name.strip() for name in source.header] if source.top else list(source.header)
         tops = [[row[n].strip() for row in source.top if n < len(row)] for n in range(len(names))]
         used = [position for position, top in enumerate(tops) if any(top) or names[position]]
+        if not used:
+            raise InputError("The table is empty.")
         if not source.headed:
             if self._found_headless:
                 self.notes.append(
@@ -152,45 +146,52 @@ class TableFile:
                 self.notes.append("Left out the first column, which has no name and looks like row labels.")
         return names
 
-    def _parquet(self) -> Any:
-        import pyarrow.parquet
+    def _parts(self, columns: Sequence[str] | None) -> Iterator[dict[str, Any]]:
+        """The unconverted columns of each batch that has rows. If all are wanted, none may lack a name."""
+        wanted, counts = list(dict.fromkeys(columns or self.names)), Counter(self._header)
+        if repeated := [name for name in wanted if counts[name] > 1]:
+            raise InputError(
+                f"{self.path.name} has several columns named {listing(repeated)}. Rename them, or list the others "
+                "in --columns."
+            )
+        positions = {name: position for position, name in enumerate(self._header)}
+        nameless = [] if columns else [n for n, name in enumerate(self._header) if not name and n != self._index_at]
+        with _naming(self.path):
+            for part in self._source.batches([*(positions[name] for name in wanted), *nameless]):
+                if _version(self.path) != self._version:
+                    raise InputError(f"{self.path.name} changed while being read. Run again when it is complete.")
+                for position, column in zip(nameless, part[len(wanted) :], strict=True):
+                    if not isinstance(column, Cells) or pc.any(pc.not_equal(tidied(column.text), "")).as_py():
+                        raise InputError(
+                            f"Column {position + 1} of {self.path.name} has values but no name. Name it, or list the "
+                            "others in --columns."
+                        )
+                if len(part[0]):
+                    yield dict(zip(wanted, part, strict=False))
 
-        try:
-            return pyarrow.parquet.ParquetFile(self.path)
-        except pa.ArrowException as error:
-            raise InputError(f"{self.path.name} is not a Parquet file that can be read ({error}).") from None
-
-    def _from_parquet(self, table: Any, done: int) -> Any:
-        known = self._meanings.long_integers
-        for field, column in zip(table.schema, table.columns, strict=True):
-            if field.type in _WITH_GAPS and field.name not in known and is_long(column) and would_round(column):
-                known[field.name] = field.type
-                self._meanings.revisions += bool(done)
-        return table
-
-    def _from_cells(self, cells: Sequence[Cells], done: int, wanted: Sequence[str] | None) -> pa.Table:
-        source = self._source
-        assert source is not None
-        tidied = [column.tidied() for column in cells]
-        filled = [pc.not_equal(column.text, "") for column in tidied]
-        rows, columns = reduce(pc.or_, filled), {}
-        for position, (name, column) in enumerate(zip(self._header, tidied, strict=True)):
-            if not name and position != self._index_at and pc.any(filled[position]).as_py():
-                raise InputError(f"Column {position + 1} of {self.path.name} has values but no name. Name it.")
-            if name and (wanted is None or name in wanted):
-                columns[name] = column.filter(rows)
-
+    def _frame(self, columns: dict[str, Any], done: int) -> pd.DataFrame:
         def locate(row: int) -> str:
-            return f"{source.unit} {source.place(done + row)} of {self.path.name}"
+            return f"{self._source.place(done + row)} of {self.path.name}"
 
-        return self._meanings.convert(columns, locate, first=not done).select(wanted or list(columns))
-
-    def _frame(self, table: Any, done: int) -> pd.DataFrame:
+        table = self._meanings.convert(columns, locate, first=not done)
         frame = table.to_pandas(date_as_object=False)
         for name in self.long_integers:
             if name in frame and table[name].null_count:
                 frame[name] = table[name].to_pandas(types_mapper=_WITH_GAPS.get).array
         return frame.set_axis(pd.RangeIndex(done + 1, done + 1 + len(frame), name="row"))
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """The libraries' messages about a damaged file do not say which it is."""
+    try:
+        yield
+    except (OSError, pa.ArrowInvalid) as error:
+        raise InputError(f"Cannot read {path.name}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _joined(parts: Sequence[Any]) -> Any:
+    return Cells.joined(parts) if isinstance(parts[0], Cells) else pa.chunked_array(parts)
 
 
 def _version(path: Path) -> tuple[int, int]:

@@ -1,27 +1,21 @@
 """Find the table in a workbook, and read its cells."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from demarcate._errors import InputError
-from demarcate._files.cells import Cells
-from demarcate._files.delimited import SAMPLE_RECORDS
-from demarcate._files.headers import find_start, spelling
-
-ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
+from demarcate._files.cells import Cells, as_text
+from demarcate._files.headers import SAMPLE_RECORDS, find_start, spelling
+from demarcate._files.sources import TableSource
 
 
-class Sheet:
+class Sheet(TableSource):
     """The first sheet that holds a table, or the first with a `known` column. Hidden sheets come last."""
-
-    unit, separator = "sheet row", ","
 
     def __init__(self, path: Path, known: str | None, headed: bool | None) -> None:
         grids = _grids(path)
-        tops = {name: [[*map(_as_text, row)] for row in grid[:SAMPLE_RECORDS]] for name, grid in grids.items()}
+        tops = {name: [[*map(as_text, row)] for row in grid[:SAMPLE_RECORDS]] for name, grid in grids.items()}
         naming = [n for n, top in tops.items() if known and any(spelling(known) in map(spelling, row) for row in top)]
         name = next(iter(naming or tops), None)
         if name is None:
@@ -32,18 +26,15 @@ class Sheet:
         self._rows = {
             number: row
             for number, row in enumerate(grids[name], 1)
-            if number > start + self.headed and any(_as_text(cell).strip() for cell in row)
+            if number > start + self.headed and any(as_text(cell).strip() for cell in row)
         }
 
-    def batches(self) -> Iterator[list[Cells]]:
+    def batches(self, positions: Sequence[int]) -> Iterator[list[Cells]]:
         if self._rows:
-            yield [
-                Cells(pa.array(map(_as_text, column), pa.string()), pa.array(map(_as_number, column), pa.float64()))
-                for column in zip(*self._rows.values(), strict=True)
-            ]
+            yield [Cells.of([row[position] for row in self._rows.values()]) for position in positions]
 
-    def place(self, row: int) -> int:
-        return list(self._rows)[row]
+    def place(self, row: int) -> str:
+        return f"sheet row {list(self._rows)[row]}"
 
 
 def _grids(path: Path) -> dict[str, list[list[Any]]]:
@@ -61,11 +52,3 @@ def _grids(path: Path) -> dict[str, list[list[Any]]]:
     except CalamineError as error:
         raise InputError(f"{path.name} is not a workbook that can be read ({error}).") from None
     return {name: grid for name, grid in grids.items() if grid}
-
-
-def _as_text(cell: Any) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
-
-
-def _as_number(cell: Any) -> float | None:
-    return float(cell) if type(cell) in (int, float) else None
