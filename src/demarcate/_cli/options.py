@@ -6,9 +6,18 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from demarcate._cli.piped import as_file
 from demarcate._errors import InputError, require_choice
 
-Table = Annotated[Path, Argument(help="A CSV, TSV, Parquet or Excel file.", show_default=False)]
+Table = Annotated[
+    Path,
+    Argument(
+        help="A CSV, Parquet, Excel, JSON Lines, ARFF or libsvm file, or - for standard input.",
+        show_default=False,
+        allow_dash=True,
+        callback=as_file,
+    ),
+]
 Target = Annotated[str, Option("--target", "-t", metavar="COLUMN", help="The column that holds the classes.")]
 Features = Annotated[
     list[str] | None,

@@ -7,6 +7,7 @@ from typer import Option
 
 from demarcate._cli import options as o
 from demarcate._cli.output import Report
+from demarcate._cli.piped import lasting_name
 from demarcate._cli.preparing import is_built_in, prepare
 from demarcate._cli.source import Source
 from demarcate._errors import require_library
@@ -58,7 +59,7 @@ def explore(
         # Whole paths let the copied code run from any folder.
         names = [name if is_built_in(name) else str(Path(name).absolute()) for name in models]
         options = {"columns": columns, "features": features, "text": text, "decimal": decimal, "header": header}
-        recipe = Recipe.of_table(str(table.absolute()), target, names, trust=trust or None, **options)
+        recipe = Recipe.of_table(lasting_name(table), target, names, trust=trust or None, **options)
         serve(exploration, recipe, port).wait(browser)
         return
     with replacing(output) as scratch:

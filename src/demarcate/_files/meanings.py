@@ -24,7 +24,7 @@ class Meanings:
     Attributes
     ----------
     as_typed : the columns that stay text, whatever they look like
-    ignored : those that a model is given but does not use, which stay text if they raise a question
+    ignored : those that a model is given but does not use, which stay text if anything is amiss in them
     composes : whether an accent that follows its letter is joined to it
     long_integers : the type of each column whose integers floats would round
     revisions : how often a batch showed a column's type to be other than earlier ones would suggest
@@ -66,8 +66,10 @@ class Meanings:
             except OpenQuestion:
                 if name not in self.ignored:
                     raise
+            if name in self.ignored and (name not in converted or _has_infinity(converted[name])):
+                self.as_typed.add(name)
                 self._settle_as_text(name)
-                converted[name] = self._words(name, column.text)
+                converted[name] = self._converted(name, column, None, locate)
         self.revisions += not first and self._other_than_floats() != before
         return pa.table(converted)
 
@@ -115,7 +117,7 @@ class Meanings:
         found = pc.unique(text)
         literal = name == self._target or name in self.as_typed
         words = self._spelled_alike(name, cells.without([""] if literal else GAPS, cells.tidied(found)))
-        if name not in self.as_typed and name not in self.ignored:
+        if name not in self.as_typed:
             require_one_spelling(name, words, len(text))
         return _replaced(text, found, words)
 
@@ -127,13 +129,15 @@ class Meanings:
         return composed(words) if self.composes else words
 
     def _typed(self, name: str, column: Any, locate: Locate) -> Any:
+        if self._kinds.get(name) == TEXT:
+            column = column.cast(pa.string())
         if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
             return _replaced(column, found := pc.unique(column), self._spelled_alike(name, found))
         if pa.types.is_decimal(column.type) and not self._only_numbers:
             # As text, since the direct cast can miss the nearest float, and long integers must keep their digits.
             digits = Cells(column.cast(pa.string()))
             self._kinds.setdefault(name, ".")
-            return digits.text if self._kinds[name] == TEXT else self._numbers(name, Numerals(digits), locate)
+            return self._numbers(name, Numerals(digits), locate)
         is_long = column.type in (pa.int64(), pa.uint64()) and name not in self.long_integers and cells.is_long(column)
         if is_long and cells.would_round(column):
             self.long_integers[name] = column.type
@@ -145,13 +149,8 @@ class Meanings:
             raise _misfit(name, column.cells, row, locate, "numbers")
         values = column.values(point)
         may_be_long = name in self.long_integers or cells.is_long(values)
-        if name in self._fractional or not may_be_long:
+        if name in self._fractional or not may_be_long or _has_infinity(values):
             return values
-        if pc.any(pc.is_inf(values)).as_py():
-            if name not in self.ignored:
-                return values
-            self._settle_as_text(name)
-            return column.cells
         if (digits := column.integers(point)) is None:
             self._fractional.add(name)
             self.long_integers.pop(name, None)
@@ -176,6 +175,10 @@ class Meanings:
         if row >= 0:
             raise _misfit(name, figures, row, locate, "dates")
         return dates
+
+
+def _has_infinity(column: Any) -> bool:
+    return pa.types.is_floating(column.type) and bool(pc.any(pc.is_inf(column.cast(pa.float64()))).as_py())
 
 
 def _are_booleans(figures: Any) -> bool:

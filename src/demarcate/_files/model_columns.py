@@ -1,6 +1,7 @@
 """Match a table to a model that was fitted elsewhere."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from demarcate._errors import InputError, listing
 from demarcate._files.cells import GAPS
 from demarcate._files.reading import TableFile
+from demarcate._files.spellings import label_key
 from demarcate._importers import import_model
 from demarcate._importers.functions import Output
 
@@ -29,16 +31,15 @@ class ModelColumns:
                 "List the model's, in its order, with --columns or columns=."
             )
         self.wanted = list(dict.fromkeys([*self.names, *filter(None, [file.target])]))
-        known = self.classifier.features.lineage(len(self.names)).categories
-        self.categories = {self.names[position]: list(categories) for position, categories in known.items()}
+        lineage = self.classifier.features.lineage(len(self.names))
+        self.categories = {self.names[position]: list(own) for position, own in lineage.categories.items()}
         file.keep_as_typed(name for name, own in self.categories.items() if any(isinstance(v, str) for v in own))
+        file.serve_model(ignored=compress(self.names, ~lineage.shapes.any(axis=0)))
 
     def labels(self, y: pd.Series) -> pd.Series:
         """The table's labels as the model spells them, if it knows them all."""
-        spelled = _spellings(self.classifier.labels)
-        if not all(str(label).casefold() in spelled for label in y.unique()):
-            return y
-        return y.map({label: spelled.get(str(label), spelled[str(label).casefold()]) for label in y.unique()})
+        spelled = _spellings(y.unique(), self.classifier.labels)
+        return y.map(spelled) if len(spelled) == y.nunique() else y
 
     def rows(self, frame: pd.DataFrame) -> pd.DataFrame:
         X = frame[self.names].copy()
@@ -46,12 +47,15 @@ class ModelColumns:
             cells, known = X[name].astype(object), self.categories.get(name, [])
             if known:  # NA is a gap unless the model knows it as a category
                 cells = cells.mask(cells.isin(GAPS) & ~cells.isin(known))
-            spelled = _spellings(known)
-            X[name] = cells.map(lambda v, own=spelled: own.get(v, own.get(str(v).casefold(), v)), na_action="ignore")
+            spelled = _spellings(cells.dropna().unique(), known) if known else {}
+            X[name] = cells.map(lambda cell, own=spelled: own.get(cell, cell), na_action="ignore")
         return X if self._keys is None else X.set_axis(list(self._keys), axis=1)
 
 
-def _spellings(values: Sequence[Any]) -> dict[str, Any]:
-    """A model's own values, by how a table may spell them."""
-    whole = {str(int(value)): value for value in values if isinstance(value, float) and value.is_integer()}
-    return whole | {str(value).casefold(): value for value in values} | {str(value): value for value in values}
+def _spellings(typed: Collection[Any], known: Sequence[Any]) -> dict[Any, Any]:
+    """The model's own value for each of the table's that it knows, by the closest spelling."""
+    found: dict[Any, Any] = {}
+    for key in (lambda value: label_key(value).casefold(), label_key, str):
+        own = {key(value): value for value in known}
+        found |= {value: own[key(value)] for value in typed if key(value) in own}
+    return found

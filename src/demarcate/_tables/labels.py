@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._errors import InputError
+from demarcate._errors import InputError, listing
 from demarcate._tables.columns import is_gap
 from demarcate._tables.containers import as_numpy
 from demarcate._types import Array
@@ -19,9 +19,23 @@ def read_labels(y: Any, count: int) -> Array:
         labels = np.asarray(labels.tolist())
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
+    elif labels.ndim == 2 and len(labels) == count:
+        labels = _from_one_hot(labels, getattr(y, "columns", None))
     if labels.shape != (count,):
         raise InputError(f"y must hold one label for each of the {count} rows, but its shape is {labels.shape}.")
     return labels
+
+
+def _from_one_hot(marks: Array, names: Any) -> Array:
+    """Each row's column: by name if the names are in order, as a model's numbered classes are, or else by position."""
+    ones = marks == 1
+    if (wrong := np.flatnonzero((ones.sum(axis=1) != 1) | ~(ones | (marks == 0)).all(axis=1))).size:
+        raise InputError(
+            f"y has {marks.shape[1]} columns, so each row must be one-hot, but the one at position {wrong[0]} is "
+            f"{listing(marks[wrong[0]].tolist())}. Pass one label for each row."
+        )
+    named = names is not None and tuple(names) == ordered(names)
+    return np.asarray(list(names))[ones.argmax(axis=1)] if named else ones.argmax(axis=1)
 
 
 def factorize(labels: Array) -> tuple[list[Any], Array]:
