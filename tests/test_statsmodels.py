@@ -22,7 +22,8 @@ NUMBERS = FRAME[["bill", "mass"]].astype(float)
 @pytest.fixture(params=["patsy", "formulaic"])
 def engine(request, monkeypatch):
     pytest.importorskip(request.param)
-    monkeypatch.setattr(statsmodels.formula.options, "formula_engine", request.param)
+    if hasattr(statsmodels.formula, "options"):  # before 0.15 there is only patsy
+        monkeypatch.setattr(statsmodels.formula.options, "formula_engine", request.param)
 
 
 def above(results, cut=0.5):
