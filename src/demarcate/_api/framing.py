@@ -14,6 +14,7 @@ from demarcate._api.outliers import usual_range
 from demarcate._api.pairs import MOST_BANDS, rank_pairs
 from demarcate._api.plane import FittedPlane, Plane, fitted_plane
 from demarcate._engines.fidelity import FAITHFUL
+from demarcate._engines.stand_in import stand_in
 from demarcate._errors import InputError, LimitError, listing
 from demarcate._forms.features import AFFINE
 from demarcate._forms.section import Section
@@ -114,27 +115,29 @@ def _default(
     held = held_row(modelled, fixed, [])
     allowed = [p for p in free if bands or not modelled.schema.categorical[p]]
     through_a_row = len(fixed) == len(held)
-    pairs = rank_pairs(modelled, held, allowed, least=0.0 if through_a_row else FAITHFUL)
+    predictor = stand_in(modelled.predictor, modelled.sample)
+    quick = modelled if predictor is modelled.predictor else replace(modelled, predictor=predictor)
+    pairs = rank_pairs(quick, held, allowed, least=0.0 if through_a_row else FAITHFUL)
     if not (through_a_row or (pairs and pairs[0].faithful)):
-        oblique, fitted = _fitted(modelled, held, free, on_trial=folded) or (None, None)
+        oblique, fitted = _fitted(modelled, quick, held, free, on_trial=folded) or (None, None)
         if folded and not (fitted and fitted.faithful):
             with suppress(InputError):  # the model may refuse blends of rows
-                return on_map(modelled, Map(modelled), fixed)
+                return on_map(modelled, Map(modelled, quick), fixed)
         if oblique and fitted and fitted.faithful:
             return oblique
-        pairs = rank_pairs(modelled, held, allowed, least=fitted.fidelity if fitted else 0.0)
+        pairs = rank_pairs(quick, held, allowed, least=fitted.fidelity if fitted else 0.0)
         if oblique and not pairs:
             return oblique
     return along(modelled, pairs[0].axes, held_row(modelled, fixed, pairs[0].axes))
 
 
 def _fitted(
-    modelled: ModelledTable, held: Array, free: list[int], on_trial: bool
+    modelled: ModelledTable, quick: ModelledTable, held: Array, free: list[int], on_trial: bool
 ) -> tuple[Section, FittedPlane] | None:
     """The fitted plane, unless there is none or it reaches rows that the model refuses, such as negative counts."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            fitted = fitted_plane(modelled, held, free, on_trial)
+            fitted = fitted_plane(quick, held, free, on_trial)
             section = _on_plane(modelled, fitted.plane, {}, None)
             if modelled.classifier.features.steps or modelled.classifier.black_box:
                 section.codes(section.from_unit(np.array([[0, 0], [0, 1], [1, 0], [1, 1]])))

@@ -30,10 +30,11 @@ class Map:
     (((0.0, 1.0), (0.0, 1.0)), True, True)
     """
 
-    def __init__(self, modelled: ModelledTable) -> None:
+    def __init__(self, modelled: ModelledTable, judged: ModelledTable | None = None) -> None:
+        """`judged` is the same table with a stand-in for the model."""
         if not len(modelled.table):
             raise InputError("A map is laid through rows. Pass X.")
-        self._schema, self._placer = modelled.schema, fit_map(modelled.predictor, *modelled.of_every_class)
+        self._schema, self._placer = modelled.schema, fit_map(modelled.predictor, *(judged or modelled).of_every_class)
 
     @classmethod
     def fit(cls, model: object, X: Rows, *, output: Output | None = None) -> "Map":

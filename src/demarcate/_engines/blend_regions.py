@@ -182,7 +182,7 @@ def _tree_bounds(trees: Trees, low: Array, high: Array) -> Bounds:
     least, most = np.tile(trees.base.astype(float), (2, low.shape[1], 1))
     boxes, stack = np.stack([low.T, high.T], axis=-1), np.empty(len(trees.feature), dtype=np.int64)
     layout = (trees.feature, trees.threshold, trees.children, trees.values, trees.roots, trees.first_class)
-    kinds = (np.int64, float, np.int64, float, np.int64, np.int64)
+    kinds = (np.int32, float, np.int32, float, np.int64, np.int64)
     kernels.bound_trees(*map(np.ascontiguousarray, layout, kinds), np.ascontiguousarray(boxes), stack, least, most)
     error = trees.precision * trees.score_size()
     return least.T - error, most.T + error

@@ -2,14 +2,16 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from demarcate._engines.exact_regions import joined
+from demarcate._engines.limits import TooMuchWork
 from demarcate._engines.refuter.forms import from_every_class
 from demarcate._engines.refuter.windows import WindowRefuter
+from demarcate._engines.stand_in import stand_in
 from demarcate._engines.table import engine_for
 from demarcate._engines.tracing import COARSE, Ask, trace_line, trace_plane
 from demarcate._errors import NotExact
@@ -44,7 +46,13 @@ def partition(section: Section, rows: Array, tolerance: float, exact: bool = Tru
         return Partition(_exact(section, rows))
     except NotExact as reason:
         size = max(COARSE, 2 ** math.ceil(math.log2(1 / tolerance)))
-        return Partition(joined(_traced(section, rows, size), section), 1 / size, str(reason))
+        asked = _with_stand_in(section) if isinstance(reason, TooMuchWork) else section
+        return Partition(joined(_traced(asked, rows, size), section), 1 / size, str(reason))
+
+
+def _with_stand_in(section: Section) -> Section:
+    probes = section.from_unit(np.random.default_rng(0).random((2 * _PROBES, section.view.dim)))
+    return replace(section, predictor=stand_in(section.predictor, section.view.lift(probes)))
 
 
 def _exact(section: Section, rows: Array) -> Mosaic | Intervals:

@@ -37,7 +37,7 @@ def prune(trees: Trees, low: Array, high: Array) -> Pruned:
         threshold = threshold.copy()
         threshold[named[trees.goes_left(named, low[trees.feature[named]])]] = np.inf
     layout = (trees.feature, threshold, trees.children, trees.gap_goes_left, trees.roots, low, high)
-    arrays = [*map(np.ascontiguousarray, layout, (np.int64, float, np.int64, bool, np.int64, float, float))]
+    arrays = [*map(np.ascontiguousarray, layout, (np.int32, float, np.int32, bool, np.int64, float, float))]
     room = len(trees.feature)
     while (count := keep_crossed(*arrays, kept := np.empty((_RIGHT + 1, room), dtype=np.int64))) == _NO_ROOM:
         room *= 2  # trees may share nodes

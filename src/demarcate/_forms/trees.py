@@ -11,7 +11,7 @@ import numpy as np
 from demarcate._errors import InputError
 from demarcate._types import Array
 
-_CODES_PER_NODE = 2**32
+_CODES_PER_NODE = np.int64(2**32)
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class Trees:
     Scores closer than `precision` times their possible size may round either way in the library.
     A precision of 0 says that sums are exact, and that a tie goes to the first class.
     Inputs within `gap_band`, which excludes its lower end, count as gaps. With `absent_is_gap`, so do
-    the cells that a sparse matrix leaves out.
+    the cells that a sparse matrix leaves out. With `slow_library`, these arrays give scores quicker than it does.
+    `feature` and `children` are kept as int32.
     """
 
     feature: Array
@@ -52,13 +53,18 @@ class Trees:
     left_codes: Array = field(default_factory=lambda: np.empty((0, 2), dtype=np.int64))
     gap_band: tuple[float, float] | None = None
     absent_is_gap: bool = False
+    slow_library: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("feature", "children"):
+            object.__setattr__(self, name, _narrowed(getattr(self, name)))
 
     @classmethod
     def from_local(cls, sizes: Sequence[int] | Array, left: Array, right: Array, **fields: Any) -> "Trees":
         """Build from trees laid end to end, in which children count from their own tree's root."""
         roots = np.cumsum(sizes, dtype=np.int64) - np.asarray(sizes, dtype=np.int64)
-        own_root = np.repeat(roots, sizes)
-        children = np.column_stack([own_root + np.asarray(side, dtype=np.int64) for side in (left, right)])
+        children = np.column_stack([_narrowed(left), _narrowed(right)])
+        children += np.repeat(_narrowed(roots), sizes)[:, None]
         return cls(children=children, roots=roots, **fields)
 
     @classmethod
@@ -162,6 +168,14 @@ class Trees:
         if not (np.isfinite(self.values[self.feature == -1]).all() and np.isfinite(self.base).all()):
             raise InputError("The model is damaged: its scores are not finite.")
         check_links(self.children, self.feature, self.feature != -1, self.roots, width)
+
+
+def _narrowed(numbers: Array) -> Array:
+    """As int32. A number that is too large for that stays out of range, so `check` gets to see it."""
+    numbers, limits = np.asarray(numbers), np.iinfo(np.int32)
+    if numbers.dtype != np.int32:
+        numbers = numbers.astype(np.int64, copy=False).clip(limits.min, limits.max)
+    return np.ascontiguousarray(numbers, dtype=np.int32)
 
 
 def split_features(features: Array, leaves: Array) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.trees.layout import Contest, Ensemble, Workspace
 from demarcate._engines.nearest.trees.placing import PlacedRow, place_rows
-from demarcate._engines.nearest.trees.search import BoxSearch
+from demarcate._engines.nearest.trees.search import BoxSearch, first_room
 from demarcate._engines.refuter.forms import require_agreement
 from demarcate._engines.review.questions import Question, Verdict
 from demarcate._engines.review.tree_pairs import NO_TREE, TreePairs, bits_of
@@ -212,7 +212,7 @@ class _PairSearch(BoxSearch):
         self, review: _Review, case: _Case, row: PlacedRow, ensemble: Ensemble, contest: Contest, clock: Clock
     ) -> None:
         row.ensemble, self.review, self.case, self.content = ensemble, review, case, False
-        space = Workspace(row.lattice.cells, len(ensemble.roots), len(contest.base), 2 * len(ensemble.nodes) + 64)
+        space = Workspace(row.lattice.cells, len(ensemble.roots), len(contest.base), first_room(ensemble))
         super().__init__(row, case.loser, [contest], space, clock)
         self.scouted = True
 
@@ -223,9 +223,6 @@ class _PairSearch(BoxSearch):
 
     def _below_best(self) -> float:
         return -1.0 if self.content and self.best is not None else super()._below_best()
-
-    def _workspace(self, capacity: int) -> Workspace:
-        return Workspace(self.row.lattice.cells, len(self.row.ensemble.roots), len(self.space.stack.leads), capacity)
 
     def _model_accepts(self, point: Array) -> bool:
         return self.review.shows(self.case, point)

@@ -1,6 +1,5 @@
 """The trees in LightGBM's text format, which alone keeps every threshold as it is."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ def form_of(text: str) -> Trees:
         raise NotExact("the booster has no trees")
 
     def joined(field: str, dtype: Any) -> Array:
-        return np.array(" ".join(tree.get(field, "") for tree in trees).split(), dtype=float).astype(dtype)
+        return np.fromstring(" ".join(tree[field] for tree in trees if tree.get(field)), dtype, sep=" ")
 
     # In each tree the splits come first and the leaves after them. A negative child ~i is leaf i.
     splits = joined("num_leaves", np.int64) - 1
@@ -58,6 +57,7 @@ def form_of(text: str) -> Trees:
         values=on_nodes(0.0 * kinds, joined("leaf_value", float))[:, None],
         left_codes=paired(listed),
         gap_band=(below_zero, _ZERO) if (kinds & _ZERO_IS_MISSING).any() else None,
+        slow_library=True,
         **boosted_scores(np.zeros(per_round), np.arange(len(trees)) % per_round),
     )
     form.check(int(header["max_feature_idx"]) + 1)
@@ -67,7 +67,7 @@ def form_of(text: str) -> Trees:
 
 
 def header_of(text: str) -> dict[str, str]:
-    return _fields(text.partition("\nTree=")[0])
+    return _fields(text[: text.find("\nTree=")])
 
 
 def trees_in(text: str) -> list[dict[str, str]]:
@@ -80,4 +80,4 @@ def left_codes_of(tree: dict[str, str], slot: int) -> Array:
 
 
 def _fields(text: str) -> dict[str, str]:
-    return dict(re.findall(r"^(\w+)=(.*)$", text, re.MULTILINE))
+    return dict(line.split("=", 1) for line in text.split("\n") if "=" in line)

@@ -87,6 +87,7 @@ def convert_histogram_boosting(model: Any) -> Conversion:
         gap_goes_left=nodes["missing_go_to_left"] > 0,
         values=nodes["value"][:, None],
         left_codes=paired(listed),
+        slow_library=True,
         **boosted_scores(start, np.arange(len(predictors)) % len(start)),
     )
     steps = () if model._preprocessor is None else (Transformer(model._preprocessor),)
@@ -127,10 +128,10 @@ def _assemble(members: Sequence[Any], values: Array, **scores: Array) -> Trees:
     trees = [member.tree_ for member in members]
     nodes = [tree.__getstate__()["nodes"] for tree in trees]
 
-    def joined(field: str) -> Array:
-        return np.concatenate([each[field] for each in nodes])
+    def joined(field: str, dtype: type = np.int32) -> Array:
+        return np.concatenate([each[field] for each in nodes], dtype=dtype, casting="unsafe")
 
-    left, threshold = joined("left_child"), joined("threshold")
+    left, threshold = joined("left_child"), joined("threshold", float)
     splits = np.flatnonzero(left != -1)
     threshold[splits] = last_left_after_float32(threshold[splits])
     return Trees.from_local(
@@ -139,8 +140,9 @@ def _assemble(members: Sequence[Any], values: Array, **scores: Array) -> Trees:
         joined("right_child"),
         feature=np.where(left == -1, -1, joined("feature")),
         threshold=threshold,
-        gap_goes_left=joined("missing_go_to_left").astype(bool),
+        gap_goes_left=joined("missing_go_to_left", bool),
         values=values,
+        slow_library=True,
         **scores,
     )
 

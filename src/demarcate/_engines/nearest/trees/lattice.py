@@ -1,6 +1,5 @@
 """A tree ensemble's splits in the user's own columns, and the cells that they cut each column into."""
 
-import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -40,8 +39,8 @@ class Lattice:
         self.held_splits, *self.splits_on = self._splits_by_position(shapes)
 
         self._nodes = np.full(len(trees.feature), -1, dtype=NODE)
-        splits = np.flatnonzero(trees.feature >= 0)
-        self._nodes["below"][splits], self._nodes["above"][splits] = trees.children[splits].T
+        for side, children in zip(("below", "above"), trees.children.T, strict=True):
+            np.copyto(self._nodes[side], children, where=trees.feature >= 0)
         self._route = np.full(len(trees.feature), -1, dtype=np.int8)
         self._marks = [np.empty(0, dtype=bool)]
         ends, starts = [np.empty((2, 0))], np.zeros(len(self.columns) + 1, dtype=np.int32)
@@ -75,15 +74,14 @@ class Lattice:
 
     def _splits_by_position(self, shapes: Array) -> list[Array]:
         """The splits on inputs that stay still, and then those that each of the user's columns moves."""
-        splits = np.flatnonzero(self.trees.feature >= 0)
+        splits = np.flatnonzero(self.trees.feature >= 0).astype(np.int32)
         used, moved = self.trees.feature[splits], shapes[:, self.columns].any(axis=1)
         if len(mixed := used[((np.count_nonzero(shapes, axis=1) > 1) & moved)[used]]):
             step = self.predictor.lineage.mixers[int(shapes[mixed[0]].argmax())]
             raise NotExact(f"{step} mixes columns before the trees")
-        source = np.where(moved, shapes.argmax(axis=1), -1)[used]
-        order = np.argsort(source, kind="stable")
-        ends = np.searchsorted(source[order], np.arange(-1, shapes.shape[1] + 1))
-        return [splits[order[start:end]] for start, end in itertools.pairwise(ends)]
+        group = np.where(moved, shapes.argmax(axis=1) + 1, 0).astype(np.min_scalar_type(shapes.shape[1]))[used]
+        sizes = np.bincount(group, minlength=shapes.shape[1] + 1)
+        return np.split(splits[np.argsort(group, kind="stable")], sizes.cumsum()[:-1])
 
     def _transform(self, position: int, values: Array, wanted: Array | None = None) -> Array:
         parts = []
@@ -96,13 +94,21 @@ class Lattice:
 
     def _category_cells(self, position: int, splits: Array, first: int) -> Array:
         """No row moves to a category that is not allowed, so one last cell serves for a row's own."""
-        allowed = self.categories[position]
-        inputs = self._transform(position, allowed)[:, self.trees.feature[splits]].T
-        marks = np.pad(self.trees.goes_left(splits[:, None], inputs), [(0, 0), (0, 1)])
+        allowed, (unlike, kind) = self.categories[position], self._kinds_of(splits)
+        inputs = self._transform(position, allowed)[:, self.trees.feature[unlike]].T
+        marks = np.pad(self.trees.goes_left(unlike[:, None], inputs), [(0, 0), (0, 1)])
         # A cell's mark is found by adding its number, so the padding keeps a node's `marks` from being negative.
-        self._nodes["marks"][splits] = sum(map(len, self._marks)) + marks.shape[1] * np.arange(len(splits))
+        self._nodes["marks"][splits] = sum(map(len, self._marks)) + marks.shape[1] * kind
         self._marks += [np.zeros(first, dtype=bool), marks.ravel()]
         return np.tile(np.arange(len(allowed) + 1.0), (2, 1))
+
+    def _kinds_of(self, splits: Array) -> tuple[Array, Array]:
+        """One split of each kind, and the kind of each. A forest asks about the same category very many times."""
+        trees = self.trees
+        tests = (2 * trees.feature[splits] + trees.gap_goes_left[splits]).astype(complex)
+        tests.imag = trees.threshold[splits]  # NaN makes each split on listed codes a kind of its own
+        _, firsts, kind = np.unique(tests, return_index=True, return_inverse=True, equal_nan=False)
+        return splits[firsts], kind
 
     def _number_cells(self, position: int, splits: Array, first: int, shape: int) -> Array:
         """The least and the greatest value of each cell that the splits cut a column into."""

@@ -15,14 +15,16 @@ from demarcate._engines.nearest.trees.descent import AGAINST_RULES, DOUBTFUL, FI
 from demarcate._engines.nearest.trees.gathering import gather_leaves
 from demarcate._engines.nearest.trees.heats import Heat, first_heats
 from demarcate._engines.nearest.trees.lattice import Lattice
-from demarcate._engines.nearest.trees.layout import Contest, Workspace
+from demarcate._engines.nearest.trees.layout import Contest, Ensemble, Workspace
 from demarcate._engines.nearest.trees.placing import PlacedRow, place_rows
 from demarcate._engines.nearest.within_rules import nearest_within
 from demarcate._forms.trees import Trees
 from demarcate._types import Array
 
 _WORK_PER_BURST = 1_000_000
-_MOST_LEAVES = 8_000_000
+_FIRST_ROOM, _ROOM_PER_SECOND = 2**18, 2**17
+_LEAST_ROOM_ALLOWED, _MOST_ROOM_ALLOWED = 2**20, 2**25
+"""In leaves. Every box passes over its leaves, so more than the time limit can use would only cost memory."""
 _SCOUT_WORK = 3_000_000
 _BEFORE_SCOUTING, _BEFORE_SCOUTING_RIVALS, _POLISHING = 0.3, 0.75, 0.15
 """Shares of the time limit. Among several rivals a scout often follows the wrong one, so it goes out late."""
@@ -43,7 +45,7 @@ class TreeProver(Prover):
         lattice, outcomes = self.lattice, []
         contests = {code: self._contests(code) for code in set(own.tolist())}
         leads = max((len(contest.base) for each in contests.values() for contest in each), default=0)
-        space = Workspace(lattice.cells, len(lattice.trees.roots), leads, len(lattice.trees.feature) + 64)
+        space = Workspace(lattice.cells, len(lattice.trees.roots), leads, first_room(lattice.ensemble))
         for place, (row, code) in enumerate(zip(place_rows(lattice, values, inputs), own.tolist(), strict=True)):
             search = BoxSearch(row, code, contests[code], space, clock.started())
             outcomes.append(search.run() if avoided is None else search.run(avoided[place], floors[place]))
@@ -61,6 +63,11 @@ class TreeProver(Prover):
         return contests
 
 
+def first_room(ensemble: Ensemble) -> int:
+    """How many leaves a workspace starts with. Most searches reach only a small part of a large ensemble."""
+    return min(len(ensemble.nodes) + 64, _FIRST_ROOM)
+
+
 class BoxSearch:
     """One row's search, which any of `contests` can win. Radii are costs: distances, or their squares for L2."""
 
@@ -70,6 +77,7 @@ class BoxSearch:
         self.last_win: tuple[Heat, Array] | None = None
         self.best: Callable[[], Array] | None = None  # most wins are soon beaten, so their points are never made
         self.best_cost, self.visited = np.inf, 0
+        self.most_room = min(max(_ROOM_PER_SECOND * clock.seconds, _LEAST_ROOM_ALLOWED), _MOST_ROOM_ALLOWED)
         self.unsettled = np.inf  # the least cost that a box whose rules were not solved to the end could hold
         self.everything = row.dearest * (1 + 1e-9)
 
@@ -111,7 +119,7 @@ class BoxSearch:
             return
         self.scouted = True
         scout = copy(self)
-        scout.space, scout.heats = self._workspace(self.space.capacity), list(self.heats)
+        scout.space, scout.heats = self._workspace(first_room(self.row.ensemble)), list(self.heats)
         scout.dive(radius)
         scout.polish()
         self.best, self.best_cost = scout.best, scout.best_cost
@@ -139,8 +147,7 @@ class BoxSearch:
             in_vain = 0 if self.best_cost < before else in_vain + 1
 
     def _workspace(self, capacity: int) -> Workspace:
-        lattice = self.row.lattice
-        return Workspace(lattice.cells, len(lattice.trees.roots), len(self.space.stack.leads), capacity)
+        return Workspace(self.row.lattice.cells, len(self.row.ensemble.roots), len(self.space.stack.leads), capacity)
 
     def _round(self, radius: float, work: float) -> bool:
         """Search all within the radius. False if the time, the work or memory ran out first.
@@ -154,8 +161,8 @@ class BoxSearch:
             ending = self._search(heat, min(radius, self._below_best()), work)
             if ending == _DIVIDE:
                 self.heats[done : done + 1] = heat.halves()
-            elif ending == NO_ROOM and self.space.capacity <= _MOST_LEAVES:
-                self.space = self._workspace(4 * self.space.capacity)
+            elif ending == NO_ROOM and self.space.capacity < self.most_room:
+                self.space = self._workspace(int(min(4 * self.space.capacity, self.most_room)))
             elif ending == FINISHED:
                 done, self.visited = done + 1, self.visited + heat.visited
             else:
