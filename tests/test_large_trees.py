@@ -16,6 +16,7 @@ from demarcate._api.modelled import apply_model
 from demarcate._engines import limits, stand_in
 from demarcate._engines.block_scoring import scores_in_blocks
 from demarcate._engines.nearest.trees import search
+from demarcate._engines.review import trees as review
 from demarcate._forms.trees import Trees
 from demarcate._importers import import_model
 
@@ -72,6 +73,17 @@ def test_a_workspace_that_starts_small_grows_to_the_same_answers(monkeypatch):
     found = dm.nearest(model, X[:10], time_limit=600)
     assert set(found.status) == {"optimal"}
     assert found.distance == pytest.approx(expected.distance)
+
+
+def test_a_large_forest_is_searched_for_a_witness_before_its_twin_is_built(monkeypatch):
+    X, y = make_classification(300, 5, flip_y=0.2, random_state=0)
+    model = RandomForestClassifier(10, random_state=0).fit(X, y)
+    rows = X[~np.asarray(dm.flips(model, X, 0).rows)][:40]
+    monkeypatch.setattr(review, "_MANY_NODES", 0)
+    monkeypatch.setattr(review, "TwinTrees", None)
+    finding = dm.flips(model, rows, 0, time_limit=600)
+    assert not np.any(finding.rows)
+    assert len(set(model.predict(finding.witness))) == 2
 
 
 def test_a_link_too_large_for_its_type_is_still_damage():
@@ -136,4 +148,4 @@ def test_a_default_view_is_the_same_with_a_stand_in_and_asks_the_model_little(mo
     assert 0 < sum(asked) < len(X)
     assert not found.exact
     assert all(found.polygons[label].equals_exact(expected.polygons[label], 0) for label in (0, 1))
-    assert found.fidelity == np.mean(model.predict(found.to_input(found.project(X))) == model.predict(X))
+    assert found.fidelity == np.mean(found.label_at(found.project(X)) == model.predict(X))

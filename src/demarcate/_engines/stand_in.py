@@ -33,7 +33,7 @@ class _StandIn(Predictor):
 
         extreme = np.abs(inputs) > np.finfo(np.float32).max
         scores = scores_in_blocks(self._trees, np.where(extreme, 0.0, inputs))
-        close = np.count_nonzero(scores >= scores.max(axis=1, keepdims=True) - self._rounding, axis=1) > 1
+        close = np.count_nonzero(scores > scores.max(axis=1, keepdims=True) - self._rounding, axis=1) > 1
         return np.where(close | extreme.any(axis=1), -1, scores.argmax(axis=1))
 
     @property

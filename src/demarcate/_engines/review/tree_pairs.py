@@ -1,7 +1,7 @@
 """The difference between paired trees, as trees of its own. `docs/proofs.md` says why that bounds a twin."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,10 +23,7 @@ class TreePairs:
 
     def __init__(self, twin: TwinTrees, legal: list[int]) -> None:
         self.twin, self.legal = twin, legal
-
-    @cached_property
-    def _nodes(self) -> list[Any]:
-        return list(self.twin.lattice.ensemble.nodes.tolist())
+        self._node = lru_cache(_MOST_VISITS)(twin.lattice.ensemble.nodes.item)  # as a tuple, which is quick to read
 
     def with_difference(
         self, ensemble: Ensemble, contest: Contest, leads: Array, pairs: list[tuple[int, int]], shift: float
@@ -36,7 +33,7 @@ class TreePairs:
         `pairs` are the roots that may differ, either of which may be NO_TREE, and `shift` is the change in the base.
         """
         rounding, classes = contest.rounding, 2 * self.twin.classes
-        difference = _Difference(self._nodes, ensemble.route, leads, self._cells_below, [*self.legal])
+        difference = _Difference(self._node, ensemble.route, leads, self._cells_below, [*self.legal])
         try:
             roots = [difference.of(*pair) for pair in pairs] + [difference.leaf(shift)]
         except (_TooLargeError, RecursionError):
@@ -65,7 +62,7 @@ class TreePairs:
         )
 
     def _cells_below(self, node: int) -> int:
-        _, _, column, cut, marks = self._nodes[node]
+        _, _, column, cut, marks = self._node(node)
         if marks < 0:
             return (2 << int(cut - self.twin.lattice.cells.starts[column])) - 1
         return bits_of(self.twin.marks_of(node))
@@ -79,7 +76,12 @@ class _Difference:
     """Builds trees whose leaves are where a leaf of each of two trees overlap, and hold the second less the first."""
 
     def __init__(
-        self, source: list[Any], route: Array, leads: Array, cells_below: Callable[[int], int], box: list[int]
+        self,
+        source: Callable[[int], Any],
+        route: Array,
+        leads: Array,
+        cells_below: Callable[[int], int],
+        box: list[int],
     ) -> None:
         self.source, self.route, self.leads, self.cells_below, self.box = source, route, leads, cells_below, box
         self.nodes: list[tuple[int, ...]] = []
@@ -97,11 +99,11 @@ class _Difference:
         if self._visits > _MOST_VISITS:
             raise _TooLargeError
         first, second = self._descended(first), self._descended(second)
-        split = next((node for node in (first, second) if node != NO_TREE and self.source[node][0] >= 0), None)
+        split = next((node for node in (first, second) if node != NO_TREE and self.source(node)[0] >= 0), None)
         if split is None:
             before, after = (0.0 if node == NO_TREE else float(self.leads[node]) for node in (first, second))
             return self.leaf(after - before)
-        _, _, column, cut, marks = self.source[split]
+        _, _, column, cut, marks = self.source(split)
         whole, halves = self.box[column], []
         for cells in (self.cells_below(split), ~self.cells_below(split)):
             self.box[column] = whole & cells
@@ -111,15 +113,15 @@ class _Difference:
 
     def _descended(self, node: int) -> int:
         """The first node from here that is a leaf, or that splits the box."""
-        while node != NO_TREE and self.source[node][0] >= 0:
+        while node != NO_TREE and self.source(node)[0] >= 0:
             way = self.route[node]
             if way < 0:
-                cells = self.box[self.source[node][2]]
+                cells = self.box[self.source(node)[2]]
                 below = cells & self.cells_below(node)
                 if below not in (0, cells):
                     break
                 way = not below
-            node = self.source[node][int(way)]
+            node = self.source(node)[int(way)]
         return node
 
     def _add(self, node: tuple[int, ...], value: float) -> int:

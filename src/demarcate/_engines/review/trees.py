@@ -14,6 +14,7 @@ from demarcate._engines.nearest.trees.placing import PlacedRow, place_rows
 from demarcate._engines.nearest.trees.search import BoxSearch, first_room
 from demarcate._engines.refuter.forms import require_agreement
 from demarcate._engines.review.questions import Question, Verdict
+from demarcate._engines.review.search import search
 from demarcate._engines.review.tree_pairs import NO_TREE, TreePairs, bits_of
 from demarcate._engines.review.twin_trees import TwinTrees
 from demarcate._errors import NotExact
@@ -23,6 +24,8 @@ from demarcate._types import Array
 
 _FIRST_WORK, _MORE_WORK = 1_000_000, 8
 _SECONDS_TO_COME_CLOSER = 0.1
+_MANY_NODES, _SHARE_FOR_SEARCH = 2_000_000, 0.3
+"""A twin takes about twice a forest's own memory, so for a large one a witness is first sought without it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,10 @@ def settle_trees(question: Question) -> Verdict:
     trees = [form for form in forms if isinstance(form, Trees)]
     if len(trees) < len(forms):
         raise NotExact
+    if max(len(form.feature) for form in trees) > _MANY_NODES:
+        verdict = search(replace(question, clock=question.clock.part(_SHARE_FOR_SEARCH)))
+        if verdict.holds is False:
+            return verdict
     review = _Review(question, trees)
     cases, work = sorted(review.cases(), key=lambda case: -case.promise), _FIRST_WORK
     while cases:
@@ -107,9 +114,13 @@ class _Review:
         nodes, cells, position = self.lattice.ensemble.nodes, self.legal[column].tolist(), self.lattice.columns[column]
         splits = self.lattice.splits_on[position]
         splits = splits[(splits < self.twin.size) & (self.lattice.ensemble.route[splits] < 0)]
-        for pair in (
-            [(cells[0], cell) for cell in cells[1:]] if position in self.lattice.categories else pairwise(cells)
-        ):
+        if position in self.lattice.categories:
+            steps = [((cells[0], cell), splits) for cell in cells[1:]]
+        else:  # only the splits that cut right after a cell part it from the next
+            splits = splits[np.argsort(nodes["cut"][splits], kind="stable")]
+            cutting = np.split(splits, np.searchsorted(nodes["cut"][splits], cells))[1:-1]
+            steps = list(zip(pairwise(cells), cutting, strict=True))
+        for pair, splits in steps:
             one, other = pair[::-1] if self.question.direction < 0 else pair
             was_below, is_below = self._go_below(splits, one), self._go_below(splits, other)
             if (crossed := was_below != is_below).any():
@@ -125,12 +136,12 @@ class _Review:
     def search(self, case: _Case, work: float) -> Verdict:
         if (posed := self._posed(case)) is None:
             return Verdict(True)
-        search = _PairSearch(self, case, self._placed(self._likeliest_row(case), np.inf), *posed, self.question.clock)
-        finished = search.find_any(work)
-        if search.best is None:
+        first = _PairSearch(self, case, self._placed(self._likeliest_row(case), np.inf), *posed, self.question.clock)
+        finished = first.find_any(work)
+        if first.best is None:
             return Verdict(True if finished else None)
         # That point may lie anywhere in the domain, so the search is run again from the real row that is most like it.
-        point, values, clock = search.best(), self.question.values, self.question.clock
+        point, values, clock = first.best(), self.question.values, self.question.clock
         row = self._placed(values[self.lattice.moves.distance(values, point).argmin()], 1)
         closer = _PairSearch(self, case, row, *posed, Clock(_SECONDS_TO_COME_CLOSER, clock.stop)).run().point
         return Verdict(False, self.pair_at(case, point if closer is None else closer))
