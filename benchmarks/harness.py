@@ -14,7 +14,7 @@ GRID_CHUNK = 20_000
 
 @dataclass(frozen=True)
 class Line:
-    """`faster` is the least, or `slower` the greatest, ratio that meets the target."""
+    """`faster` is the least, or `slower` the greatest, ratio that meets the target. `memory` is in bytes."""
 
     work: str
     ours: float
@@ -22,13 +22,15 @@ class Line:
     faster: float | None = None
     slower: float | None = None
     note: str = ""
+    memory: bool = False
 
     def __str__(self) -> str:
+        amount, measure = (size, "memory") if self.memory else (duration, "time")
         if self.peer is None:
-            return f"| {self.work} | {duration(self.ours)} | | | | {self.note} |"
+            return f"| {self.work} | {amount(self.ours)} | | | | {self.note} |"
         if self.slower is not None:
             ratio = self.ours / self.peer
-            found, target, met = f"{ratio:.2f}× the time", f"≤ {self.slower:g}×", ratio <= self.slower
+            found, target, met = f"{ratio:.2f}× the {measure}", f"≤ {self.slower:g}×", ratio <= self.slower
         else:
             ratio = self.peer / self.ours
             found, target, met = (
@@ -38,8 +40,8 @@ class Line:
             )
         cells = [
             self.work,
-            duration(self.ours),
-            duration(self.peer),
+            amount(self.ours),
+            amount(self.peer),
             found,
             target + ("" if met else " **missed**"),
             self.note,
@@ -52,6 +54,10 @@ HEADER = "| Work | demarcate | Peer | Ratio | Target | Note |\n|---|---|---|---|
 
 def duration(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+
+
+def size(count: float) -> str:
+    return f"{count / 1e6:,.0f} MB"
 
 
 def timed(job: Callable[[], Any], repeats: int = 7, patience: float = 3.0, warm: bool = True) -> float:
