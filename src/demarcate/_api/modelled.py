@@ -28,6 +28,9 @@ MOST_JUDGED = 5000
 _ENOUGH_OF_A_CLASS = 100
 _MOST_SCREENED, _MOST_CELLS_SCREENED = 100_000, 20_000_000
 
+SAMPLED = "demarcate sample"
+"""The key in a pandas frame's `attrs` for its own length and that of the table that it is a sample of."""
+
 UNJUDGED = -1
 _VARIED_ROWS = 64
 
@@ -37,13 +40,14 @@ class ModelledTable:
     """`table` keeps the user's container, and `predictor` uses the one that the model needs.
 
     `first_answers` holds varied rows and the codes that a live model first gave them. With a `layer`, the
-    table holds its outputs, and the model is the rest of the network.
+    table holds its outputs, and the model is the rest of the network. `sampled` is what the rows hold under SAMPLED.
     """
 
     predictor: Predictor
     table: Table
     first_answers: tuple[Array, Array] | None = None
     layer: InnerLayer | None = None
+    sampled: tuple[int, int] = (0, 0)
 
     @property
     def classifier(self) -> Classifier:
@@ -52,6 +56,11 @@ class ModelledTable:
     @property
     def schema(self) -> Schema:
         return self.table.schema
+
+    @property
+    def total(self) -> int:
+        """How many rows the table stands for. A part of a sample inherits its mark, but stands for itself."""
+        return self.sampled[1] if self.sampled[0] == len(self.table) else len(self.table)
 
     @cached_property
     def sample(self) -> Array:
@@ -198,7 +207,8 @@ def apply_model(
     # Without rows, the user's type is not known.
     classifier = replace(classifier, float32=np.flatnonzero(table.schema.float32 | (given is None)).tolist())
     predictor = Predictor(_for_times(classifier, table.schema, lineage), _asked_in(classifier, table), lineage)
-    modelled = ModelledTable(with_absent_cells(predictor, table.values), table)
+    sampled = (0, 0) if table.index is None else getattr(given, "attrs", {}).get(SAMPLED, (0, 0))
+    modelled = ModelledTable(with_absent_cells(predictor, table.values), table, sampled=sampled)
     if classifier.open_classes or classifier.live:
         modelled = _meet(modelled, _varied_rows(table, extent))
     if classes is not None:

@@ -10,7 +10,7 @@ import numpy as np
 from demarcate._api.modelled import ModelledTable
 from demarcate._api.wishes.costs import Costs
 from demarcate._api.wishes.groups import one_hot_groups
-from demarcate._api.wording.changes import in_words, named_changes
+from demarcate._api.wording.changes import Changes
 from demarcate._domain.domain import FREE, Domain
 from demarcate._engines.nearest.answers import STATUSES, UNREACHABLE, Answers
 from demarcate._engines.nearest.overshooting import can_overshoot
@@ -133,15 +133,6 @@ class Nearest:
     def _outlooks(self) -> Array:
         return np.full((2, len(self)), np.nan)
 
-    def _remarks(self, row: int) -> tuple[str, str]:
-        """A sentence's words for the probability, and its warning. Neighbouring rows share the calls of the model."""
-        if np.isnan(self._outlooks[0, row]):
-            first = row % len(self) // _ROUNDED_TOGETHER * _ROUNDED_TOGETHER
-            self._outlook(np.arange(first, min(first + _ROUNDED_TOGETHER, len(self))))
-        overshoots, probability = self._outlooks[:, row]
-        sure = "" if self.threshold is None else f" with probability {format_probability(probability, self.threshold)}"
-        return sure, "; going further can undo it" if overshoots else ""
-
     @property
     def _within(self) -> str:
         return "" if self.domain.source == FREE else f" within {self.domain.source}"
@@ -191,45 +182,69 @@ class Nearest:
 
     def changes(self, row: int = 0) -> dict[ColumnKey, tuple[Any, Any]]:
         """The (old, new) values of the columns that change in the row at this position: rounded, costliest first."""
-        (old, new, positions), columns = self._changes(row), self.modelled.schema.columns
+        self.rounded_values(self._neighbours(row))
+        (old,), (new,), _, positions = self._changed_cells(np.array([row]))
+        columns = self.modelled.schema.columns
         return {columns[p].key: (columns[p].decode(old[p]), columns[p].decode(new[p])) for p in positions}
 
     def named_changes(self, row: int = 0) -> list[tuple[str, str]]:
         """The same as they are printed, such as ("job", "part → full"): a switch in a one-hot group is one change."""
-        return named_changes(self.modelled.schema, self._groups, *self._changes(row))
-
-    def _changes(self, row: int) -> tuple[Array, Array, list[int]]:
-        """The row, its rounded point, and the positions at which they differ."""
-        self._require_row(row)
-        rounded, done = self._rounded
-        if not done[row]:  # its neighbours are likely to be wanted next, and share the calls of the model
-            first = row % len(self) // _ROUNDED_TOGETHER * _ROUNDED_TOGETHER
-            self.rounded_values(slice(first, first + _ROUNDED_TOGETHER))
-        old, new = self.modelled.table.values[row], rounded[row]
-        changed = np.flatnonzero((old != new) & ~np.isnan(new))
-        costs = np.where(self._moves.categorical[changed], 1, np.abs(new[changed] - old[changed])) / self.scale[changed]
-        return old, new, changed[np.argsort(-costs, kind="stable")].tolist()
+        self.rounded_values(self._neighbours(row))
+        return self._changes(np.array([row])).named()
 
     def describe(self, row: int = 0, most: int | None = None) -> str:
         """A sentence such as "Income 120 → 143 turns bad into good". With over `most` changes, it gives their count."""
-        changes, own = self.named_changes(row), self.original[row]
-        if self.labels[row] is None:
+        self._outlook(self._neighbours(row))
+        return self._sentences(np.array([row]), most)[0]
+
+    def _neighbours(self, row: int) -> Array:
+        """These are likely to be wanted next, and share the calls of the model."""
+        self._require_row(row)
+        first = row % len(self) // _ROUNDED_TOGETHER * _ROUNDED_TOGETHER
+        return np.arange(first, min(first + _ROUNDED_TOGETHER, len(self)))
+
+    def _changed_cells(self, rows: Array) -> tuple[Array, Array, Array, Array]:
+        """These rows, their rounded points, and the row and position of each cell that differs, costliest first."""
+        old, new = self.modelled.table.values[rows], self.rounded_values(rows)
+        cells = owners, positions = np.nonzero((old != new) & ~np.isnan(new))
+        costs = np.where(self._moves.categorical[positions], 1, np.abs(new[cells] - old[cells])) / self.scale[positions]
+        return old, new, owners, positions[np.lexsort([-costs, owners])]
+
+    def _changes(self, rows: Array) -> Changes:
+        return Changes.of(self.modelled.schema, self._groups, *self._changed_cells(rows))
+
+    def _sentences(self, rows: Array, most: int | None = None) -> Array:
+        """The words around the changes are found once for all the rows that are alike in them."""
+        changes, (overshoots, probability), answers = self._changes(rows), self._outlook(rows), self._answers[rows]
+        counts, sure = np.bincount(changes.rows, minlength=len(rows)), np.full(len(rows), "", dtype=object)
+        if self.threshold is not None:
+            found = answers.codes >= 0
+            sure[found] = [f" with probability {format_probability(p, self.threshold)}" for p in probability[found]]
+        traits = np.array([answers.own + 1, answers.codes + 1, answers.status, counts])
+        kinds = np.ravel_multi_index(tuple(traits), traits.max(axis=1) + 1)
+        _, examples, places = np.unique(kinds, return_index=True, return_inverse=True)
+        many = counts > (np.inf if most is None else most)
+        effects = np.array([self._effect(rows[each], counts[each], many[each]) for each in examples], dtype=object)
+        effects, listed = effects[places] + sure, changes.in_words(len(rows), most)
+        sentences = listed + effects
+        sentences[many] = effects[many] + ", among them " + listed[many]
+        sentences[(overshoots > 0) & (counts > 0)] += "; going further can undo it"
+        return sentences
+
+    def _effect(self, row: int, changes: int, many: bool) -> str:
+        """What follows a row's changes in its sentence, or if they are too `many` to list, what comes first."""
+        own, goal = self.original[row], self.labels[row]
+        if goal is None:
             goal = "another class" if self._moves.target < 0 else self.modelled.classifier.labels[self._moves.target]
             found = "No allowed change" if self._answers.status[row] == UNREACHABLE else "No change was found that"
             sure = "" if self.threshold is None else f" with probability {self.threshold:g} or more"
             return f"{found} {'keeps' if goal == own else f'turns {own} into'} {goal}{sure}{self._within}"
         if not changes:
-            return f"Already {own}{self._remarks(row)[0]}"
-        listed = in_words(changes[:most])
-        goal, shortened = self.labels[row], most is not None and len(changes) > most
+            return f"Already {own}"
+        subject, ending = (f"{changes} changes together", "") if many else ("", "s")
         if goal == own:  # the row had its target already, but not the probability, or lay outside its limits
-            effect = f"keep{'s' * (not shortened)} {own}" + " within the limits" * (self.threshold is None)
-        else:
-            effect = f"turn{'s' * (not shortened)} {own} into {goal}"
-        sure, warning = self._remarks(row)
-        if shortened:
-            return f"{len(changes)} changes together {effect}{sure}, among them {listed}{warning}"
-        return f"{listed} {effect}{sure}{warning}"
+            return f"{subject} keep{ending} {own}" + " within the limits" * (self.threshold is None)
+        return f"{subject} turn{ending} {own} into {goal}"
 
     def to_frame(self) -> Any:
         """A frame with a row for each route: polars for polars rows, else pandas. The rounded new values come last."""
@@ -240,7 +255,7 @@ class Nearest:
 
         schema, rounded = self.modelled.schema, self.rounded_points
         summary = {"original": self.original, "label": self.labels, "distance": self.distance, "lower": self.lower}
-        summary |= {"status": self.status, "change": np.array([self.describe(row) for row in range(len(self))], object)}
+        summary |= {"status": self.status, "change": self._sentences(np.arange(len(self)))}
         if "probability" in self.modelled.classifier.scorers:
             summary["probability"] = self.probability
         if self._are_routes:  # polars has no index to say whose route it is

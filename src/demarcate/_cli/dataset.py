@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 import demarcate as dm
-from demarcate._api.modelled import apply_model
+from demarcate._api.modelled import SAMPLED, apply_model
 from demarcate._cli.output import Report
 from demarcate._domain.domain import Domain
 from demarcate._errors import InputError, listing, require_choice
 from demarcate._files.model_columns import ModelColumns
 from demarcate._files.reading import TableFile, match_column, require_within
+from demarcate._files.sampling import MOST_CLASSES
+from demarcate._files.survey import Survey
 
-_MOST_CLASSES = 100
 _ENOUGH_TO_TELL = 30
 
 
@@ -64,14 +65,6 @@ class Dataset:
         return (dm.Map if kind == "map" else dm.Plane).fit(model, self.X)
 
 
-def read_dataset(
-    file: TableFile, columns: Sequence[str] | None, report: Report, shown: Sequence[str] | None = None
-) -> Dataset:
-    """Columns that the user lists, or asks to be `shown`, are kept even if they look like ids."""
-    kept = [*map(file.column, [*(columns or ()), *(shown or ())])]
-    return dataset_from(file.read(choose_columns(file, columns)), str(file.target), kept, report)
-
-
 def choose_columns(file: TableFile, columns: Sequence[str] | None) -> list[str] | None:
     """The columns to read, with the target last, or None for all."""
     chosen = [file.column(name) for name in columns or ()]
@@ -80,11 +73,14 @@ def choose_columns(file: TableFile, columns: Sequence[str] | None) -> list[str] 
     return [*dict.fromkeys(chosen), str(file.target)] if chosen else None
 
 
-def dataset_from(frame: pd.DataFrame, target: str, kept: Sequence[str], report: Report) -> Dataset:
-    frame = labelled_rows(frame, target, report)
+def dataset_from(survey: Survey, kept: Sequence[str], report: Report, unused: Sequence[str] = ()) -> Dataset:
+    """For a built-in model. The columns `kept` stay even if they look like ids, and those `unused` never do."""
+    target = str(survey.file.target)
+    frame = labelled_rows(survey, report).drop(columns=list(unused))
     y = class_column(frame.pop(target))
-    require_within(frame)
-    domain = Domain.of(frame) if frame.size else {}
+    spanning = survey.spanning.dropna(subset=[target])[frame.columns]
+    require_within(spanning)
+    domain = {} if frame.empty else survey.domain(spanning) if survey.is_partial else Domain.of(frame)
     ids = [name for name, own in domain.items() if own.kind == "id" and name not in kept]
     if ids:
         report.say(f"Left out of the fit, as row ids: {listing(ids)}. To use one, list it in --columns.", ids=ids)
@@ -93,21 +89,37 @@ def dataset_from(frame: pd.DataFrame, target: str, kept: Sequence[str], report: 
     return Dataset(frame.drop(columns=ids), y, [*map(str, ids)])
 
 
-def dataset_for(known: ModelColumns, frame: pd.DataFrame, target: str, report: Report) -> Dataset:
-    frame = labelled_rows(frame, target, report)
-    return Dataset(known.rows(frame), known.labels(class_column(frame[target])))
+def dataset_for(known: ModelColumns, survey: Survey, report: Report) -> Dataset:
+    frame = labelled_rows(survey, report)
+    return Dataset(known.rows(frame), known.labels(class_column(frame[survey.file.target])))
 
 
-def labelled_rows(frame: pd.DataFrame, target: str, report: Report) -> pd.DataFrame:
-    missing = frame[target].isna()
-    if missing.any():
-        report.say(f"Left out {missing.sum():,} rows that have no {target}.", unlabelled=int(missing.sum()))
-    return frame[~missing]
+def labelled_rows(survey: Survey, report: Report) -> pd.DataFrame:
+    target = survey.file.target
+    missing = survey.sample[target].isna()
+    if count := survey.unlabelled + int(missing.sum()):
+        among = " of the sample" * bool(survey.is_partial and missing.any())
+        report.say(f"Left out {count:,} rows{among} that have no {target}.", unlabelled=count)
+    return survey.sample[~missing]
+
+
+def describe_sample(survey: Survey, purpose: str, report: Report) -> None:
+    if survey.is_partial:
+        size, rows = len(survey.sample), "labelled rows" if survey.unlabelled else "rows"
+        line = f"{purpose} a sample of {size:,} of the {survey.count:,} {rows}: random, but with every class."
+        report.say(line, sample={"rows": size, "of": survey.count})
+
+
+def marked(rows: pd.DataFrame, survey: Survey) -> pd.DataFrame:
+    """The same frame, from which pictures and pages can tell if it is a sample, and of how many rows."""
+    if survey.is_partial:
+        rows.attrs[SAMPLED] = len(rows), survey.count
+    return rows
 
 
 def class_column(y: pd.Series) -> pd.Series:
     distinct = y.unique()
-    if len(distinct) > _MOST_CLASSES or (len(y) >= _ENOUGH_TO_TELL and 2 * len(distinct) > len(y)):
+    if len(distinct) > MOST_CLASSES or (len(y) >= _ENOUGH_TO_TELL and 2 * len(distinct) > len(y)):
         raise InputError(
             f"{y.name} has {len(distinct):,} different values, too many for classes. Choose another --target."
         )

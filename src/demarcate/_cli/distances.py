@@ -71,25 +71,26 @@ def nearest(
 ) -> None:
     """Find the smallest change to each row that flips its class. Run it again to resume after an interruption."""
     check_destination(output, (".csv", ".parquet"), table, Path(model))
+    from demarcate._files.jobs import FileJob
     from demarcate._files.parts import open_parts, stored_format
-    from demarcate._files.streaming import prepare_job, write_nearest
+    from demarcate._files.streaming import write_nearest
 
     request = Request(
         to=to, norm=norm, scale=scale, fixed=fixed, increase=increase, decrease=decrease, whole=whole, limits=limits,
         time_limit=time_limit, domain=domain, threshold=threshold, count=count, max_changes=max_changes,
         movable=movable, step=step, one_hot=one_hot, rules=rule,
     )  # fmt: skip
-    # A job in format 1 read dates and booleans as text, and fitted built-in models on numbered ids too.
+    # A job in format 1 read dates and booleans as text.
     version = stored_format(output, restart)
     options = request.options(version) | {"n_jobs": -1 if scheduler else jobs}
     report, source = Report(as_json), Source(table, target, text, decimal, header, only_numbers=version == 1)
-    survey, fitted, classes = prepare_streaming(source, model, trust, columns, report, fit_ids=version == 1)
+    survey, fitted, classes = prepare_streaming(source, model, trust, columns, report, first_format=version == 1)
     note = {"format": version, **_note(source, model, request.stored(version, target, [columns, text, decimal]))}
     with open_parts(output, note, restart) as parts, _cluster(scheduler):
-        job = prepare_job(fitted, survey, options | {"classes": classes})
-        _describe_domain(job.domain, report)
+        job = FileJob(fitted, survey, options | {"classes": classes})
+        _describe_domain(job.usual.domain, report)
         try:
-            written = write_nearest(job, survey, parts, lambda parts: _describe_stored(parts, report))
+            written = write_nearest(job, parts, lambda parts: _describe_stored(parts, report))
         except KeyboardInterrupt:
             report.say(f"{parts.done:,} finished rows are kept in {parts.folder}. Run the same command to resume.")
             raise

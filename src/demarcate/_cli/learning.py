@@ -114,9 +114,11 @@ def perceptron(
 def _numbers(
     source: Source, features: list[str] | None, positive: str | None, drop_gaps: bool, report: Report
 ) -> "Dataset":
-    from demarcate._cli.dataset import Dataset, read_dataset
+    from demarcate._cli.dataset import Dataset, choose_columns, dataset_from
+    from demarcate._files.survey import Survey
 
-    data = read_dataset(source.open(report), features, report)
+    file = source.open(report)
+    data = dataset_from(Survey.whole(file, choose_columns(file, features)), [*map(file.column, features or ())], report)
     X, y = data.X, data.y
     if words := [name for name in X if X[name].dtype.kind not in "biuf"]:
         numbers = listing(name for name in X if name not in words) or "none"

@@ -15,6 +15,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from demarcate._cli.output import Report
 from demarcate._errors import InputError, listing
 from demarcate._files.reading import require_within
+from demarcate._files.sampling import Sampler
+from demarcate._files.survey import SAMPLE_ROWS
 from demarcate._importers.sklearn.transformers import column_in_days
 
 BUILT_IN: dict[str, tuple[str, dict[str, Any]]] = {
@@ -31,16 +33,23 @@ BUILT_IN: dict[str, tuple[str, dict[str, Any]]] = {
     ),
 }
 _UNSCALED = ("tree", "forest", "boosting")
+_MOST_ROWS = dict.fromkeys(("svm", "knn", "mlp"), 20_000)
+"""For the models that would take too long, to fit or to ask, with a whole sample."""
 _FEWEST_TO_HOLD_OUT = 20
 _MOST_CATEGORIES = 60
 _LARGEST = 1e38  # scikit-learn's trees work in float32
 
 
-def fit_built_in(name: str, X: pd.DataFrame, y: pd.Series, report: Report) -> Any:
-    """Fit on three quarters of each class, and report the accuracy on the rest."""
+def fit_built_in(name: str, X: pd.DataFrame, y: pd.Series, report: Report, limited: bool = True) -> Any:
+    """Fit on three quarters of each class, and report the accuracy on the rest. If `limited`, many rows are sampled."""
     if y.nunique() < 2:
         raise InputError(f"{y.name} has only the class {listing(y.unique())}, and a boundary needs two.")
     require_within(X, _LARGEST)
+    if limited and len(y) > (most := _MOST_ROWS.get(name, SAMPLE_ROWS)):
+        sampler = Sampler(most, str(y.name))
+        sampler.add(pd.concat([X, y], axis=1))
+        X, y = X.loc[rows := sampler.sample().index], y.loc[rows]
+        report.say(f"{name} takes at most {most:,} rows, so it is given a sample.", model_rows=most)
     rank = pd.Series(np.random.default_rng(0).random(len(y)), y.index).groupby(y, observed=True).rank()
     held_out = (rank % 4 == 0).to_numpy() & (len(y) >= _FEWEST_TO_HOLD_OUT)
     model = _pipeline(name, X, int((~held_out).sum()))

@@ -100,7 +100,7 @@ def report(
     from demarcate._cli.reviewed import Reviewed
 
     said = Report(as_json)
-    under = Reviewed(Source(table, target, text, decimal, header), model, against, trust, columns, said)
+    under = Reviewed(Source(table, target, text, decimal, header), model, against, trust, columns, said, sampled=True)
     trends = under.trends(monotone, to)
     if len({key for key, _, _ in trends}) < len(trends):
         raise dm.InputError("A report takes each column once in --monotone. Use demarcate check for more.")

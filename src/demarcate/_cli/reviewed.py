@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from demarcate._cli.dataset import Dataset, choose_columns, dataset_for, dataset_from
+from demarcate._cli.dataset import Dataset, choose_columns, dataset_for, dataset_from, describe_sample, marked
 from demarcate._cli.models import fit_built_in
 from demarcate._cli.output import Report
 from demarcate._cli.preparing import load_unless_built_in
@@ -13,6 +13,7 @@ from demarcate._cli.source import Source
 from demarcate._errors import InputError, listing
 from demarcate._files.model_columns import ModelColumns
 from demarcate._files.reading import require_within
+from demarcate._files.survey import Survey
 
 _DIRECTIONS = ("increase", "decrease")
 
@@ -20,7 +21,7 @@ _DIRECTIONS = ("increase", "decrease")
 class Reviewed:
     """A `model`, an `earlier` one or None, and every row of the table as `X`, whether or not `y` has its label.
 
-    `also` names further columns to read, which the model need not take.
+    `also` names further columns to read, which the model need not take. If `sampled`, a long table gives a sample.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class Reviewed:
         columns: list[str] | None,
         report: Report,
         also: Sequence[str] = (),
+        sampled: bool = False,
     ) -> None:
         self._file = file = source.open(report)
         loaded = load_unless_built_in(model, trust)
@@ -40,16 +42,20 @@ class Reviewed:
             raise InputError("A built-in model is fitted on the table, so name the column of classes with --target.")
         known = None if loaded is None else ModelColumns(loaded, file, columns)
         wanted = (choose_columns(file, columns) or file.names) if known is None else known.wanted
-        self._table = table = file.read(list(dict.fromkeys([*wanted, *map(file.column, also)])))
+        unused = [name for name in dict.fromkeys(map(file.column, also)) if name not in wanted]
+        read = [*wanted, *unused]
+        survey = Survey.sampled(file, read, labelled_only=False) if sampled else Survey.whole(file, read)
+        describe_sample(survey, "Using", report)
+        self._table = table = survey.spanning
         data: Dataset | None = None
         if known is None:
-            data = dataset_from(table[wanted], str(file.target), [*map(file.column, columns or ())], report)
+            data = dataset_from(survey, [*map(file.column, columns or ())], report, unused)
             self.model, self._names = fit_built_in(model.lower(), data.X, data.y, report), list(data.X)
-            self.X = table[self._names]
+            self.X = marked(table[self._names], survey)
         else:
             if file.target is not None:
-                data = dataset_for(known, table, file.target, Report(as_json=True))  # unheard: no row is left out here
-            self.model, self._names, self.X = loaded, known.names, known.rows(table)
+                data = dataset_for(known, survey, Report(as_json=True))  # unheard: no row is left out here
+            self.model, self._names, self.X = loaded, known.names, marked(known.rows(table), survey)
         require_within(self.X)
         self.y = None if data is None else _with_gaps(data.y, table.index)
         self.classes = None if data is None else data.class_names(self.model)

@@ -51,6 +51,7 @@ class Layout:
 
 
 def _as_type(cells: pd.Series, kind: pa.DataType) -> pa.Array:
-    if kind == pa.string():
-        cells = cells.astype(object).map(str, na_action="ignore").astype(object)
+    if kind == pa.string() and pd.api.types.infer_dtype(cells) != "string":
+        codes, distinct = cells.factorize()
+        return pa.array(map(str, distinct.astype(object)), kind).take(pa.array(codes, mask=codes < 0))
     return pa.array(cells, from_pandas=True).cast(kind, safe=kind != pa.float64())

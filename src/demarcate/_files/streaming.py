@@ -1,19 +1,18 @@
 """The verb `nearest_file`: `nearest` for a table of any length, which resumes where it was interrupted."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from demarcate._api.nearest import NearestJob, nearest
 from demarcate._api.pacing import Pace
 from demarcate._domain.domain import Domain
-from demarcate._files.domains import domain_of_file
 from demarcate._files.formats import FORMATS
 from demarcate._files.identity import file_digest, model_digest, value_digest
+from demarcate._files.jobs import FileJob
 from demarcate._files.layout import Layout
 from demarcate._files.model_columns import ModelColumns
 from demarcate._files.parts import Parts, open_parts
@@ -23,8 +22,6 @@ from demarcate._files.writing import check_destination
 from demarcate._progress import progress
 
 _SECONDS_PER_PART = 2.0
-_LISTS_OF_COLUMNS = ("fixed", "increase", "decrease", "whole", "movable")
-_MAPPINGS_OF_COLUMNS = ("scale", "limits", "step")
 
 
 @dataclass(frozen=True)
@@ -79,43 +76,18 @@ def nearest_file(
     check_destination(destination, FORMATS, table)
     file = TableFile(table, None, text, decimal, header)
     known = ModelColumns(model, file, columns, options.get("output"))
-    survey = Survey.of(file, known.wanted).for_model(known.names, known)
-    job = prepare_job(model, survey, options)
+    survey = Survey.for_streaming(file, known.wanted).for_model(known.names, known)
+    job = FileJob(model, survey, options)
     settings = {name: value for name, value in options.items() if name != "n_jobs"}
-    note = {"table": file_digest(table), "model": model_digest(job.modelled), "header": header}
+    note = {"table": file_digest(table), "model": model_digest(job.usual.modelled), "header": header}
     note["options"] = value_digest([settings, columns, list(text), decimal])
     with open_parts(destination, note, restart) as parts:
-        return write_nearest(job, survey, parts)
+        return write_nearest(job, parts)
 
 
-def prepare_job(model: Any, survey: Survey, options: Mapping[str, Any]) -> NearestJob:
-    """`options` are those of `nearest`, with columns named as in the file."""
-    defaults = nearest.__kwdefaults__ or {}
-    if unknown := options.keys() - defaults.keys():
-        raise TypeError(f"nearest_file() got an unexpected keyword argument {min(unknown)!r}")
-    given = _with_model_keys({**defaults, **options}, survey)
-    given["fixed"] = [*(given["fixed"] or ()), *survey.keys(survey.long_integers)]
-    rows, data = survey.rows(survey.sample), given.pop("data")
-    if data is None and given["domain"] is None and len(rows) < survey.count:
-        given["domain"] = domain_of_file(survey)
-    reading = {name: given.pop(name) for name in ("output", "classes")}
-    return NearestJob(model, rows, rows if data is None else data, reading=reading, **given)
-
-
-def _with_model_keys(options: dict[str, Any], survey: Survey) -> dict[str, Any]:
-    keyed = {name: survey.keys(options[name]) for name in _LISTS_OF_COLUMNS if options[name] is not None}
-    mappings = {name: options[name] for name in _MAPPINGS_OF_COLUMNS if isinstance(options[name], Mapping)}
-    by_key = {name: dict(zip(map(survey.key, own), own.values(), strict=True)) for name, own in mappings.items()}
-    groups = options["one_hot"]
-    if groups and not isinstance(groups[0], str | int):
-        keyed["one_hot"] = [*map(survey.keys, groups)]
-    return options | keyed | by_key
-
-
-def write_nearest(
-    job: NearestJob, survey: Survey, parts: Parts, recovered: Callable[[Parts], None] | None = None
-) -> NearestFile:
+def write_nearest(file_job: FileJob, parts: Parts, recovered: Callable[[Parts], None] | None = None) -> NearestFile:
     """Solve the rows that `parts` lacks, a few seconds' worth at a time. `recovered` is called before the first."""
+    job, survey = file_job.usual, file_job.survey
     layout = Layout(job, survey, parts.format)
     parts.recover(layout.schema, survey.count)
     if recovered is not None:
@@ -123,9 +95,9 @@ def write_nearest(
     resumed, pace = parts.done, Pace(_SECONDS_PER_PART, 2 * job.workers.count, SAMPLE_ROWS)
     reason = None
     with progress("Finding nearest points") as report:
-        for batch in _among(survey.batches(), parts.missing(survey.count)):
-            for part in pace.parts(len(batch)):
-                chunk = batch.iloc[part]
+        for batch, runs in _among(survey.batches(), parts.missing(survey.count)):
+            job = file_job.for_batch(batch)
+            for chunk in (run.iloc[part] for run in runs for part in pace.parts(len(run))):
                 result = job.run(job.modelled.with_rows(survey.rows(chunk), "the table"), quietly=True)
                 parts.add(layout.table(result, chunk))
                 reason = reason or result.reason
@@ -136,7 +108,10 @@ def write_nearest(
     )
 
 
-def _among(batches: Iterable[pd.DataFrame], wanted: Sequence[range]) -> Iterator[pd.DataFrame]:
-    """The runs of rows whose numbers are wanted."""
+def _among(
+    batches: Iterable[pd.DataFrame], wanted: Sequence[range]
+) -> Iterator[tuple[pd.DataFrame, list[pd.DataFrame]]]:
+    """The batches that hold rows whose numbers are wanted, each with the runs of those."""
     for batch in batches:
-        yield from (batch.loc[rows.start : rows.stop - 1] for rows in wanted)
+        if runs := [run for rows in wanted if len(run := batch.loc[rows.start : rows.stop - 1])]:
+            yield batch, runs

@@ -20,12 +20,16 @@ from demarcate._types import Array, ClassNames, Rows
 
 @dataclass(frozen=True, eq=False)
 class Reviewed:
-    """`modelled` holds a sample of the `total` rows, from these `positions`. The domain is that of them all."""
+    """`modelled` holds a sample of the `total` rows, from these `positions`.
+
+    The domain is that of the `given` rows, which are all of them unless a file was sampled.
+    """
 
     modelled: ModelledTable
     truth: Truth
     domain: Domain
     positions: Array
+    given: int
     total: int
 
     @classmethod
@@ -36,7 +40,7 @@ class Reviewed:
         table, positions = whole.table, whole.table.sample(MOST_JUDGED)
         modelled = replace(whole, table=Table(table.schema, table.values[positions]))
         truth = read_truth(modelled, None if y is None else read_labels(y, len(table))[positions])
-        return cls(modelled, truth, domain_of(table), positions, len(table))
+        return cls(modelled, truth, domain_of(table), positions, len(table), whole.total)
 
     @cached_property
     def ids(self) -> list[int]:

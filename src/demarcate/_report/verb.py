@@ -146,8 +146,9 @@ def _facts(reviewed: Reviewed) -> list[str]:
 
 
 def _possible(reviewed: Reviewed) -> str:
+    which = "all" if reviewed.given == reviewed.total else f"a sample of {reviewed.given:,} of the"
     return (
-        f"A possible case is any mix of values, none missing, within the ranges and categories of all "
+        f"A possible case is any mix of values, none missing, within the ranges and categories of {which} "
         f"{counted(reviewed.total, 'row')}; that is the domain. Each question is about the named features alone, so "
         "it says nothing of others that stand in for them."
     )

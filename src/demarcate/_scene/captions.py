@@ -165,10 +165,14 @@ def _absent(result: DividedView, truth: Truth) -> list[str]:
 
 
 def _rows(placement: Placement) -> list[str]:
-    notes, total = [placement.truth.note] if placement.truth.note else [], len(placement.table)
-    among = " of the sample" if placement.unsampled and not placement.columns else ""
-    if placement.unsampled:
-        notes.append(f"A sample of {total - placement.unsampled:,} of the {total:,} rows is used.")
+    notes, held = [placement.truth.note] if placement.truth.note else [], len(placement.table)
+    used, among = held - placement.unsampled, ""
+    if used < placement.total:
+        notes.append(f"A sample of {used:,} of the {placement.total:,} rows is used.")
+        if used == held or not placement.columns:
+            among = " of the sample"
+        elif held < placement.total:
+            among = f" of {held:,} sampled"
     if placement.unplaced:
         notes.append(f"{counted(placement.unplaced, 'row')}{among} cannot be placed (missing or infinite values).")
     if placement.outside:

@@ -27,7 +27,7 @@ class Placement:
 
     `columns` are those whose values the `places` are, if any. `wrong` rows are misclassified, and `off_slice` rows
     are classified rightly, yet lie on another class's colour. The last three count rows that are not drawn:
-    where there are `columns` among all rows, and otherwise within the sample.
+    where there are `columns` among all rows, and otherwise within the sample. `table` stands for `total` rows.
     """
 
     table: Table
@@ -41,6 +41,7 @@ class Placement:
     wrong: Array
     off_slice: Array
     highlighted: Array
+    total: int
     unsampled: int
     unplaced: int
     outside: int
@@ -96,6 +97,7 @@ def place_rows(
         wrong=judged & (own != UNLABELLED) & (own != predicted),
         off_slice=judged & (own == predicted) & (own != beneath),
         highlighted=np.isin(rows, chosen),
+        total=modelled.total,
         unsampled=len(modelled.table) - len(sample),
         unplaced=int((~placed).sum()),
         outside=int((placed & ~inside).sum()),

@@ -8,7 +8,7 @@ import numpy as np
 from demarcate._api.review.segments import Segment
 from demarcate._api.review.setting import Setting
 from demarcate._api.wishes.groups import one_hot_groups
-from demarcate._api.wording.changes import in_words, named_changes
+from demarcate._api.wording.changes import Changes
 from demarcate._domain.domain import FREE
 from demarcate._engines.review.questions import Question, Verdict
 from demarcate._engines.review.rows import Partners
@@ -105,7 +105,8 @@ class Finding:
 
     def _change(self, first: Array, second: Array) -> str:
         changed = np.flatnonzero((first != second) & ~np.isnan(first)).tolist()
-        return in_words(named_changes(self.modelled.schema, self._groups, first, second, changed))
+        cells = np.zeros(len(changed), dtype=int), np.array(changed, dtype=int)
+        return Changes.of(self.modelled.schema, self._groups, first[None], second[None], *cells).in_words(1)[0]
 
     def to_frame(self) -> Any:
         """A pandas frame of the rows that show it, under their own index: their classes, and a change that does it."""

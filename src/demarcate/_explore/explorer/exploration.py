@@ -153,6 +153,12 @@ class Exploration:
         placement = place_compared_rows(both, truth)
         return Content(settings, both.a, placement, comparison_scene(both, placement, layers), layers.cells, both)
 
+    @property
+    def subtitle(self) -> str:
+        held, total = len(self.table), self.lineup.models[0].total
+        rows = f"{held:,}" if held == total else f"a sample of {held:,} of {total:,}"
+        return f"{', '.join(self.lineup.names)} · {rows} rows"
+
     def modelled(self, settings: Settings) -> ModelledTable:
         """The model that is shown, with its threshold."""
         return with_threshold(self.lineup.models[settings.model], settings.threshold)

@@ -47,7 +47,7 @@ def offline_page(exploration: Exploration) -> str:
     for control in controls:
         control.js_on_change("value", show)
     root = widgets.page(
-        f"{', '.join(exploration.lineup.names)} · {len(exploration.table):,} rows",
+        exploration.subtitle,
         canvas.figure,
         notes=[canvas.legend, *controls, canvas.reading, canvas.caption],
     )

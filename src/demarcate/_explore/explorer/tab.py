@@ -59,7 +59,7 @@ class Explorer:
         right: list[Card] = [Inspector(self), GoalCard(self), RouteCard(self), FindingCard(self), self._exports]
         self._cards = [*left, *right, spot := SpotCard(self)]
         root = widgets.page(
-            f"{', '.join(exploration.lineup.names)} · {len(exploration.table):,} rows",
+            exploration.subtitle,
             widgets.stack(canvas.figure, self._turntable.layout),
             notes=[canvas.legend, spot.layout, canvas.reading, canvas.caption],
             left=[card.layout for card in left],
