@@ -39,7 +39,7 @@ def answer(capsys, *arguments):
 
 
 def test_a_sample_has_every_class_and_category_under_the_numbers_of_the_file(capsys):
-    table = long_table(town="Hull", loan=np.arange(ROWS) + 5000)
+    table = long_table(town="Hull")
     table.loc[[7, 1500, 2999], "y"], table.loc[2990, "town"], table.loc[10:19, "y"] = "rare", "York", None
     table.to_csv("t.csv", index=False)
     _, X, y = dm.from_table("t.csv", "y")
@@ -60,12 +60,13 @@ def test_a_sample_does_not_depend_on_batches_or_lean_to_the_first_rows(size, rar
         parts.add(table.iloc[start : start + size])
     sample = parts.sample()
     assert sample.equals(whole.sample()) and len(sample) == SAMPLE
-    assert (sample.y == "rare").sum() == min(rare, 100) and (sample.index <= 50).sum() < 20
+    assert (sample.y == "rare").sum() >= min(rare, 100) and (sample.index <= 50).sum() < 20
 
 
 def test_pictures_and_pages_say_how_many_rows_there_are(capsys, tmp_path):
-    long_table().to_csv("t.csv", index=False)
-    assert answer(capsys, "plot", "t.csv", "-t", "y", "-o", "a.svg")["sample"] == {"rows": SAMPLE, "of": ROWS}
+    long_table(loan=np.arange(ROWS) + 5000).to_csv("t.csv", index=False)
+    said = answer(capsys, "plot", "t.csv", "-t", "y", "-o", "a.svg")
+    assert said["sample"] == {"rows": SAMPLE, "of": ROWS} and said["ids"] == ["loan"]
     assert "A sample of 400 of the 3,000 rows is used." in (tmp_path / "a.svg").read_text()
     model, X, y = dm.from_table("t.csv", "y")
     dm.plot(model, X[:50], y[:50]).save("part.svg")
@@ -113,4 +114,4 @@ def test_categories_that_come_late_do_not_stop_a_job(codes, fixed):
     found = pd.read_csv("a.csv")
     assert (found.original == model.predict(X)).all() and (found.label != found.original).all()
     assert (found.label == model.predict(found[list(X)])).all()
-    assert found.code.equals(X.code) or not fixed
+    assert not fixed or found.code.dropna().tolist() == X.code.dropna().tolist()

@@ -79,13 +79,13 @@ def dataset_from(survey: Survey, kept: Sequence[str], report: Report, unused: Se
     frame = labelled_rows(survey, report).drop(columns=list(unused))
     y = class_column(frame.pop(target))
     spanning = survey.spanning.dropna(subset=[target])[frame.columns]
-    require_within(spanning)
     domain = {} if frame.empty else survey.domain(spanning) if survey.is_partial else Domain.of(frame)
     ids = [name for name, own in domain.items() if own.kind == "id" and name not in kept]
     if ids:
         report.say(f"Left out of the fit, as row ids: {listing(ids)}. To use one, list it in --columns.", ids=ids)
     if len(ids) == frame.shape[1]:
         raise InputError("The table has no column to use but the target.")
+    require_within(spanning.drop(columns=ids))
     return Dataset(frame.drop(columns=ids), y, [*map(str, ids)])
 
 
