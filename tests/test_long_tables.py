@@ -2,18 +2,19 @@
 
 import json
 
-import demarcate as dm
 import numpy as np
 import pandas as pd
 import pytest
-from demarcate._cli import main
-from demarcate._files.sampling import Sampler
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+
+import demarcate as dm
+from demarcate._cli import main
+from demarcate._files.sampling import Sampler
 
 ROWS, SAMPLE = 3000, 400
 

@@ -1,5 +1,6 @@
 """Choose rows that can stand for a table, while it passes by in batches."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ class Sampler:
         for name in batch.select_dtypes(exclude=["number", "datetime", "datetimetz"]):
             if name not in self._crowded:
                 wanted[self._new_categories(name, batch[name])] = True
-        if self._target is not None:
+        if self._target is not None and not _all_among(batch[self._target], self._common_classes):
             wanted |= (batch[self._target].notna() & ~batch[self._target].isin(self._common_classes)).to_numpy(bool)
         self._frames.append(batch[wanted])
         self._lots.append(lots[wanted])
@@ -54,7 +55,7 @@ class Sampler:
     def _new_categories(self, name: str, cells: pd.Series) -> Array:
         """The position at which each first comes."""
         known, new = self._first_rows.setdefault(name, {}), np.empty(0, dtype=int)
-        if not all(value in known for value in cells.drop_duplicates().dropna()):
+        if not _all_among(cells, known):
             new = np.flatnonzero(~cells.duplicated() & cells.notna() & ~cells.isin(list(known)))
             known.update(zip(cells.iloc[new], cells.index[new], strict=True))
         if len(known) >= _MOST_CATEGORIES:
@@ -79,6 +80,10 @@ class Sampler:
             self._common_classes = list(counts.index[counts >= _ENOUGH_OF_A_CLASS])
         kept = drawn | self._needed(frame, lots)
         self._frames, self._lots = [frame[kept]], [lots[kept]]
+
+
+def _all_among(cells: pd.Series, known: Container[Any]) -> bool:
+    return all(value in known or pd.isna(value) for value in cells.unique().tolist())
 
 
 def extremes(frame: pd.DataFrame) -> pd.DataFrame:
