@@ -44,6 +44,7 @@ def pytest_configure(config):
     patch.setattr("demarcate._api.pacing.time", CLOCK)
     patch.setattr("demarcate._learn.proofs.time", CLOCK)
     patch.setattr("demarcate._engines.nearest.network_milp.minimise", CLOCK.minimise)
+    patch.setattr("demarcate._jit._INTERPRETED_SECONDS", -1)  # or earlier tests would decide what is compiled
     # Even when derandomised, Hypothesis draws on the constants in whichever of our modules happen to be loaded.
     patch.setattr(providers, "is_local_module_file", lambda path: False, raising=False)
 

@@ -1,5 +1,6 @@
 """When kernels are compiled, how they are cached, and that plain Python gives the same answers."""
 
+import gc
 import inspect
 from types import SimpleNamespace
 
@@ -7,13 +8,17 @@ import numpy as np
 import pytest
 from numba.core import event
 from numpy.testing import assert_allclose
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 from test_package import run
+from xgboost import XGBClassifier
 
 import demarcate as dm
 from demarcate._engines.nearest.clock import Clock
 from demarcate._jit import Kernel
 from demarcate._jit.stopwatch import stopwatch
+from demarcate._loading import loading
 
 CALL = "from trial.outer import answer; print(answer(1))"
 
@@ -86,15 +91,67 @@ print("numba" in sys.modules)
     assert run(code).stdout == "False\n"
 
 
+def test_a_first_picture_of_a_small_forest_or_network_needs_no_compiler():
+    code = """
+import sys, demarcate as dm
+from sklearn import datasets, ensemble, neural_network
+from demarcate import _jit
+_jit._INTERPRETED_SECONDS = float("inf")
+X, y = datasets.make_moons(1000, noise=0.25, random_state=0)
+for kind in (ensemble.RandomForestClassifier, neural_network.MLPClassifier):
+    assert dm.plot(kind(random_state=0).fit(X, y), X, y).regions_.exact
+print("numba" in sys.modules)
+"""
+    assert run(code).stdout == "False\n"
+
+
+def both_ways(monkeypatch, job):
+    """What the job gives with its kernels interpreted, and compiled."""
+    for choose in (lambda kernel, small: kernel._interpret, lambda kernel, small: kernel):
+        monkeypatch.setattr(Kernel, "for_job", choose)
+        yield job()
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize(
+    ("model", "tolerance"),
+    [
+        (RandomForestClassifier(10), 0),  # whole votes, with ties
+        (RandomForestClassifier(10, max_depth=4), 0),
+        (XGBClassifier(n_estimators=10), 0),
+        (MLPClassifier((12, 12), max_iter=50), 1e-9),
+    ],
+)
+def test_interpreted_and_compiled_regions_agree(monkeypatch, model, tolerance, classes):
+    X, y = np.random.default_rng(classes).normal(size=(200, 2)), np.arange(200) % classes
+    model.fit(X, y)
+    interpreted, compiled = both_ways(monkeypatch, lambda: dm.regions(model, X))
+    assert interpreted.exact and compiled.exact and interpreted.polygons.keys() == compiled.polygons.keys()
+    for label, area in compiled.polygons.items():
+        assert area.symmetric_difference(interpreted.polygons[label]).area <= tolerance
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_loading_leaves_the_garbage_collector_as_it_was(collecting):
+    (gc.enable if collecting else gc.disable)()
+    try:
+        with pytest.raises(ImportError), loading():
+            assert not gc.isenabled()
+            raise ImportError
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()
+
+
 @pytest.mark.parametrize("classes", [2, 5])
 def test_interpreted_and_compiled_kernels_agree(monkeypatch, classes):
     rng = np.random.default_rng(classes)
     X = rng.normal(size=(40, 2)) * 5
     model = LogisticRegression().fit(X, (X @ rng.normal(size=(2, classes)) + rng.normal(size=(40, classes))).argmax(1))
     rules = [{}, {"limits": {0: (-20, 20)}, "norm": 1}, {"whole": [0], "target": 1}, {"whole": [0, 1], "norm": "inf"}]
-    results = []
-    for choose in (lambda kernel, small: kernel._interpret, lambda kernel, small: kernel):
-        monkeypatch.setattr(Kernel, "for_job", choose)
-        results.append((dm.regions(model, X).polygons, [dm.nearest(model, X[:5], **each).points for each in rules]))
-    assert results[0][0] == results[1][0]
-    assert_allclose(results[0][1], results[1][1], rtol=1e-12)
+    interpreted, compiled = both_ways(
+        monkeypatch, lambda: (dm.regions(model, X).polygons, [dm.nearest(model, X[:5], **own).points for own in rules])
+    )
+    assert interpreted[0] == compiled[0]
+    assert_allclose(interpreted[1], compiled[1], rtol=1e-12)

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from demarcate._errors import InputError, LimitError
+from demarcate._loading import loading
 
 if TYPE_CHECKING:
     from demarcate import forms
@@ -138,7 +139,8 @@ def __getattr__(name: str) -> Any:
         return import_module("demarcate.forms")
     for home, names in _HOMES.items():
         if name in names:
-            globals()[name] = getattr(import_module(f"demarcate.{home}"), name)
+            with loading():
+                globals()[name] = getattr(import_module(f"demarcate.{home}"), name)
             return globals()[name]
     raise AttributeError(f"module 'demarcate' has no attribute {name!r}")
 

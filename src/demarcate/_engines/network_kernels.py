@@ -23,6 +23,7 @@ from demarcate._geometry.clipping import (
     span,
 )
 from demarcate._jit import helper, kernel, summing_helper
+from demarcate._jit.lanes import lanes
 from demarcate._types import Array
 
 NUMBER, LENGTH, A, B, C, WEIGHTS = range(6)
@@ -139,7 +140,7 @@ def _reduce(
 
 @summing_helper
 def _add_scaled(target: Array, factor: float, source: Array) -> None:
-    for k in range(len(source)):
+    for k in lanes(len(source)):
         target[k] += factor * source[k]
 
 

@@ -16,6 +16,7 @@ from demarcate._geometry.tiling import Tiling
 from demarcate._types import Array
 
 _FEW_CLASSES = 12
+_FEW_UNITS_BY_CLASSES = 600
 _WORD = np.dtype({"names": ["bits"], "formats": [f"V{kernels.BITS_PER_WORD // 8}"], "itemsize": 8})
 
 
@@ -34,8 +35,13 @@ def tile_by_classes(form: Linear | Duels | Network, section: Section) -> Tiling:
 def cut_into_classes(
     form: Linear | Duels | Network, jobs: Iterable[Job], section: Section, first_cut: int = 0
 ) -> Tiling:
-    small = isinstance(form, Linear) and len(form.bias) <= _FEW_CLASSES and not first_cut
-    return subdivide(kernels.cut_by_units.for_job(small), jobs, section, first_cut)[0]
+    return subdivide(kernels.cut_by_units.for_job(_is_small(form) and not first_cut), jobs, section, first_cut)[0]
+
+
+def _is_small(form: Linear | Duels | Network) -> bool:
+    if isinstance(form, Network):
+        return form.units * len(form.scores) <= _FEW_UNITS_BY_CLASSES
+    return isinstance(form, Linear) and len(form.bias) <= _FEW_CLASSES
 
 
 def tile_by_pieces(network: Network, section: Section) -> tuple[Tiling, list[Array], Array]:

@@ -11,6 +11,7 @@ from demarcate._types import Array
 
 _NODE, _TREE, _LEFT, _RIGHT = range(4)
 _NO_ROOM = -1
+_FEW_NODES = 100_000
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ def prune(trees: Trees, low: Array, high: Array) -> Pruned:
         threshold[named[trees.goes_left(named, low[trees.feature[named]])]] = np.inf
     layout = (trees.feature, threshold, trees.children, trees.gap_goes_left, trees.roots, low, high)
     arrays = [*map(np.ascontiguousarray, layout, (np.int32, float, np.int32, bool, np.int64, float, float))]
-    room = len(trees.feature)
-    while (count := keep_crossed(*arrays, kept := np.empty((_RIGHT + 1, room), dtype=np.int64))) == _NO_ROOM:
+    room, run = len(trees.feature), keep_crossed.for_job(small=len(trees.feature) <= _FEW_NODES)
+    while (count := run(*arrays, kept := np.empty((_RIGHT + 1, room), dtype=np.int64))) == _NO_ROOM:
         room *= 2  # trees may share nodes
     return Pruned(kept[_NODE, :count], kept[_LEFT:, :count].T, kept[_TREE, :count])
 

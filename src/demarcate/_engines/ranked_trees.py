@@ -15,6 +15,7 @@ from demarcate._types import Array
 
 SCORE_BITS = 58
 """The size of a score as a whole number. It leaves room for differences."""
+_FEW_NODES = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,9 @@ class RankedTrees:
         values = np.ascontiguousarray(self.trees.values, dtype=float)
         room = (len(self.nodes) + len(self.trees.roots)) * values.shape[1]  # each edge ends one of a leaf's two sides
         edges, steps = np.empty((room, kernels.OF_TREE + 1), dtype=np.int32), np.empty(room, dtype=np.int64)
-        count = kernels.find_edges(self.nodes, values, scale, axis, edges, steps)
+        count = kernels.find_edges.for_job(small=len(self.nodes) <= _FEW_NODES)(
+            self.nodes, values, scale, axis, edges, steps
+        )
         edges[:count, kernels.SCORE] += self.trees.first_class.take(edges[:count, kernels.OF_TREE])
         return edges[:count], steps[:count]
 

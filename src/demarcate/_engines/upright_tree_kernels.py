@@ -9,6 +9,7 @@ from typing import NamedTuple
 from demarcate._engines.tree_edge_kernels import SCORE, X0, Y0, Y1
 from demarcate._geometry.corner_kernels import NE, NW, SE, SW, X, Y
 from demarcate._jit import inlined, kernel
+from demarcate._jit.lanes import either, lanes, larger, largest, smaller, smallest
 from demarcate._types import Array
 
 BLOCK = 128
@@ -90,11 +91,11 @@ def sweep(
 def _add(cells: Array, shared: Array, onwards: Array, row: int, low: int, high: int, step: int) -> None:
     """Add a step from `low` onwards, and take it off again from `high` onwards."""
     first, last = low // BLOCK, (high - 1) // BLOCK
-    for cell in range(cells.shape[2]):
+    for cell in lanes(cells.shape[2]):
         cells[first, row, cell] += step * onwards[low - first * BLOCK, cell]
     for block in range(first + 1, last + 1):
         shared[row, block] += step
-    for cell in range(cells.shape[2]):
+    for cell in lanes(cells.shape[2]):
         cells[last, row, cell] -= step * onwards[high - last * BLOCK, cell]
 
 
@@ -104,7 +105,7 @@ def _rank(column: Column, block: int) -> bool:
     cells, best, second, leader = column.cells, column.best, column.second, column.leader
     narrow, classes, margin = cells.dtype.type, len(column.ceilings), max(column.rounding, 0)
     floor, bottom = column.slack[block] + column.cushion[block], narrow(-column.limit)
-    for cell in range(len(best)):
+    for cell in lanes(len(best)):
         best[cell] = second[cell] = bottom
     outsider = -column.limit
     for k in range(classes):
@@ -112,20 +113,20 @@ def _rank(column: Column, block: int) -> bool:
             outsider = max(outsider, column.ceilings[k, block])
             continue
         shared, ceiling = column.shared[k, block], bottom
-        for cell in range(len(best)):
+        for cell in lanes(len(best)):
             score, ahead = narrow(cells[block, k, cell] + shared), best[cell]
-            leader[cell] = narrow(k) if score > ahead else leader[cell]
-            second[cell], best[cell] = max(second[cell], min(ahead, score)), max(ahead, score)
-            ceiling = max(ceiling, score)
+            leader[cell] = either(score > ahead, narrow(k), leader[cell])
+            second[cell], best[cell] = larger(second[cell], smaller(ahead, score)), larger(ahead, score)
+            ceiling = largest(ceiling, score)
         column.ceilings[k, block] = ceiling
     labels, mark, rounding = column.east[block * BLOCK + 1 :], column.shared[classes, block], narrow(column.rounding)
     least_best = least_lead = narrow(column.limit)
     differs = narrow(0)
-    for cell in range(len(best)):
+    for cell in lanes(len(best)):
         lead, tie = narrow(best[cell] - second[cell]), narrow(_TIED + ((cells[block, classes, cell] + mark) >> 2))
-        label = tie if lead <= rounding else leader[cell]
-        differs, labels[cell] = narrow(differs | (label ^ labels[cell])), label
-        least_best, least_lead = min(least_best, best[cell]), min(least_lead, lead)
+        label = either(lead <= rounding, tie, leader[cell])
+        differs, labels[cell] = largest(differs, narrow(label != labels[cell])), label
+        least_best, least_lead = smallest(least_best, best[cell]), smallest(least_lead, lead)
     column.slack[block] = max(min(least_lead, least_best - outsider) - margin, 1)
     column.cushion[block] = least_best - column.slack[block]
     return differs != 0

@@ -17,6 +17,7 @@ from demarcate._progress import progress
 from demarcate._types import Array
 
 _PROBES = 64
+_FEW_EDGES = 20_000
 _EDGES_PER_BURST = 500_000
 _CORNERS_PER_BURST = 500_000
 _MOST_NARROW_VOTES = 4000
@@ -64,11 +65,11 @@ def _corners(ranked: RankedTrees, section: Section) -> Array:
     order = np.argsort(edges[:, X0])
     edges, steps = edges.take(order, axis=0), steps[order]
     marks = steps if column.rounding < 0 else _marks(ranked.trees, edges, steps)
-    done, found = 0, []
+    done, found, run = 0, [], sweep.for_job(small=len(edges) <= _FEW_EDGES)
     with progress("Sweeping the window") as report:
         while done < len(edges):
             corners = np.empty((len(column.east) + min(_CORNERS_PER_BURST, 4 * len(edges)), Y + 1), dtype=np.int64)
-            done, count = sweep(edges, steps, marks, done, min(done + _EDGES_PER_BURST, len(edges)), column, corners)
+            done, count = run(edges, steps, marks, done, min(done + _EDGES_PER_BURST, len(edges)), column, corners)
             found.append(corners[:count])
             check_size(section, sum(map(len, found)), "boundary segments")
             report(done / len(edges))

@@ -12,6 +12,7 @@ buffers, show progress and see Ctrl-C.
 import numpy as np
 
 from demarcate._jit import helper, inlined
+from demarcate._jit.lanes import lanes
 from demarcate._types import Array
 
 TOP, SERIAL, STRIDE, VERTICES, CELLS, WORK = range(6)
@@ -46,7 +47,7 @@ def next_task(stack: Array, state: Array, vertices: Array, cells: Array) -> tupl
 
 @helper
 def copy(source: Array, target: Array) -> None:
-    for index in range(len(source)):
+    for index in lanes(len(source)):
         target[index] = source[index]
 
 

@@ -10,6 +10,8 @@ from demarcate._geometry.seams import Chains, Seams, link
 from demarcate._geometry.stitch import Mosaic
 from demarcate._types import Array
 
+_FEW_CORNERS = 50_000
+
 
 def without_straight(corners: Array) -> Array:
     """Once labels have been merged, the places that are still corners."""
@@ -40,7 +42,8 @@ def _rings(corners: Array, height: int) -> tuple[Array, Array]:
     trail, on_trail = np.full((2, size), -1, dtype=np.int32)
     # A corner has up to four sides, and a ring at least four and one more entry that closes it.
     path, rings = np.empty(5 * size, dtype=np.int32), np.empty((size, SIZE + 1), dtype=np.int32)
-    return path, rings[: walk_rings(corners, heads, faces, last_corner, last_face, trail, on_trail, path, rings)]
+    walk = walk_rings.for_job(small=size <= _FEW_CORNERS)
+    return path, rings[: walk(corners, heads, faces, last_corner, last_face, trail, on_trail, path, rings)]
 
 
 def _chains(corners: Array, xs: Array, ys: Array) -> Chains:

@@ -11,7 +11,7 @@ from demarcate._geometry.sweeping import POSITION_BITS, find_seams, list_edges
 from demarcate._geometry.window import from_shares, to_shares
 from demarcate._types import Array
 
-_FEW_VERTICES = 1000
+_FEW_VERTICES = 20_000
 _SAME_COORDINATE = 2.0 ** (1 - POSITION_BITS)
 
 

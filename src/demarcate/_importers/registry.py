@@ -11,6 +11,7 @@ from demarcate._errors import InputError
 from demarcate._forms.classifier import BlackBox, Classifier
 from demarcate._forms.features import Lineage
 from demarcate._importers.conversion import Columns, Conversion, Request
+from demarcate._loading import loading
 
 if TYPE_CHECKING:
     from demarcate._importers.rounds import Rounds
@@ -32,7 +33,9 @@ def _is_a(kind: str, thing: Any) -> bool:
 
 def _call(function: str, *arguments: Any) -> Any:
     module, _, name = function.rpartition(".")
-    return getattr(import_module(f"{__package__}.{module}"), name)(*arguments)
+    with loading():
+        home = import_module(f"{__package__}.{module}")
+    return getattr(home, name)(*arguments)
 
 
 def _built_in(kind: str, function: str) -> Importer:

@@ -1,5 +1,6 @@
 """Mark functions as kernels. Numba is neither imported nor run until a kernel has a job that is worth it."""
 
+import sys
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -7,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from demarcate._jit.stopwatch import stopwatch
+from demarcate._loading import loading
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,16 +28,18 @@ class Kernel:
         self._interpreted_for = 0.0
 
     def __call__(self, *arguments: Any) -> Any:
-        if self._compiled is None:
+        if self._compiled is not None:
+            return self._compiled(*arguments)
+        with loading():
             with stopwatch.paused():
                 from demarcate._jit.compiler import Compiled
 
                 self._compiled = Compiled(self.function, HELPERS)
-        return self._compiled(*arguments)
+            return self._compiled(*arguments)
 
     def for_job(self, small: bool) -> Callable[..., Any]:
-        """Small jobs run as plain Python, until together they have cost as much as loading the compiled kernel."""
-        worth_loading = self._compiled is not None or self._interpreted_for > _INTERPRETED_SECONDS
+        """Small jobs run as plain Python, until together they have cost as much as loading Numba, or it is loaded."""
+        worth_loading = f"{__name__}.compiler" in sys.modules or self._interpreted_for > _INTERPRETED_SECONDS
         return self._interpret if small and not worth_loading else self
 
     def _interpret(self, *arguments: Any) -> Any:
@@ -67,6 +71,16 @@ def summing_helper(function: Function) -> Function:
     """Mark a helper whose sums may be reordered, and so vectorised. Never for a geometric test."""
     HELPERS[function] = {"forceinline": True, "fastmath": {"reassoc", "contract"}}
     return function
+
+
+def compiled_as(stand_in: Callable[..., Any], **options: Any) -> Callable[[Function], Function]:
+    """Mark an operation for which compiled code has a form of its own."""
+
+    def mark(function: Function) -> Function:
+        HELPERS[function] = {"stand_in": stand_in, "forceinline": True, **options}
+        return function
+
+    return mark
 
 
 def frozen(X: Any) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numba
 from numba.core import event
-from numba.extending import register_jitable
+from numba.extending import overload
 
 from demarcate._jit.stopwatch import stopwatch
 
@@ -29,7 +29,7 @@ class Compiled:
     def __init__(self, function: Any, helpers: Mapping[Callable[..., Any], dict[str, Any]]) -> None:
         with _registering:
             for each in set(helpers) - _registered:
-                register_jitable(**_OPTIONS, **helpers[each])(each)
+                _register(each, **helpers[each])
                 _registered.add(each)
         self._uncached = numba.njit(**_OPTIONS)(function)
         # Numba watches only the kernel's own file, but it names the cache after the function.
@@ -46,6 +46,11 @@ class Compiled:
         except OSError:  # the disk is full, which shows before the kernel starts
             self._current = self._uncached
             return self._current(*arguments)
+
+
+def _register(function: Callable[..., Any], stand_in: Any = None, inline: str = "never", **options: Any) -> None:
+    register = overload(function, jit_options=_OPTIONS | options, strict=False, inline=inline)
+    register(lambda *types, **named_types: stand_in or function)
 
 
 def _checksum(function: Any) -> int:

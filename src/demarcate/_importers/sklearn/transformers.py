@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.impute import SimpleImputer
 from sklearn.utils import _safe_indexing, check_array
 
 from demarcate._errors import NotExact
@@ -122,7 +121,7 @@ def _bins(step: Any, lineage: Lineage) -> Lineage:
 
 def _imputer(step: Any, lineage: Lineage) -> Lineage:
     """Present values pass unchanged, and an indicator of gaps is constant while they move."""
-    alone = isinstance(step, SimpleImputer)
+    alone = library_class(step, "sklearn") == "SimpleImputer"
     if not alone and (lineage.makes_gaps or not is_gap(step.missing_values)):  # gaps that the rows do not show
         return _opaque(step, lineage)
     if lineage.makes_gaps:  # where a logarithm is undefined, the filling breaks its order
