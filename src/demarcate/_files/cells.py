@@ -109,7 +109,10 @@ class Numerals:
     def _mixes_codes(self, point: str) -> bool:
         """Many different words among integers are codes such as A/5 21171, rather than slips or notes such as <5."""
         words = pc.count_distinct(self.bare.filter(self.misfits(point))).as_py()
-        return words >= _FEWEST_CODES and not _count(pc.match_substring_regex(self.bare, r"^\d*[.,]\d+$"))
+        fractions = _count(pc.match_substring_regex(self.bare, r"^-?\d*[.,]\d+$"))
+        if self._stored is not None:
+            fractions += _count(pc.not_equal(self._stored, pc.floor(self._stored)))
+        return words >= _FEWEST_CODES and not fractions
 
     def first_with(self, mark: str) -> int:
         """The first row that has this mark, or -1."""
@@ -154,9 +157,11 @@ def _floats(text: Any) -> Any:
 
 
 def _undecorated(text: Any) -> Any:
-    """Without currencies and the like, and with a plain minus for a typographic one or for an accountant's brackets."""
+    """Without currencies and the like, and with a plain minus in front for −1.20, (1.20) and 1.20-."""
     bare = pc.replace_substring(pc.replace_substring_regex(text, _DECORATION, ""), "−", "-")
-    return pc.replace_substring_regex(bare, r"^\((.+)\)$", r"-\1") if _count(pc.starts_with(bare, "(")) else bare
+    if not _count(pc.or_(pc.ends_with(bare, ")"), pc.ends_with(bare, "-"))):
+        return bare
+    return pc.replace_substring_regex(bare, r"^\((.+)\)$|^(.*[.,]\d+)-$", r"-\1\2")
 
 
 def _count(mask: Any) -> int:

@@ -120,8 +120,12 @@ def _find_separator(sample: str) -> str:
     alike = {separator: _regularity(lines, separator) for separator in _MARKS + _SPACES}
     mark = max(_MARKS, key=lambda mark: (alike[mark], mark == "," and not alike[mark]))
     top = [line for line in lines[:SAMPLE_RECORDS] if line.strip()]
-    decimal_commas = mark == "," and not re.search(r"(?<!\d),|,(?!\d)", "".join(top))
-    rival = alike[mark] if decimal_commas else 2 * alike[mark]
+    if mark == "\t" and re.search(r"\d  +-?\d", "".join(top)):
+        rival = alike[mark] - 1  # numbers are aligned with spaces, so tabs are padding too
+    elif mark == "," and not re.search(r"(?<!\d),|,(?!\d)", "".join(top)):
+        rival = alike[mark]  # all commas could be decimal marks
+    else:
+        rival = 2 * alike[mark]
     return _SPACES if alike[_SPACES] > max(rival, len(top) / 2) else mark
 
 

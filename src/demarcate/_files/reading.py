@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,6 +20,7 @@ from demarcate._files.headers import numbers_rows, spelling
 from demarcate._files.kinds import open_source
 from demarcate._files.meanings import Meanings
 
+_FEWEST_SUMMED = 5
 _WITH_GAPS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
@@ -65,6 +67,7 @@ class TableFile:
         self.path, self._version = path, _version(path)
         self.notes: list[str] = []
         self._index_at: int | None = None
+        self._only_numbers = only_numbers
         self._found_headless = header is None and not source.headed
         self._header = self._name_columns()
         self.names = [name for name in dict.fromkeys(self._header) if name and name not in source.nested]
@@ -178,6 +181,8 @@ class TableFile:
         for name in self.long_integers:
             if name in frame and table[name].null_count:
                 frame[name] = table[name].to_pandas(types_mapper=_WITH_GAPS.get).array
+        if not done and self.target in frame and not self._only_numbers and _ends_in_totals(frame, self.target):
+            raise InputError(f"The numbers on {locate(len(frame) - 1)} are the totals of those above. Delete that row.")
         return frame.set_axis(pd.RangeIndex(done + 1, done + 1 + len(frame), name="row"))
 
 
@@ -188,6 +193,16 @@ def _naming(path: Path) -> Iterator[None]:
         yield
     except (OSError, pa.ArrowInvalid) as error:
         raise InputError(f"Cannot read {path.name}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _ends_in_totals(frame: pd.DataFrame, target: Any) -> bool:
+    """Whether the last row would be a class of its own, and sums most columns of numbers."""
+    if (frame[target] == frame[target].iloc[-1]).sum() != 1:
+        return False
+    numbers = frame.drop(columns=target).select_dtypes("floating").replace([np.inf, -np.inf], np.nan)
+    above, last = numbers.iloc[:-1], numbers.iloc[-1]
+    summed = np.isclose(above.sum(), last) & ((above.abs() > 0).sum() >= _FEWEST_SUMMED)
+    return bool(2 * summed.sum() > last.count())
 
 
 def _joined(parts: Sequence[Any]) -> Any:
