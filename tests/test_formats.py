@@ -16,7 +16,7 @@ import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.datasets import dump_svmlight_file
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 from truth import PENGUINS
 
 import demarcate as dm
@@ -71,6 +71,16 @@ def test_libsvm(name, zero_based):
     model, rows, labels = dm.from_table(name, "label", "tree")
     assert list(rows) == [f"column {n + 1 - zero_based}" for n in range(3)]
     assert (rows.to_numpy() == X).all() and (labels == y).all() and (model.predict(rows) == y).all()
+
+
+def test_xgboost_takes_what_libsvm_leaves_out_as_gaps():
+    xgboost = pytest.importorskip("xgboost")
+    X = np.random.default_rng(0).integers(-1, 2, (60, 2)).astype(float)
+    dump_svmlight_file(X, X[:, 0] < 1, "t.svm")
+    sparse, y = load_svmlight_file("t.svm")
+    xgboost.XGBClassifier(n_estimators=3).fit(sparse, y).save_model("m.json")
+    assert main(["nearest", "t.svm", "-t", "label", "-m", "m.json", "-o", "a.csv"]) == 0
+    assert pd.read_csv("a.csv")["original"].tolist() == y.tolist()
 
 
 def test_sparse_arff_with_dates_and_numbered_categories():

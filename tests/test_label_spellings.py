@@ -67,15 +67,21 @@ def test_a_model_gets_its_own_spelling(own):
     assert rows["shop"].tolist() == [own, own, "bar"] and (model.predict(rows) == labels).all()
 
 
-@pytest.mark.parametrize("columns", [None, ["ash", "elm"], ["z", "a"]])
-def test_one_hot_y(columns):
+@pytest.mark.parametrize(
+    ("columns", "classes"),
+    [(None, [0, 1]), (None, [1, 2]), (None, ["ash", "elm"]), (["elm", "ash"], ["elm", "ash"]), (["y0", "y1"], [0, 1])],
+)
+def test_one_hot_y(columns, classes):
     X, y = np.arange(12.0).reshape(6, 2), np.array([0, 0, 0, 1, 1, 1])
     marks = np.eye(2)[y] if columns is None else pd.DataFrame(np.eye(2, dtype=bool)[y], columns=columns)
-    labels = np.array(columns)[y] if columns == ["ash", "elm"] else y
-    assert list(dm.separability(X, marks).classes) == np.unique(labels).tolist()
+    labels = np.array(classes)[y]
     model = DecisionTreeClassifier().fit(X, labels)
     pictures = [dm.plot(model, X, given).ax_.figure.canvas for given in (labels, marks)]
     assert pictures[0].print_to_buffer() == pictures[1].print_to_buffer()
+
+
+def test_one_hot_y_without_a_model():
+    assert list(dm.separability(np.eye(3), pd.get_dummies(["elm", "ash", "elm"])).classes) == ["ash", "elm"]
 
 
 def test_y_with_several_marks_in_a_row():

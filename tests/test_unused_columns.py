@@ -64,6 +64,12 @@ def test_rows_that_are_empty_only_in_the_used_columns_keep_their_place():
     assert TableFile(Path("t.csv")).read(["a", "b"]).dropna().index.tolist() == [1, 3]
 
 
+def test_bytes_of_another_encoding_far_down_an_unused_column(monkeypatch):
+    monkeypatch.setattr("demarcate._files.sources._SAMPLE_BYTES", 60)
+    Path("t.csv").write_bytes(b"a,note\n" + "1,crème\n".encode() * 20 + "2,crème\n".encode("cp1252"))
+    assert TableFile(Path("t.csv")).read(["a"])["a"].sum() == 22
+
+
 def test_nested_parquet_columns_are_left_out(capsys):
     ROWS.assign(tags=[["x"]] * 40, place=[{"x": 1}] * 40).to_parquet("t.parquet")
     assert list(dm.from_table("t.parquet", "y")[1]) == ["a", "b"] and "'place', 'tags'" in capsys.readouterr().err

@@ -60,7 +60,13 @@ def read_y(modelled: ModelledTable, y: Any) -> tuple[list[Label], Array]:
     """The labels in order, and each row's position among them, or -1."""
     if not len(modelled.table):
         raise InputError("y was given without X. Pass the rows too.")
-    return factorize(read_labels(y, len(modelled.table)))
+    return factorize(row_labels(modelled, y))
+
+
+def row_labels(modelled: ModelledTable, y: Any) -> Array:
+    classifier = modelled.classifier
+    takes_names = classifier.numbered_classes and not classifier.names
+    return read_labels(y, len(modelled.table), classifier.labels if classifier.supervised and not takes_names else ())
 
 
 def pair_off(groups: list[Label], group_codes: Array, labels: list[Label], label_codes: Array) -> dict[Label, Label]:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise, zip_longest
+from itertools import islice, pairwise, zip_longest
 
 from demarcate._errors import InputError
 from demarcate._files.cells import NUMBER_GAPS
@@ -24,7 +24,8 @@ def spelling(name: object) -> str:
 def find_start(records: Sequence[Record], known: str | None, headed: bool | None) -> tuple[int, bool]:
     """The first record of the table, and whether it names the columns, unless `headed` already says so.
 
-    A header is the first record that is as wide as the data, or one with a `known` name.
+    A header is the first record that is as wide as the data, or one with a `known` name. Failing that, it is one
+    above them that names most columns.
     """
     filled = [sum(bool(cell.strip()) for cell in record) for record in records]
     if not any(filled):
@@ -32,8 +33,9 @@ def find_start(records: Sequence[Record], known: str | None, headed: bool | None
     usual = Counter(count for count in filled if count).most_common(1)[0][0]
     wide = [n for n, count in enumerate(filled) if count >= max(usual - 1, min(usual, 2))]
     full = next(n for n in wide if filled[n] >= usual or not records[n][0].strip())
-    naming = [n for n in wide if known is not None and spelling(known) in map(spelling, records[n])]
-    for n in [*naming[:1], full] if headed is not False else []:
+    naming = (n for n in wide if known is not None and spelling(known) in map(spelling, records[n]))
+    patchy = [n for n in range(full) if 2 * filled[n] > usual and len(records[n]) >= usual]
+    for n in [*islice(naming, 1), full, *patchy[-1:]] if headed is not False else []:
         # Below the first full record, a cell that spells the known name may be just a value.
         if (headed and n <= full) or _names_columns(records[n], records[n + 1 :], known if n <= full else None):
             return n, True

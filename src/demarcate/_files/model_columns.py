@@ -11,6 +11,7 @@ from demarcate._errors import InputError, listing
 from demarcate._files.cells import GAPS
 from demarcate._files.reading import TableFile
 from demarcate._files.spellings import label_key
+from demarcate._forms.trees import Trees
 from demarcate._importers import import_model
 from demarcate._importers.functions import Output
 
@@ -34,7 +35,8 @@ class ModelColumns:
         lineage = self.classifier.features.lineage(len(self.names))
         self.categories = {self.names[position]: list(own) for position, own in lineage.categories.items()}
         file.keep_as_typed(name for name, own in self.categories.items() if any(isinstance(v, str) for v in own))
-        file.serve_model(ignored=compress(self.names, ~lineage.shapes.any(axis=0)))
+        form, ignored = self.classifier.form, compress(self.names, ~lineage.shapes.any(axis=0))
+        file.serve_model(ignored, absent_is_gap=isinstance(form, Trees) and form.absent_is_gap)
 
     def labels(self, y: pd.Series) -> pd.Series:
         """The table's labels as the model spells them, if it knows them all."""

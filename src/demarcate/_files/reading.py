@@ -107,8 +107,9 @@ class TableFile:
     def keep_as_typed(self, names: Iterable[str]) -> None:
         self._meanings.as_typed.update(names)
 
-    def serve_model(self, ignored: Iterable[str]) -> None:
+    def serve_model(self, ignored: Iterable[str], absent_is_gap: bool) -> None:
         """For a model from elsewhere: it gets accents as typed, and the columns that it ignores raise no question."""
+        self._source.absent = np.nan if absent_is_gap else 0.0
         self._meanings.composes = False
         self._meanings.ignored.update(ignored)
 

@@ -27,6 +27,7 @@ class TableSource(ABC):
     top : its first rows as text, if the header may leave a column nameless
     categories : the columns that the file declares to be categories
     nested : the columns whose cells are lists or records
+    absent : what stands for a cell that a sparse format leaves out
     """
 
     header: list[str]
@@ -35,6 +36,7 @@ class TableSource(ABC):
     categories: Collection[str] = ()
     nested: Collection[str] = ()
     separator = ","
+    absent = 0.0
 
     @abstractmethod
     def batches(self, positions: Sequence[int]) -> Iterator[list[Any]]:

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from demarcate._errors import InputError, LimitError
@@ -34,7 +35,7 @@ class Parquet(TableSource):
 
 
 class Libsvm(TableSource):
-    """The classes are `label`, a feature is named by its index, and one that a row leaves out is 0."""
+    """The classes are `label`, and a feature is named by its index."""
 
     def __init__(self, text: Text) -> None:
         from sklearn.datasets import load_svmlight_file
@@ -62,5 +63,8 @@ class Libsvm(TableSource):
             labels = labels.cast(pa.int64())
         step = max(BATCH_CELLS // len(self.header), _FEWEST_ROWS)
         for start in range(0, len(labels), step):
-            columns = [*self._rows[start : start + step].toarray(order="F").T, labels[start : start + step]]
+            stored = self._rows[start : start + step].tocoo()
+            features = np.full(stored.shape[::-1], self.absent)
+            features[stored.col, stored.row] = stored.data
+            columns = [*features, labels[start : start + step]]
             yield [pa.array(columns[position]) for position in positions]

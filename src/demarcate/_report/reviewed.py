@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from demarcate._api.modelled import MOST_JUDGED, ModelledTable, apply_model
-from demarcate._api.naming import named_alike
+from demarcate._api.naming import named_alike, row_labels
 from demarcate._domain.domain import Domain, domain_of
 from demarcate._errors import InputError
 from demarcate._importers.functions import Output
 from demarcate._scene.truth import Truth, read_truth
-from demarcate._tables.labels import read_labels
 from demarcate._tables.table import Table
 from demarcate._types import Array, ClassNames, Rows
 
@@ -39,7 +38,7 @@ class Reviewed:
         (whole,) = named_alike([apply_model(model, X, output=output, classes=classes)], y=y)
         table, positions = whole.table, whole.table.sample(MOST_JUDGED)
         modelled = replace(whole, table=Table(table.schema, table.values[positions]))
-        truth = read_truth(modelled, None if y is None else read_labels(y, len(table))[positions])
+        truth = read_truth(modelled, None if y is None else row_labels(whole, y)[positions])
         return cls(modelled, truth, domain_of(table), positions, len(table), whole.total)
 
     @cached_property

@@ -1,6 +1,6 @@
 """Labels and categories: reading them, and their order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Number
 from typing import Any
 
@@ -12,30 +12,36 @@ from demarcate._tables.containers import as_numpy
 from demarcate._types import Array
 
 
-def read_labels(y: Any, count: int) -> Array:
-    """Read one label for each of `count` rows."""
+def read_labels(y: Any, count: int, classes: Sequence[Any] = ()) -> Array:
+    """Read one label for each of `count` rows. The columns of one-hot rows stand for the `classes`, if known."""
     labels = np.asarray(as_numpy(y), dtype=object if isinstance(y, list | tuple) else None)
     if labels.dtype == object and len({type(label) for label in labels.flat}) == 1:
         labels = np.asarray(labels.tolist())
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     elif labels.ndim == 2 and len(labels) == count:
-        labels = _from_one_hot(labels, getattr(y, "columns", None))
+        meant = _column_labels(list(getattr(y, "columns", range(labels.shape[1]))), classes)
+        labels = read_labels(meant, len(meant))[_marked_columns(labels)]
     if labels.shape != (count,):
         raise InputError(f"y must hold one label for each of the {count} rows, but its shape is {labels.shape}.")
     return labels
 
 
-def _from_one_hot(marks: Array, names: Any) -> Array:
-    """Each row's column: by name if the names are in order, as a model's numbered classes are, or else by position."""
+def _column_labels(names: list[Any], classes: Sequence[Any]) -> list[Any]:
+    """Numbered classes take labels in sorted order, so names in another order would be given to the wrong ones."""
+    if len(classes) == len(names):
+        return names if set(names) == set(classes) else list(ordered(classes))
+    return names if tuple(names) == ordered(names) else list(range(len(names)))
+
+
+def _marked_columns(marks: Array) -> Array:
     ones = marks == 1
     if (wrong := np.flatnonzero((ones.sum(axis=1) != 1) | ~(ones | (marks == 0)).all(axis=1))).size:
         raise InputError(
             f"y has {marks.shape[1]} columns, so each row must be one-hot, but the one at position {wrong[0]} is "
             f"{listing(marks[wrong[0]].tolist())}. Pass one label for each row."
         )
-    named = names is not None and tuple(names) == ordered(names)
-    return np.asarray(list(names))[ones.argmax(axis=1)] if named else ones.argmax(axis=1)
+    return ones.argmax(axis=1)
 
 
 def factorize(labels: Array) -> tuple[list[Any], Array]:
