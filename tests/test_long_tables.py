@@ -1,6 +1,7 @@
 """Commands on tables that are longer than their sample, which is made small here."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import demarcate as dm
+from demarcate._api.pacing import Pace
 from demarcate._cli import main
 from demarcate._files.sampling import Sampler
 
@@ -96,7 +98,16 @@ def test_a_slow_model_gets_fewer_rows_but_every_class(capsys, monkeypatch):
     table.to_csv("t.csv", index=False)
     model, X, _ = dm.from_table("t.csv", "y", "svm")
     assert "rare" in model.classes_ and model[-1].shape_fit_[0] < 250 < len(X)
-    assert "svm takes at most 250 rows" in capsys.readouterr().err
+    assert "svm is given a sample of 250 rows" in capsys.readouterr().err
+
+
+def test_parts_grow_though_a_model_is_slow_to_call(monkeypatch):
+    now, sizes = [0.0], []
+    monkeypatch.setattr("demarcate._api.pacing.time", SimpleNamespace(monotonic=lambda: now[0]))
+    for part in Pace(2.0, 2, 100_000).parts(100_000):
+        sizes.append(part.stop - part.start)
+        now[0] += 3 + sizes[-1] / 1000
+    assert sum(sizes) == 100_000 and len(sizes) < 30 and max(sizes) <= 7000
 
 
 @pytest.mark.parametrize("fixed", [["code"], []])

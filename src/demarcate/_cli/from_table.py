@@ -28,7 +28,8 @@ def from_table(
 ) -> tuple[Any, Any, Any]:
     """Read a table, and fit or load a model, exactly as the commands do. Returns the model, X and y.
 
-    What the commands would print, such as the held-out accuracy, goes to standard error.
+    What the commands would print, such as the held-out accuracy, goes to standard error. Of a long table, X and
+    y are a sample, under the rows' numbers in the file.
 
     Parameters
     ----------

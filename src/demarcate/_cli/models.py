@@ -49,7 +49,7 @@ def fit_built_in(name: str, X: pd.DataFrame, y: pd.Series, report: Report, limit
         sampler = Sampler(most, str(y.name))
         sampler.add(pd.concat([X, y], axis=1))
         X, y = X.loc[rows := sampler.sample().index], y.loc[rows]
-        report.say(f"{name} takes at most {most:,} rows, so it is given a sample.", model_rows=most)
+        report.say(f"{name} is given a sample of {len(y):,} rows, since more would take long.", model_rows=len(y))
     rank = pd.Series(np.random.default_rng(0).random(len(y)), y.index).groupby(y, observed=True).rank()
     held_out = (rank % 4 == 0).to_numpy() & (len(y) >= _FEWEST_TO_HOLD_OUT)
     model = _pipeline(name, X, int((~held_out).sum()))

@@ -14,8 +14,8 @@ _MOST_CATEGORIES = 10_000
 
 
 class Sampler:
-    """Each row draws a lot. The sample has the `most` lowest, but first of all a row of each category and enough of
-    each class in `target`. It does not depend on where the batches end.
+    """Each row draws a lot. The sample has a row of each category and enough of each class in `target`, and is filled
+    up to `most` with the lowest lots. It does not depend on where the batches end.
 
     A column with very many categories is passed over, since their first rows would crowd out the rest of the table.
     With `keep_crowds` those that were seen until then stay, as in jobs of format 1.
@@ -50,7 +50,9 @@ class Sampler:
         frame, lots = pd.concat(self._frames), np.concatenate(self._lots)
         if len(frame) <= self._most:
             return frame
-        return frame.iloc[np.sort(np.argsort(np.where(self._needed(frame, lots), -1.0, lots))[: self._most])]
+        needed = self._needed(frame, lots)
+        count = self._most if self._keep_crowds else max(self._most, needed.sum())
+        return frame.iloc[np.sort(np.argsort(np.where(needed, -1.0, lots))[:count])]
 
     def _new_categories(self, name: str, cells: pd.Series) -> Array:
         """The position at which each first comes."""

@@ -15,7 +15,7 @@ from demarcate._progress import progress
 from demarcate._tables.reading import read_rows
 
 SAMPLE_ROWS = 100_000
-_SAMPLE_CELLS = 20_000_000
+_SAMPLE_CELLS, _FEWEST_SAMPLED = 20_000_000, 5000
 _MOST_CELLS_HELD = 50_000_000
 _SMALL_BYTES = 2**24
 
@@ -67,7 +67,7 @@ class Survey:
         labelled_only: bool = False,
         first_format: bool = False,
     ) -> "Survey":
-        fitting = min(SAMPLE_ROWS, _SAMPLE_CELLS // len(columns or file.names))
+        fitting = min(SAMPLE_ROWS, max(_SAMPLE_CELLS // len(columns or file.names), _FEWEST_SAMPLED))
         sampler = Sampler(SAMPLE_ROWS, None, keep_crowds=True) if first_format else Sampler(fitting, file.target)
         found: list[pd.DataFrame] = []
         count = total = 0

@@ -1,0 +1,86 @@
+"""Whole commands on a long CSV file, each in a process of its own. The argument is the file's size in MB."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import joblib
+import pyarrow.compute as pc
+import pyarrow.parquet
+from harness import Line, duration, size
+from large_inputs import loans_file
+
+import demarcate as dm
+
+_MOST_MEMORY = 1.5e9
+_WARMING_ROWS = 20_000
+
+# getrusage would count the memory of the process that started this one.
+_PEAK = """
+import atexit, pathlib, sys
+atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]))
+"""
+_COMMAND = "from demarcate._cli import run; run()"
+_READ_WITH_ARROW = "import pyarrow.csv; pyarrow.csv.read_csv(sys.argv[1])"
+_READ_WITH_PANDAS = "import pandas; pandas.read_csv(sys.argv[1])"
+_READ_AND_PREDICT = """
+import joblib, pyarrow.csv
+model = joblib.load(sys.argv[2])
+for batch in pyarrow.csv.open_csv(sys.argv[1], pyarrow.csv.ReadOptions(block_size=2**22)):
+    model.predict(batch.to_pandas()[model.feature_names_in_])
+"""
+
+
+def lines(megabytes: int = 1000) -> Iterator[Line]:
+    yield from plotting(megabytes)
+    yield from advising(megabytes)
+
+
+def plotting(megabytes: int) -> Iterator[Line]:
+    table = loans_file(megabytes)
+    with tempfile.TemporaryDirectory() as folder:
+        seconds, peak = _run(_COMMAND, table, "--target", "status", "-o", Path(folder, "a.png"), verb="plot")
+    work, note = (
+        f"`demarcate plot` on a {megabytes:,} MB CSV",
+        f"pandas takes {duration(_run(_READ_WITH_PANDAS, table)[0])}",
+    )
+    yield Line(
+        f"{work}: against reading it with PyArrow", seconds, _run(_READ_WITH_ARROW, table)[0], slower=3, note=note
+    )
+    yield Line(f"{work}: peak memory, against 1.5 GB", peak, _MOST_MEMORY, slower=1, memory=True)
+
+
+def advising(megabytes: int) -> Iterator[Line]:
+    table = loans_file(megabytes)
+    with tempfile.TemporaryDirectory() as folder:
+        output, model = Path(folder, "a.parquet"), Path(folder, "model.joblib")
+        seconds, peak = _run(_COMMAND, table, "--target", "status", "-o", output, verb="nearest")
+        statuses = pyarrow.parquet.read_table(output, columns=["status"])["status"]
+        joblib.dump(dm.from_table(table, "status")[0], model)
+        peer, _ = _run(_READ_AND_PREDICT, table, model)
+    note = f"{pc.sum(pc.equal(statuses, 'optimal')).as_py():,} of {len(statuses):,} rows optimal, in {size(peak)}"
+    work = f"`demarcate nearest` on a {megabytes:,} MB CSV, default model: against reading it and calling `predict`"
+    yield Line(work, seconds, peer, slower=100, note=note)
+
+
+def _run(code: str, table: Path, *arguments: object, verb: str | None = None) -> tuple[float, int]:
+    """The time and the peak memory of a script, after a run on the table's first rows and a reading of its bytes."""
+    with tempfile.TemporaryDirectory() as folder, table.open("rb") as whole:
+        short = Path(folder, table.name)
+        short.write_bytes(b"".join(islice(whole, _WARMING_ROWS)))
+        while whole.read(2**24):
+            pass
+        for path in (short, table):
+            command = [sys.executable, "-c", _PEAK + code, *map(str, filter(None, [verb, path, *arguments]))]
+            start = time.perf_counter()
+            printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return time.perf_counter() - start, 1024 * int(printed.split()[-1])
+
+
+if __name__ == "__main__":
+    for line in lines(*map(int, sys.argv[1:])):
+        print(line, flush=True)
