@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from demarcate._api.framing import Bounds, Features, Oblique, apply_for_view, choose_section
+from demarcate._api.jobs import worker_count
 from demarcate._api.modelled import ModelledTable
 from demarcate._api.results import ViewResult
 from demarcate._engines.table import engine_for
@@ -82,6 +83,5 @@ def cells(
 ) -> Cells:
     """Find the linear pieces of a piecewise-linear network. The arguments are those of `regions`."""
     modelled = apply_for_view(network, X, bounds, plane, output)
-    return Cells(
-        modelled, choose_section(modelled, features, at, bounds, plane, bands=False, folded=False).on_threads(n_jobs)
-    )
+    section = choose_section(modelled, features, at, bounds, plane, bands=False, folded=False)
+    return Cells(modelled, section.on_threads(worker_count(n_jobs)))

@@ -11,6 +11,7 @@ import numpy as np
 import shapely
 
 from demarcate._api.framing import Bounds, Features, Oblique, apply_for_view, choose_section
+from demarcate._api.jobs import worker_count
 from demarcate._api.model_names import distinct_names
 from demarcate._api.modelled import ModelledTable
 from demarcate._api.naming import named_alike, pair_off
@@ -127,6 +128,7 @@ def compare(
     threshold: float | None = None,
     tolerance: float = TOLERANCE,
     names: Sequence[str] | None = None,
+    n_jobs: int | None = None,
 ) -> Comparison:
     """Find where two models give different classes. The view and `threshold` are for the first, as in `regions`.
 
@@ -142,7 +144,8 @@ def compare(
     if names is not None and (isinstance(names, str) or len(names) != 2):
         raise InputError(f"names must be a pair, one for each model, not {names!r}.")
     names = names or distinct_names([model_a, model_b], [a.classifier.name, b.classifier.name])
-    return compare_on(choose_section(a, features, at, bounds, plane), a, b, tolerance, [*map(str, names)])
+    section = choose_section(a, features, at, bounds, plane).on_threads(worker_count(n_jobs))
+    return compare_on(section, a, b, tolerance, [*map(str, names)])
 
 
 def compare_on(
@@ -205,7 +208,7 @@ def same_section(section: Section, modelled: ModelledTable) -> Section:
     else:
         view = View(schema, flat, view.names, None if view.axes is None else tuple(map(order.index, view.axes)))
     same = Section.of(replace(modelled.predictor, schema=schema), view, section.window)
-    return replace(same, by_default=section.by_default, log_axes=section.log_axes)
+    return replace(same, threads=section.threads, by_default=section.by_default, log_axes=section.log_axes)
 
 
 def _differing_areas(a: Regions, b: Regions) -> dict[tuple[Label, Label], Any]:

@@ -156,7 +156,7 @@ def nearest(
     one_hot : groups of 0/1 columns that encode one category each, in place of those that the domain has
     rules : linear comparisons that a point must meet, such as "distinct <= words"
     time_limit : seconds for each row; by default 10 for trees and linear models, and 1 for others
-    n_jobs : workers, through joblib: threads, or the back end that joblib is configured with
+    n_jobs : workers, counted as in scikit-learn; here threads, or the back end that joblib is configured with
 
     Examples
     --------

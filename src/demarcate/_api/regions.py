@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from demarcate._api.framing import Bounds, Features, Oblique, apply_for_view, choose_section
+from demarcate._api.jobs import worker_count
 from demarcate._api.modelled import ModelledTable
 from demarcate._api.results import Regions, Surfaces
 from demarcate._api.threshold import with_threshold
@@ -51,7 +52,7 @@ def regions(
     threshold : for two classes, the probability, or else the score, from which the second is given
     tolerance : the largest step, as a share of the window, when the model has to be traced
     exact : False traces the model even if it has an exact form
-    n_jobs : threads, up to 8, for networks and for trees on a plane; -1 is all cores
+    n_jobs : workers, counted as in scikit-learn; here threads, up to 8, for networks and for trees on a plane
 
     Examples
     --------
@@ -65,7 +66,8 @@ def regions(
     {}
     """
     modelled = with_threshold(apply_for_view(model, X, bounds, plane, output, classes, layer), threshold)
-    return divide(modelled, choose_section(modelled, features, at, bounds, plane).on_threads(n_jobs), tolerance, exact)
+    section = choose_section(modelled, features, at, bounds, plane).on_threads(worker_count(n_jobs))
+    return divide(modelled, section, tolerance, exact)
 
 
 def divide(

@@ -9,10 +9,10 @@ from typing import Any
 import joblib
 import numpy as np
 
+from demarcate._api.jobs import active_backend, worker_count
 from demarcate._api.pacing import Pace
 from demarcate._engines.nearest.answers import Answers
 from demarcate._engines.nearest.confident import AnyFinder
-from demarcate._errors import InputError
 from demarcate._types import Array
 
 _TASKS_PER_WORKER = 3
@@ -26,12 +26,7 @@ class Workers:
     """Made once for a finder, so that a cluster gets the model once however many batches follow."""
 
     def __init__(self, finder: AnyFinder, n_jobs: int | None) -> None:
-        if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
-            raise InputError(f"n_jobs must be a number of workers, or -1 for all, not {n_jobs!r}.")
-        self.finder, self._n_jobs = finder, n_jobs
-        with joblib.parallel_config(prefer="threads"):
-            backend, configured = joblib.parallel.get_active_backend(prefer="threads")
-            self.count = backend.effective_n_jobs(n_jobs or configured or backend.default_n_jobs)
+        self.finder, self.count, backend = finder, worker_count(n_jobs), active_backend()
         self._backend, self._shipped = backend, None
         self._fewest = finder.fewest_rows
         self._pace = Pace(_SECONDS_PER_TASK, self._fewest, _MOST_PER_TASK)
@@ -83,7 +78,7 @@ class Workers:
     def _as_they_come(self, batches: Sequence[Array]) -> _Results:
         crew = _Crew() if getattr(self._backend, "supports_sharedmem", False) else None
         pool = joblib.Parallel(
-            self._n_jobs, prefer="threads", return_as="generator", batch_size=1, pre_dispatch="4*n_jobs"
+            self.count, prefer="threads", return_as="generator", batch_size=1, pre_dispatch="4*n_jobs"
         )
         with closing(pool(joblib.delayed(_solve)(self.finder, batch, crew) for batch in batches)) as results:
             try:
@@ -96,7 +91,7 @@ class Workers:
     def _in_rounds(self, batches: Sequence[Array]) -> _Results:
         """For back ends such as multiprocessing, which return nothing until all that they were given is done."""
         finder, size = joblib.wrap_non_picklable_objects(self.finder, keep_wrapper=False), 4 * self.count
-        with joblib.Parallel(self._n_jobs, batch_size=1) as pool:
+        with joblib.Parallel(self.count, batch_size=1) as pool:
             for first in range(0, len(batches), size):
                 yield from pool(joblib.delayed(_solve)(finder, batch, None) for batch in batches[first : first + size])
 

@@ -53,6 +53,7 @@ def plot(
     style: Annotated[
         str | None, Option(metavar="NAME|FILE", help="A Matplotlib style, such as dark_background.")
     ] = None,
+    jobs: o.Jobs = None,
     trust: o.Trust = False,
     text: o.Text = None,
     decimal: o.Decimal = None,
@@ -73,9 +74,9 @@ def plot(
         raise dm.InputError("--pairs chooses its own views, so only --at, --classes and --style go with it.")
     with styled(style), replacing(output) as scratch:
         if pairs is None:
-            display = dm.plot(fitted, data.X, y, **view, **extras, errors=errors, classes=names)
+            display = dm.plot(fitted, data.X, y, **view, **extras, errors=errors, classes=names, n_jobs=jobs)
         else:
-            display = dm.plot_pairs(fitted, data.X, y, count=pairs, at=view["at"], classes=names)
+            display = dm.plot_pairs(fitted, data.X, y, count=pairs, at=view["at"], classes=names, n_jobs=jobs)
         display.save(scratch)
     for result in [display.regions_] if pairs is None else display.regions_:
         _describe(result, report)
@@ -95,6 +96,7 @@ def regions(
     at: o.At = None,
     bounds: o.Bounds = None,
     plane: o.PlaneKind = None,
+    jobs: o.Jobs = None,
     trust: o.Trust = False,
     text: o.Text = None,
     decimal: o.Decimal = None,
@@ -108,7 +110,7 @@ def regions(
     report = Report(as_json, sys.stdout if output else sys.stderr)
     data, fitted = prepare(Source(table, target, text, decimal, header), model, trust, columns, features, report)
     view = data.view(fitted, features, at, bounds, plane)
-    result = dm.regions(fitted, data.X, **view, classes=data.class_names(fitted))
+    result = dm.regions(fitted, data.X, **view, classes=data.class_names(fitted), n_jobs=jobs)
     assert isinstance(result, dm.Regions)
     _describe(result, report)
     if output is None:

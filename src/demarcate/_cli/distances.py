@@ -59,7 +59,7 @@ def nearest(
     ] = None,
     rule: o.Rule = None,
     time_limit: Annotated[float | None, Option(metavar="SECONDS", help="The most time for one row.")] = None,
-    jobs: Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Threads, or -1 for all cores.")] = None,
+    jobs: o.Jobs = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")] = None,
     restart: Annotated[bool, Option("--restart", help="Discard the rows of an interrupted run.")] = False,
     columns: o.Columns = None,

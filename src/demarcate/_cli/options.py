@@ -52,6 +52,7 @@ Domain = Annotated[
 Rule = Annotated[
     list[str] | None, Option(metavar="TEXT", help='A comparison to keep, such as "debt <= income / 2". Repeatable.')
 ]
+Jobs = Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Threads: -1 is all cores, -2 all but one.")]
 Json = Annotated[bool, Option("--json", help="Report as JSON.")]
 Picture = Annotated[Path, Option("--output", "-o", metavar="FILE", help="A PNG, SVG or PDF file to write.")]
 

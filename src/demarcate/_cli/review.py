@@ -89,6 +89,7 @@ def report(
     against: Against = None,
     time_limit: TimeLimit = None,
     columns: o.Columns = None,
+    jobs: o.Jobs = None,
     trust: o.Trust = False,
     text: o.Text = None,
     decimal: o.Decimal = None,
@@ -111,6 +112,7 @@ def report(
         protected=[key for name in protected or () for key in under.keys(name)],
         monotone={key: (label, direction) for key, label, direction in trends},
         against=under.earlier,
+        n_jobs=jobs,
         **_settings(under.classes, time_limit),
     )
     with replacing(output) as scratch:

@@ -8,6 +8,7 @@ import numpy as np
 
 from demarcate._api.compare import Comparison, same_section
 from demarcate._api.framing import Bounds, Features, Oblique, along, apply_for_view, choose_section, held_row
+from demarcate._api.jobs import worker_count
 from demarcate._api.logarithms import log_axes, on_log_axes
 from demarcate._api.modelled import ModelledTable, apply_model
 from demarcate._api.naming import Lineup, named_alike
@@ -60,6 +61,7 @@ def plot(
     threshold: float | None = None,
     tolerance: float = TOLERANCE,
     exact: bool = True,
+    n_jobs: int | None = None,
 ) -> Display:
     """Draw a model's regions with the rows on them. Arguments that `regions` has mean the same here.
 
@@ -87,6 +89,7 @@ def plot(
     'Boundary: x₁ + x₂ − 1.5 = 0. Exact regions.'
     """
     layers, results = Layers(shading, levels, normal, cells, errors=errors, margins=margins), list[Any]()
+    threads = worker_count(n_jobs)
     if type(model).__module__ == "demarcate._learn.separability":  # by name, so that SciPy's solvers stay unloaded
         from demarcate._scene.evidence import evidence_scenes
 
@@ -105,7 +108,7 @@ def plot(
         if features is None and plane is None:
             features = _features_for(log, first)
         section = choose_section(first, features, at, bounds, plane, folded=not (normal or cells))
-        section = on_log_axes(section, first, log, bounds)
+        section = on_log_axes(section, first, log, bounds).on_threads(threads)
         results = [divide(first, section, tolerance, exact)]
         results += [divide(each, same_section(section, each), tolerance, exact) for each in others]
         several = lineup.keys is not None
@@ -130,6 +133,7 @@ def plot_pairs(
     ax: Any = None,
     output: Output | None = None,
     classes: ClassNames | None = None,
+    n_jobs: int | None = None,
 ) -> Display:
     """Draw a grid of the `count` feature pairs with the best mean fidelity over classes, best first."""
     if not 1 <= count <= _MOST_PAIRS:
@@ -137,7 +141,7 @@ def plot_pairs(
     (modelled,) = named_alike([apply_model(model, X, output=output, classes=classes)], y=y)
     held = held_row(modelled, {} if at is None else read_row(at, modelled.schema, "at"), [])
     pairs = rank_pairs(modelled, held, list(range(len(held))), count)
-    results = [divide(modelled, along(modelled, pair.axes, held)) for pair in pairs]
+    results = [divide(modelled, along(modelled, pair.axes, held).on_threads(worker_count(n_jobs))) for pair in pairs]
     results.sort(key=lambda result: -sum(result.fidelity_by_class.values()))
     return Display(scenes_alike(results, y, None, Layers()), results, several=True).plot(ax)
 

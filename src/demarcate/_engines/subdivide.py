@@ -50,8 +50,9 @@ class _Burst(NamedTuple):
     corners: Array
     labels: Array
     kept: Any
-    serial: int
+    cuts: range
     work: int
+    turn: tuple[int, ...]
 
 
 @dataclass(eq=False)
@@ -61,6 +62,8 @@ class _Pile:
     arguments: tuple[Any, ...]
     stack: Array
     top: int
+    turn: tuple[int, ...]
+    """Piles sort by this into the order in which one thread would work through them."""
 
     def task_starts(self) -> list[int]:
         starts = [self.top]
@@ -82,7 +85,10 @@ class _Pile:
         if cut == self.top:
             return [self]
         rest = self.stack[cut : self.top].copy()
-        return [_Pile(self.arguments, self.stack, cut), _Pile(self.arguments, rest, len(rest))]
+        return [
+            _Pile(self.arguments, self.stack, cut, (*self.turn, 1)),
+            _Pile(self.arguments, rest, len(rest), (*self.turn, 0)),
+        ]
 
     def make_room(self) -> None:
         size = int(self.stack[self.top - 1] + 3 * self.stack[self.top - 2]) + 2
@@ -101,7 +107,7 @@ def subdivide(
     seconds_per_work: float = 4e-9,
 ) -> tuple[Tiling, list[Any]]:
     """The cells, and what `notes` kept of each burst. The jobs fill the window, and use cuts below `first_cut`."""
-    unopened = (_Pile(*job, len(job.stack)) for job in jobs)
+    unopened = (_Pile(*job, len(job.stack), (turn,)) for turn, job in enumerate(jobs))
     waiting: list[_Pile] = []
     running: dict[Future[_Burst], tuple[_Pile, float]] = {}
     bursts, threads, done = [], section.threads, 0.0
@@ -123,15 +129,26 @@ def subdivide(
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 pile, area = running.pop(future)
                 bursts.append(future.result())
-                serials.append(bursts[-1].serial)
+                serials.append(bursts[-1].cuts.stop)
                 waiting += [pile] * bool(pile.top)
                 done += area - pile.area()
             check_size(section, sum(len(burst.labels) for burst in bursts), "cells")
             check_effort(section, seconds_per_work * sum(burst.work for burst in bursts), done)
             report(done)
-    vertices, corners, labels, kept, *_ = zip(*bursts, strict=True)
+    vertices, corners, labels, kept, cuts, *_ = zip(*sorted(bursts, key=lambda burst: burst.turn), strict=True)
     square = np.vstack([section.window, [0.0, 1.0]])[:2]  # a line is handled as a strip of height one
-    return Tiling(np.concatenate(vertices), np.concatenate(corners), np.concatenate(labels), square), list(kept)
+    tiling = Tiling(np.concatenate(vertices), np.concatenate(corners), np.concatenate(labels), square)
+    if threads > 1:
+        _renumber(tiling.vertices[:, 2], [range(first_cut), *cuts])
+    return tiling, list(kept)
+
+
+def _renumber(tags: Array, cuts: list[range]) -> None:
+    """Number the cuts in order, as one thread does, so that even the order of a polygon's points is the same."""
+    made = np.concatenate([np.arange(own.start, own.stop, own.step) for own in cuts])
+    shift = np.zeros(made.max(initial=0) + 2)  # the last is for the window's sides
+    shift[made] = 4 * (np.arange(len(made)) - made)
+    tags += shift[tags.astype(np.int64) >> 2]
 
 
 def _burst(kernel: Callable[..., None], pile: _Pile, orders: tuple[int, int, int], notes: Notes) -> _Burst:
@@ -143,7 +160,8 @@ def _burst(kernel: Callable[..., None], pile: _Pile, orders: tuple[int, int, int
     pile.top, cells = int(state[TOP]), cells[: state[CELLS]]
     corners, labels = cells[:, :2].T.astype(np.int64)
     work = orders[-1] - int(state[WORK])
-    return _Burst(vertices[: state[VERTICES]], corners, labels, notes.keep(cells[:, 2:]), int(state[SERIAL]), work)
+    kept, cuts = notes.keep(cells[:, 2:]), range(orders[0], state[SERIAL], orders[1])
+    return _Burst(vertices[: state[VERTICES]], corners, labels, kept, cuts, work, pile.turn)
 
 
 def _finished(result: Any) -> Future[Any]:

@@ -1,12 +1,11 @@
 """A model seen through a view, within a window."""
 
-import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from demarcate._errors import InputError, NotExact
+from demarcate._errors import NotExact
 from demarcate._forms.features import AFFINE, OPAQUE, UNCHANGED, UNUSED
 from demarcate._forms.predictor import Predictor
 from demarcate._forms.view import View
@@ -45,11 +44,9 @@ class Section:
         """The triangles of a map, or None for a flat view."""
         return getattr(self.view, "folds", None)
 
-    def on_threads(self, n_jobs: int | None) -> "Section":
-        """`n_jobs` is a number of threads, or -1 for all cores. The limit keeps the numbers of cuts small."""
-        if n_jobs is not None and not (isinstance(n_jobs, int | np.integer) and (n_jobs > 0 or n_jobs == -1)):
-            raise InputError(f"n_jobs must be a number of threads, or -1 for all cores, not {n_jobs!r}.")
-        return replace(self, threads=min(os.cpu_count() or 1 if n_jobs == -1 else int(n_jobs or 1), MOST_THREADS))
+    def on_threads(self, count: int) -> "Section":
+        """The limit keeps the numbers of cuts small."""
+        return replace(self, threads=min(count, MOST_THREADS))
 
     def rows(self, coordinates: Array) -> Rows:
         return self.predictor.schema.rows(self.view.lift(coordinates))

@@ -25,7 +25,7 @@ class Fragile:
     basis: str
 
 
-def fragile_rows(reviewed: Reviewed, fixed: list[Any]) -> Fragile:
+def fragile_rows(reviewed: Reviewed, fixed: list[Any], n_jobs: int) -> Fragile:
     """The `fixed` columns are never proposed as a change."""
     (searched, how), schema = _least_sure(reviewed), reviewed.modelled.schema
     options: dict[str, Any] = {
@@ -33,6 +33,7 @@ def fragile_rows(reviewed: Reviewed, fixed: list[Any]) -> Fragile:
         "fixed": fixed,
         "count": _ROUTES,
         "time_limit": _SECONDS_A_ROW,
+        "n_jobs": n_jobs,
     }
     if schema.row_shape is None:
         options |= {"norm": 1, "scale": None if schema.container != "array" else "std"}

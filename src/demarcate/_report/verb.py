@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from demarcate._api.jobs import worker_count
 from demarcate._api.review.finding import Finding
 from demarcate._errors import InputError
 from demarcate._importers.functions import Output
@@ -89,6 +90,7 @@ def report(
     time_limit: float | None = None,
     output: Output | None = None,
     classes: ClassNames = None,
+    n_jobs: int | None = None,
 ) -> Report:
     """Review a model for someone who must sign it off. `save` writes the result as one file.
 
@@ -99,8 +101,9 @@ def report(
     monotone : for some columns, the class that raising it should never lose, or a (class, "decrease")
     against : an earlier model to compare with
     time_limit : seconds for each question
+    n_jobs : workers for the most fragile rows, as in `nearest`
     """
-    reviewed = Reviewed.of(model, X, y, output, classes)
+    workers, reviewed = worker_count(n_jobs), Reviewed.of(model, X, y, output, classes)
     with progress("Reviewing the model") as advance:
         answers = ask(reviewed, protected, monotone, against, time_limit)
         advance(0.5)
@@ -108,7 +111,7 @@ def report(
         advance(0.7)
         chapters += [chapter_of(reviewed, answer) for answer in answers]
         advance(0.8)
-        fragile = fragile_rows(reviewed, [column for group in protected_groups(protected) for column in group])
+        fragile = fragile_rows(reviewed, [column for group in protected_groups(protected) for column in group], workers)
     basis += [[answer.question, answer.grounds] for answer in answers]
     basis.append([fragile.chapter.title, fragile.basis])
     unasked = {
