@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
@@ -54,7 +55,7 @@ def test_other_frames_come_back_as_they_were():
         date=pl.col("day").dt.date(), listed=pl.col("word").cast(pl.Enum(["b", "c", "a"]))
     )
     assert round_trip(frame).schema == frame.schema
-    assert round_trip(frame).equals(frame)
+    assert_frame_equal(round_trip(frame), frame, check_exact=True, categorical_as_str=True)
     arrow = pa.Table.from_pandas(MIXED.drop(columns="grade"))
     assert round_trip(arrow).to_pylist() == arrow.to_pylist()
 
