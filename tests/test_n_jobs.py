@@ -19,7 +19,7 @@ from demarcate._cli import main
 X, Y = make_moons(40, noise=0.2, random_state=0)
 LINE, NETWORK = LogisticRegression().fit(X, Y), wide_network(24)
 FOREST = RandomForestClassifier(10, random_state=0).fit(X, Y)
-REFUSAL = "number of jobs must be a whole number"
+REFUSAL = "must be a number of workers"
 
 
 def shapes(regions):

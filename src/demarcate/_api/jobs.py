@@ -13,7 +13,7 @@ def worker_count(n_jobs: int | None) -> int:
     if n_jobs is None and "joblib" not in sys.modules:  # then nothing has configured it
         return 1
     if n_jobs is not None and (isinstance(n_jobs, bool) or not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
-        raise InputError(f"The number of jobs must be a whole number, such as 2, or -1 for all cores, not {n_jobs!r}.")
+        raise InputError(f"n_jobs or --jobs must be a number of workers, or -1 for all cores, not {n_jobs!r}.")
     import joblib
 
     backend, configured = active_backend(), joblib.parallel.get_active_backend()[1]
