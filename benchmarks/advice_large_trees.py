@@ -19,6 +19,7 @@ def proved(name: str, model: Any, X: Any, y: Any, count: int) -> Line:
     table = pd.DataFrame(X).add_prefix("x")
     data, rows = table[:-count], table[-count:]
     model.fit(data, y[:-count])
+    dm.nearest(model, rows[:1], data=data, time_limit=0.1)  # loads the kernels
     start = time.perf_counter()
     found = dm.nearest(model, rows, data=data)
     seconds, open_rows = (time.perf_counter() - start) / count, found.status != "optimal"

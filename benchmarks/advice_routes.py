@@ -4,6 +4,7 @@ import contextlib
 import io
 import time
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import dice_ml
@@ -34,9 +35,11 @@ def loans(count: int = 4000) -> tuple[pd.DataFrame, pd.Series]:
 def dice_per_row(model: Any, X: pd.DataFrame, y: pd.Series, rows: pd.DataFrame, method: str) -> float:
     data = dice_ml.Data(dataframe=X.assign(y=y), continuous_features=[*X.select_dtypes("number")], outcome_name="y")
     explainer = dice_ml.Dice(data, dice_ml.Model(model=model, backend="sklearn"), method=method)
-    start = time.process_time()
+    explain = partial(explainer.generate_counterfactuals, total_CFs=ROUTES, desired_class="opposite")
     with contextlib.redirect_stderr(io.StringIO()):
-        explainer.generate_counterfactuals(rows, total_CFs=ROUTES, desired_class="opposite")
+        explain(rows[:1])  # warmed on one row, as we are
+        start = time.process_time()
+        explain(rows)
     return (time.process_time() - start) / len(rows)
 
 

@@ -1,4 +1,4 @@
-"""`regions` against a fine grid, `plot` against mlxtend, and the cost of importing."""
+"""`regions` against a fine grid, and `plot` against mlxtend."""
 
 import io
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any
 
 import matplotlib.pyplot as plt
-from harness import Line, duration, grid_time, script_time, timed
+from harness import Line, duration, grid_time, timed
 from mlxtend.plotting import plot_decision_regions
 from samples import data, fitted
 from sklearn.datasets import load_digits
@@ -64,11 +64,6 @@ def pictures() -> Iterator[Line]:
             ours = timed(partial(saved, dm.plot, fitted(model, name), *data(name)))
             peer = timed(partial(saved, plot_decision_regions, *data(name), fitted(model, name), n_jobs=1), 3)
             yield Line(f"`plot` and save, {model}, {name}", ours, peer, faster=2, note="mlxtend")
-
-
-def importing() -> Iterator[Line]:
-    ours, peer = script_time("import demarcate"), script_time("import numpy, shapely")
-    yield Line("`import demarcate`", ours, peer, slower=1.5, note="NumPy and Shapely")
 
 
 def torch_module(layers: Any, X: Any, y: Any) -> tuple[Any, Any]:

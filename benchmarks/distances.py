@@ -48,6 +48,7 @@ def per_row(model: Any, rows: Any, norm: Any, data: Any = None, scale: Any = Non
 def peer_per_row(make: Any, model: Any, rows: Any, ours: Any) -> tuple[float, str]:
     """The peer's set-up is not counted, and a row that it cannot finish counts as the time that it was given."""
     solve, times, proved, nearer = make(model, rows.shape[1]), [], 0, 0
+    solve(rows[0], model.predict(rows[:1])[0])  # warmed, as we are
     for x, own, distance in zip(rows, model.predict(rows), ours, strict=True):
         start = time.perf_counter()
         found, finished = solve(x, own)

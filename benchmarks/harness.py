@@ -1,7 +1,5 @@
 """Time a job against a peer in the same run, and print the ratio beside its target."""
 
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from demarcate import _jit
+
 GRID_CHUNK = 20_000
+
+# A process interprets its first small jobs. Here one call must warm us, as it does a peer; scripts.py times the start.
+_jit._INTERPRETED_SECONDS = -1
 
 
 @dataclass(frozen=True)
@@ -72,10 +75,10 @@ def timed(job: Callable[[], Any], repeats: int = 7, patience: float = 3.0, warm:
     return float(np.median(times))
 
 
-def script_time(code: str, repeats: int = 5, env: dict[str, str] | None = None) -> float:
-    return timed(
-        lambda: subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, env=env), repeats, 20
-    )
+def timed_in_turn(*jobs: Callable[[], Any], rounds: int = 5) -> list[float]:
+    """Each job's median, after a round that is not counted. They take turns, so that a busy spell slows them alike."""
+    times = [[timed(job, 1, warm=False) for job in jobs] for _ in range(1 + rounds)]
+    return [float(median) for median in np.median(times[1:], axis=0)]
 
 
 def grid_time(predict: Callable[[Any], Any], result: Any, side: int = 1000) -> float:

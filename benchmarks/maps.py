@@ -142,6 +142,7 @@ def map_speed() -> Iterator[Line]:
         for kind in MODELS:
             model = fit(kind, X, y)
             ours = timed(partial(dm.regions, model, X, plane="map"), repeats=3)
+            by_autoencoder(model, X, epochs=1, side=10)  # warmed, as we are
             peer = timed(partial(by_autoencoder, model, X), repeats=1, warm=False)
             yield Line(f"fitting and dividing a map, {kind}, {name}", ours, peer, faster=3, note="autoencoder and grid")
     X, y = datasets.make_classification(100_000, 20, n_informative=10, n_classes=4, random_state=0)

@@ -1,16 +1,13 @@
-"""Exact answers at the price of a coarse grid: large inputs, whole scripts, the first run, and threads."""
+"""Exact answers at the price of a coarse grid: large inputs, single pictures, and threads."""
 
-import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from functools import partial
-from importlib.resources import files
 from typing import Any
 
 from boundaries import against_grid, saved
-from harness import Line, grid_time, script_time, timed
+from harness import Line, grid_time, timed
 from samples import MODELS, data, fitted
 from sklearn.datasets import make_blobs, make_classification, make_moons
 from sklearn.inspection import DecisionBoundaryDisplay
@@ -23,26 +20,6 @@ from sklearn.datasets import make_moons
 from sklearn.ensemble import RandomForestClassifier
 X, y = make_moons(1000, noise=0.25, random_state=0)
 model = RandomForestClassifier(random_state=0).fit(X, y)
-"""
-_OURS = _FIT + "import demarcate as dm, io\ndm.plot(model, X, y).figure_.savefig(io.BytesIO())"
-_DISPLAY = """
-import io, numpy
-from sklearn.inspection import DecisionBoundaryDisplay
-display = DecisionBoundaryDisplay.from_estimator(model, X)
-display.ax_.scatter(*numpy.asarray(X).T, c=y)
-display.figure_.savefig(io.BytesIO())
-"""
-_PENGUINS = files("demarcate") / "_data" / "penguins.csv"
-_SHOWN = ["bill_length_mm", "bill_depth_mm"]
-_FROM_TABLE = f"""
-import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import train_test_split
-table = pd.read_csv({str(_PENGUINS)!r}).dropna(subset={_SHOWN})
-X, y = table[{_SHOWN}], table["species"].factorize()[0]
-train, test, y_train, y_test = train_test_split(X, y, random_state=0)
-model = RandomForestClassifier(random_state=0).fit(train, y_train)
-print(model.score(test, y_test))
 """
 _NOISY_FOREST = (
     "X, y = make_moons(20_000, noise=0.35, random_state=0)\nmodel = RandomForestClassifier(random_state=0).fit(X, y)"
@@ -114,45 +91,6 @@ def displays() -> Iterator[Line]:
     model, many = fitted("forest", "moons"), make_moons(1_000_000, noise=0.25, random_state=1)
     ours, peer = (timed(partial(saved, dm.plot, model, *rows)) for rows in (many, data("moons")))
     yield Line("`plot` and save, forest, 1,000,000 rows", ours, peer, slower=10, note="1,000 rows")
-
-
-def scripts() -> Iterator[Line]:
-    peer = script_time(_FIT + _DISPLAY)
-    yield Line("a whole script, forest", script_time(_OURS), peer, slower=1.5, note="scikit-learn script")
-    with tempfile.TemporaryDirectory() as folder:
-        arguments = [
-            "plot",
-            str(_PENGUINS),
-            "-t",
-            "species",
-            "-m",
-            "forest",
-            "--columns",
-            *_SHOWN,
-            "-o",
-            f"{folder}/a.png",
-        ]
-        ours = script_time(f"import sys\nfrom demarcate._cli import run\nsys.argv[1:] = {arguments}\nrun()")
-        yield Line(
-            "`demarcate plot`, forest",
-            ours,
-            script_time(_FROM_TABLE + _DISPLAY),
-            slower=1.5,
-            note="scikit-learn script",
-        )
-    network = _OURS.replace("RandomForestClassifier", "MLPClassifier").replace("ensemble", "neural_network")
-    for name, code in (("forest", _OURS), ("network", network)):
-        with tempfile.TemporaryDirectory() as folder:
-            run = partial(
-                subprocess.run,
-                [sys.executable, "-c", code],
-                check=True,
-                capture_output=True,
-                env=os.environ | {"NUMBA_CACHE_DIR": folder},
-            )
-            yield Line(
-                f"the first run ever, {name}", timed(run, 1, warm=False), peer, slower=5, note="scikit-learn script"
-            )
 
 
 def threads() -> Iterator[Line]:
