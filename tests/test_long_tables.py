@@ -101,6 +101,17 @@ def test_a_slow_model_gets_fewer_rows_but_every_class(capsys, monkeypatch):
     assert "svm is given a sample of 250 rows" in capsys.readouterr().err
 
 
+def test_lumped_categories_give_the_distances_of_all_of_them():
+    generator = np.random.default_rng(0)
+    codes = np.r_[generator.integers(3, size=300), 3 + np.arange(200)]
+    X = pd.DataFrame({"x": generator.normal(size=500), "code": [f"p{code}" for code in codes]})
+    encoder = make_column_transformer((OneHotEncoder(max_categories=4), ["code"]), remainder="passthrough")
+    model = make_pipeline(encoder, LogisticRegression()).fit(X, X.x + 3 * (codes > 2) > 1.5)
+    lumped, listed = dm.nearest(model, X), dm.nearest(model, X, limits={"code": sorted(set(X.code))})
+    assert np.allclose(lumped.distance, listed.distance) and set(lumped.status) == {"optimal"}
+    assert (lumped.points.code != X.code).sum() > 100 and (model.predict(lumped.points) != model.predict(X)).all()
+
+
 def test_parts_grow_though_a_model_is_slow_to_call(monkeypatch):
     now, sizes = [0.0], []
     monkeypatch.setattr("demarcate._api.pacing.time", SimpleNamespace(monotonic=lambda: now[0]))

@@ -1,6 +1,7 @@
 """Provers for the forms that are made of affine maps of the inputs."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -35,7 +36,17 @@ class _AffineProver(Prover):
 
     @cached_property
     def effects(self) -> InputEffects:
-        return InputEffects(self.searcher.predictor, self.searcher.moves, self.searcher.fullest)
+        """An encoder may lump thousands of rare categories together, and then one of them serves for all."""
+        predictor, moves, example = self.searcher.predictor, self.searcher.moves, self.searcher.fullest
+        effects, fewer = InputEffects(predictor, moves, example), {}
+        for position, encoding in effects.encodings.items():
+            codes = moves.allowed[position]
+            distinct = {inputs.tobytes(): code for inputs, code in zip(encoding.values[::-1], codes[::-1], strict=True)}
+            if len(distinct) < len(codes) and not moves.listed(position):
+                fewer[position] = np.sort([*distinct.values()])
+        return (
+            InputEffects(predictor, replace(moves, allowed={**moves.allowed, **fewer}), example) if fewer else effects
+        )
 
     def prove(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
         rows = np.flatnonzero(np.isfinite(inputs).all(axis=1))
