@@ -38,6 +38,7 @@ _MARKER_PIXELS_PER_POINT, _LINE_PIXELS_PER_POINT = 1.55, 4 / 3
 _AXIS_PIXELS, _LONGEST_TICK = 58, 20
 _LETTERS_ACROSS, _SLANT_RADIANS = 40, 1.0
 """Ticks with more letters than fit across a phone are slanted."""
+_LONGEST_LIST = 64
 _NOTHING = np.empty((0, 2))
 Columns = dict[str, Any]
 
@@ -161,8 +162,9 @@ class Canvas:
         return self.figure.scatter("x", "y", marker="shape", size="size", source=self.sources[name], **look)
 
     def _update(self, name: str, columns: Columns) -> None:
-        if not all(_same(column, self.sources[name].data[key]) for key, column in columns.items()):
-            self.sources[name].data = columns
+        data = self.sources[name].data
+        if changed := {key: column for key, column in columns.items() if not _same(column, data[key])}:
+            data.update(changed)
 
     def _set_axes(self, axes: Sequence[Axis], new_view: bool) -> None:
         plot = self.figure
@@ -182,8 +184,13 @@ def _colour(fill: Fill) -> str:
     return f"{mixed(fill.colour, WHITE, fill.tint)}{round(255 * fill.opacity):02x}"
 
 
+def _packed(values: Array) -> Any:
+    """An array travels in frames of its own, which cost more than a short list does."""
+    return values.tolist() if len(values) <= _LONGEST_LIST else values.copy()
+
+
 def _same(new: Any, old: Any) -> bool:
-    return np.array_equal(new, old) if isinstance(new, np.ndarray) else bool(new == old)
+    return new == old if isinstance(new, list) and isinstance(old, list) else np.array_equal(new, old)
 
 
 def _shapes(scene: Scene) -> Columns:
@@ -191,7 +198,7 @@ def _shapes(scene: Scene) -> Columns:
     columns: Columns = {name: [] for name in ("xs", "ys", "us", "vs", "fill", "hatch", "colour", "width", "dash")}
 
     def add(ring: Array, line: Array, *look: object) -> None:
-        for column, value in zip(columns.values(), (*ring.T.copy(), *line.T.copy(), *look), strict=True):
+        for column, value in zip(columns.values(), (*map(_packed, [*ring.T, *line.T]), *look), strict=True):
             column.append(value)
 
     for area in scene.areas:
@@ -206,11 +213,11 @@ def _shapes(scene: Scene) -> Columns:
 
 
 def _markers(groups: Sequence[tuple[Array, Marker]]) -> Columns:
-    x, y = np.vstack([_NOTHING, *(places for places, _ in groups)]).T.copy()
+    x, y = map(_packed, np.vstack([_NOTHING, *(places for places, _ in groups)]).T)
     counts, markers = np.array([len(places) for places, _ in groups], dtype=int), [marker for _, marker in groups]
 
-    def numbers(values: list[float]) -> Array:
-        return np.repeat(np.array(values, dtype=np.float32), counts)
+    def numbers(values: list[float]) -> Any:
+        return _packed(np.repeat(np.array(values, dtype=np.float32), counts))
 
     def words(values: list[str | None]) -> list[str | None]:
         return np.repeat(np.array(values, dtype=object), counts).tolist()

@@ -102,7 +102,7 @@ class Board:
         elif state.mode == LINE:
             model = focus = hyperplane_of(state.line)
             scene = self._scene(model)
-            words = f"{model.equation(rows=self.X, bounds=self.window)}\nHover over a point to read its score."
+            words = model.equation(rows=self.X, bounds=self.window) + "\nHover over or tap a point to read its score."
         else:
             focus, scene, words = self._update(min(state.step, len(self.steps)))
             model = focus
