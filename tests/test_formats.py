@@ -186,6 +186,14 @@ def test_parquet_decimals_are_numbers():
     assert frame["price"].dropna().tolist() == [0.07, -1234.56] and frame["account"].tolist() == [2**60 + 1, 2, 3]
 
 
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_an_empty_column_and_booleans_with_gaps(kind):
+    frame = FRAME.assign(blank=None, ringed=np.resize([True, False, None], len(FRAME)))
+    getattr(frame, f"to_{kind}")(f"t.{kind}", index=False)
+    assert main(["nearest", f"t.{kind}", "-t", "species", "-m", "tree", "-o", "a.csv"]) == 0
+    assert (pd.read_csv("a.csv")["status"] == "optimal").all()
+
+
 def test_an_accountants_minus():
     frame = TableFile(written("t.csv", 'x\n(1.20)\n"($1,200.50)"\n$(3)\n4\n5.5-')).read()
     assert frame["x"].tolist() == [-1.2, -1200.5, -3, 4, -5.5]

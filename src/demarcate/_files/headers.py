@@ -1,4 +1,4 @@
-"""Tell a table's header from its titles and its rows, and row numbers from measurements."""
+"""Tell a table's rows from its titles, header and totals, and row numbers from measurements."""
 
 import re
 import unicodedata
@@ -6,11 +6,15 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, pairwise, zip_longest
 
+import numpy as np
+import pandas as pd
+
 from demarcate._errors import InputError
 from demarcate._files.cells import NUMBER_GAPS
 
 Record = Sequence[str]
 SAMPLE_RECORDS = 300
+_FEWEST_SUMMED = 5
 
 _FIGURE = re.compile(r"[-+−(]?[$€£]?\s*[.,]?\d[\d.,'’\s:/-]*([eE][-+]?\d+|T[\d:.]+Z?)?[%$€£)]?|[-+]?inf", re.I)
 
@@ -59,6 +63,16 @@ def lacks_a_name_for_row_labels(records: Sequence[Record]) -> bool:
     """Whether the first record names all but the first column, as R and pandas write a table with spaces."""
     rows = [record for record in records[1:] if record]
     return {*map(len, rows)} == {len(records[0]) + 1} and bool(records[0]) and numbers_rows([row[0] for row in rows])
+
+
+def ends_in_totals(frame: pd.DataFrame, target: str | None) -> bool:
+    """Whether the last row would be a class of its own, and sums most columns of numbers."""
+    if (frame[target] == frame[target].iloc[-1]).sum() != 1:
+        return False
+    numbers = frame.drop(columns=target).select_dtypes("floating").replace([np.inf, -np.inf], np.nan)
+    above, last = numbers.iloc[:-1], numbers.iloc[-1]
+    summed = np.isclose(above.sum(), last) & ((above.abs() > 0).sum() >= _FEWEST_SUMMED)
+    return bool(2 * summed.sum() > last.count())
 
 
 def _names_columns(record: Record, below: Sequence[Record], known: str | None) -> bool:

@@ -50,9 +50,7 @@ class Meanings:
         numerals = {
             name: Numerals(column)
             for name, column in columns.items()
-            if isinstance(column, Cells)
-            and name not in (self._target, *self.as_typed)
-            and self._kinds.get(name, ".") in NOTATIONS
+            if isinstance(column, Cells) and self._kind_of(name) in NOTATIONS
         }
         new = {name: column for name, column in numerals.items() if name not in self._kinds and column.present}
         points = {name: column.points() for name, column in new.items()}
@@ -61,7 +59,7 @@ class Meanings:
         for name, column in columns.items():
             try:
                 if name in new:
-                    self._kinds[name] = self._kind(name, new[name], points[name], locate)
+                    self._kinds[name] = self._first_kind(name, new[name], points[name], locate)
                 converted[name] = self._converted(name, column, numerals.get(name), locate)
             except OpenQuestion:
                 if name not in self.ignored:
@@ -76,7 +74,7 @@ class Meanings:
     def _converted(self, name: str, column: Any, numerals: Numerals | None, locate: Locate) -> Any:
         if not isinstance(column, Cells):
             return self._typed(name, column, locate)
-        kind = TEXT if name == self._target or name in self.as_typed else self._kinds.get(name, ".")
+        kind = self._kind_of(name)
         if kind == TEXT:
             return self._words(name, column.text)
         if kind == BOOLEAN:
@@ -86,6 +84,12 @@ class Meanings:
         assert numerals is not None
         return self._numbers(name, numerals, locate)
 
+    def _is_literal(self, name: str) -> bool:
+        return name == self._target or name in self.as_typed
+
+    def _kind_of(self, name: str) -> str:
+        return TEXT if self._is_literal(name) else self._kinds.get(name, ".")
+
     def _settle_as_text(self, name: str) -> None:
         self._kinds[name] = TEXT
         self.long_integers.pop(name, None)
@@ -93,7 +97,7 @@ class Meanings:
     def _other_than_floats(self) -> dict[str, Any]:
         return self.long_integers | {name: kind for name, kind in self._kinds.items() if kind not in NOTATIONS}
 
-    def _kind(self, name: str, column: Numerals, points: set[str], locate: Locate) -> str:
+    def _first_kind(self, name: str, column: Numerals, points: set[str], locate: Locate) -> str:
         """A column that leaves its decimal mark open follows the others."""
         if not points:
             if self._only_numbers:
@@ -115,8 +119,7 @@ class Meanings:
     def _words(self, name: str, text: Any) -> Any:
         """Each different word is looked at only once."""
         found = pc.unique(text)
-        literal = name == self._target or name in self.as_typed
-        words = self._spelled_alike(name, cells.without([""] if literal else GAPS, cells.tidied(found)))
+        words = self._spelled_alike(name, cells.without([""] if self._is_literal(name) else GAPS, cells.tidied(found)))
         if name not in self.as_typed:
             require_one_spelling(name, words, len(text))
         return _replaced(text, found, words)
@@ -133,6 +136,8 @@ class Meanings:
             column = column.cast(pa.string())
         if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
             return _replaced(column, found := pc.unique(column), self._spelled_alike(name, found))
+        if pa.types.is_null(column.type):
+            return column.cast(pa.float64())
         if pa.types.is_decimal(column.type) and not self._only_numbers:
             # As text, since the direct cast can miss the nearest float, and long integers must keep their digits.
             digits = Cells(column.cast(pa.string()))

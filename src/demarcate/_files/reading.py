@@ -16,11 +16,10 @@ import pyarrow.compute as pc
 
 from demarcate._errors import InputError, listing, require_choice
 from demarcate._files.cells import Cells, tidied
-from demarcate._files.headers import numbers_rows, spelling
+from demarcate._files.headers import ends_in_totals, numbers_rows, spelling
 from demarcate._files.kinds import open_source
 from demarcate._files.meanings import Meanings
 
-_FEWEST_SUMMED = 5
 _WITH_GAPS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
@@ -182,7 +181,7 @@ class TableFile:
         for name in self.long_integers:
             if name in frame and table[name].null_count:
                 frame[name] = table[name].to_pandas(types_mapper=_WITH_GAPS.get).array
-        if not done and self.target in frame and not self._only_numbers and _ends_in_totals(frame, self.target):
+        if not done and self.target in frame and not self._only_numbers and ends_in_totals(frame, self.target):
             raise InputError(f"The numbers on {locate(len(frame) - 1)} are the totals of those above. Delete that row.")
         return frame.set_axis(pd.RangeIndex(done + 1, done + 1 + len(frame), name="row"))
 
@@ -194,16 +193,6 @@ def _naming(path: Path) -> Iterator[None]:
         yield
     except (OSError, pa.ArrowInvalid) as error:
         raise InputError(f"Cannot read {path.name}: {getattr(error, 'strerror', None) or error}") from None
-
-
-def _ends_in_totals(frame: pd.DataFrame, target: Any) -> bool:
-    """Whether the last row would be a class of its own, and sums most columns of numbers."""
-    if (frame[target] == frame[target].iloc[-1]).sum() != 1:
-        return False
-    numbers = frame.drop(columns=target).select_dtypes("floating").replace([np.inf, -np.inf], np.nan)
-    above, last = numbers.iloc[:-1], numbers.iloc[-1]
-    summed = np.isclose(above.sum(), last) & ((above.abs() > 0).sum() >= _FEWEST_SUMMED)
-    return bool(2 * summed.sum() > last.count())
 
 
 def _joined(parts: Sequence[Any]) -> Any:

@@ -67,7 +67,7 @@ class Arff(TableSource):
         with text.open() as file:
             # The library lacks dates and cuts off the fractions of integers, so such cells are taken as typed.
             content = re.sub(
-                r"""(?im)^(\s*@attribute\s+('.*?'|".*?"|\S+)\s+)(date|integer|real|numeric)\b.*""",
+                r"""(?im)^(\s*@attribute\s+('.*?'|".*?"|\S+)\s+)(date|integer)\b.*""",
                 r"\1string",
                 file.read(),
             )

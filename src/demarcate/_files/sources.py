@@ -57,8 +57,8 @@ class Text:
         self.encoding = chardet.detect(start, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)["encoding"]
         if self.encoding is None:
             raise InputError(
-                f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8, or, if it is "
-                "compressed or a workbook, give it a name that ends accordingly."
+                f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. Decompress it or save it as CSV UTF-8, "
+                "or name a file whose ending says what it is, such as .csv.gz or .xlsx."
             )
         self.sample = start.decode(self.encoding, errors="replace")  # it may end within a character
 
