@@ -182,6 +182,7 @@ def test_parquet_decimals_are_numbers():
     columns = {"price": ["0.07", "-1234.56", None], "account": [str(2**60 + 1), "2", "3"]}
     table = pa.table({name: [cell and decimal.Decimal(cell) for cell in cells] for name, cells in columns.items()})
     pyarrow.parquet.write_table(table, "t.parquet")
+    assert TableFile(Path("t.parquet"), "account").read()["account"].tolist() == columns["account"]
     frame = TableFile(Path("t.parquet")).read()
     assert frame["price"].dropna().tolist() == [0.07, -1234.56] and frame["account"].tolist() == [2**60 + 1, 2, 3]
 

@@ -141,8 +141,7 @@ class Meanings:
         if pa.types.is_decimal(column.type) and not self._only_numbers:
             # As text, since the direct cast can miss the nearest float, and long integers must keep their digits.
             digits = Cells(column.cast(pa.string()))
-            self._kinds.setdefault(name, ".")
-            return self._numbers(name, Numerals(digits), locate)
+            return digits.text if self._is_literal(name) else self._numbers(name, Numerals(digits), locate)
         is_long = column.type in (pa.int64(), pa.uint64()) and name not in self.long_integers and cells.is_long(column)
         if is_long and cells.would_round(column):
             self.long_integers[name] = column.type
