@@ -1,7 +1,6 @@
 """Match a table to a model that was fitted elsewhere."""
 
 from collections.abc import Collection, Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -35,7 +34,7 @@ class ModelColumns:
         lineage = self.classifier.features.lineage(len(self.names))
         self.categories = {self.names[position]: list(own) for position, own in lineage.categories.items()}
         file.keep_as_typed(name for name, own in self.categories.items() if any(isinstance(v, str) for v in own))
-        form, ignored = self.classifier.form, compress(self.names, ~lineage.shapes.any(axis=0))
+        form, ignored = self.classifier.form, [self.names[n] for n in np.flatnonzero(~lineage.shapes.any(axis=0))]
         file.serve_model(ignored, absent_is_gap=isinstance(form, Trees) and form.absent_is_gap)
 
     def labels(self, y: pd.Series) -> pd.Series:
