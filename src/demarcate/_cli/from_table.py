@@ -33,7 +33,7 @@ def from_table(
 
     Parameters
     ----------
-    table, target : a CSV, TSV, Parquet or Excel file, and its column of classes
+    table, target : a table file, such as CSV, Parquet or Excel, and its column of classes
     model : a built-in model's name or a model file; or a list of them, which gives a list and the first one's rows
     columns : the columns to fit on; by default all but row ids
     features : columns to keep even if they look like row ids

@@ -65,7 +65,7 @@ def nearest_file(
 
     Parameters
     ----------
-    table : a CSV, TSV, Parquet or Excel file
+    table : a table file, such as CSV, Parquet or Excel
     restart : discard the rows of an interrupted run
     columns : the model's columns in its order, if it does not know their names; by default all
     text : columns to read as categories, exactly as typed
