@@ -59,6 +59,14 @@ def test_a_column_that_a_pipeline_drops(flaw, monkeypatch):
     assert answers["note"].tolist() == FLAWS[flaw] and (model.predict(answers[list(X)]) != model.predict(X)).all()
 
 
+@pytest.mark.parametrize("command", ["separable", "check --flips a"])
+@pytest.mark.parametrize(("name", "message"), [("", "values but no name"), ("b", "several columns named 'b'")])
+def test_a_built_in_model_loses_no_column_for_lack_of_a_name(command, name, message, capsys):
+    pd.concat([ROWS, ROWS["a"].rename(name)], axis=1).to_csv("t.csv", index=False)
+    verb, *options = command.split()
+    assert main([verb, "t.csv", "-t", "y", *options]) == 1 and message in capsys.readouterr().err
+
+
 def test_rows_that_are_empty_only_in_the_used_columns_keep_their_place():
     Path("t.csv").write_bytes(b"a,b,note\n1,2,x\n,,x\n , ,\n3,4,x\n")
     assert TableFile(Path("t.csv")).read(["a", "b"]).dropna().index.tolist() == [1, 3]

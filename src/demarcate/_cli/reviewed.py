@@ -43,7 +43,7 @@ class Reviewed:
         known = None if loaded is None else ModelColumns(loaded, file, columns)
         wanted = (choose_columns(file, columns) or file.names) if known is None else known.wanted
         unused = [name for name in dict.fromkeys(map(file.column, also)) if name not in wanted]
-        read = [*wanted, *unused]
+        read = None if known is None and not columns else [*wanted, *unused]
         survey = Survey.sampled(file, read, labelled_only=False) if sampled else Survey.whole(file, read)
         describe_sample(survey, "Using", report)
         self._table = table = survey.spanning
