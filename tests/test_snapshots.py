@@ -55,6 +55,15 @@ def test_refitting_and_changing_the_rows_change_no_result(name):
     assert said(*results) == before
 
 
+def test_loading_other_trees_into_xgboost_changes_no_result():
+    X, y = rows()
+    model, other = MODELS["xgboost"]().fit(X, y), MODELS["xgboost"]().fit(X, 1 - y)
+    found = dm.regions(model, X, features=[0, 1])
+    before = found.label_at(OUTSIDE)
+    model.load_model(other.get_booster().save_raw())
+    assert (found.label_at(OUTSIDE) == before).all()
+
+
 def test_training_a_module_further_changes_no_result():
     torch = pytest.importorskip("torch")
     torch.manual_seed(0)

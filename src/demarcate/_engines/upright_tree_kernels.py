@@ -70,6 +70,7 @@ def sweep(
             if slack[block] <= 0:
                 column.changed[changes] = block
                 changes += _rank(column, block)
+        # A corner is where an upright seam meets a level one. On the way up, `east` becomes the new `west`.
         y, south_west = 0, west[0]
         for change in range(changes):
             low = column.changed[change] * BLOCK

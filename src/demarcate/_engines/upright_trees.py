@@ -1,5 +1,7 @@
 """Exact regions of trees whose every split, in the view, is a cut on one axis."""
 
+from typing import Any
+
 import numpy as np
 
 from demarcate._engines.limits import check_size
@@ -18,9 +20,9 @@ from demarcate._types import Array
 
 _PROBES = 64
 _FEW_EDGES = 20_000
-_EDGES_PER_BURST = 500_000
+_EDGES_PER_BURST = 100_000
 _CORNERS_PER_BURST = 500_000
-_MOST_NARROW_VOTES = 4000
+_MOST_NARROW = 4000
 
 
 def divide_upright(trees: Trees, section: Section, used: Array, refuter: WindowRefuter) -> Mosaic | Intervals:
@@ -94,12 +96,13 @@ def _marks(trees: Trees, edges: Array, steps: Array) -> Array:
 
 def _empty_column(trees: Trees, blocks: int) -> tuple[float, Column]:
     """The scale that makes scores whole, and a column that is still outside the window."""
-    kind: type = np.int64
+    kind: Any = np.int64
     scale, rounding, limit = 1.0, -1, 2 ** (SCORE_BITS + 3)
     if trees.precision:
         scale = 2.0**SCORE_BITS / np.sqrt(2) / trees.score_size()  # irrational, so that marks depend on every bit
+        # Each leaf is rounded once as a float and once to a whole number.
         rounding = int(trees.precision * 2**SCORE_BITS) + 2 * len(trees.roots) + 2**7
-    elif len(trees.roots) * max(trees.values.max(), -trees.values.min()) + abs(trees.base).max() <= _MOST_NARROW_VOTES:
+    elif max(trees.values.max(), -trees.values.min()) <= (_MOST_NARROW - abs(trees.base).max()) / len(trees.roots):
         kind, limit = np.int16, 2**14  # narrow sums are quicker
     scores = np.append(trees.base * scale, 0).astype(np.int64).repeat(blocks).reshape(-1, blocks)
     west, east = np.full((2, blocks * BLOCK + 2), OUTSIDE, dtype=kind)
