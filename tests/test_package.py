@@ -24,10 +24,10 @@ def run(code, **environment):
     )
 
 
-@pytest.mark.parametrize(("bounds", "needed"), [((-1, 1), set()), ([(-1, 1), (-1, 1)], {"scipy"})])
-def test_import_and_tracing_load_only_the_libraries_that_they_need(bounds, needed):
+@pytest.mark.parametrize("bounds", [(-1, 1), [(-1, 1), (-1, 1)]])
+def test_import_and_tracing_load_only_the_libraries_that_they_need(bounds):
     code = f"import sys, demarcate as dm; dm.regions(lambda r: r[:, 0] > 0, bounds={bounds}); print(*sys.modules)"
-    assert {"numba", "matplotlib", "sklearn", "pandas", "scipy"} & set(run(code).stdout.split()) == needed
+    assert not {"numba", "matplotlib", "sklearn", "pandas", "scipy"} & set(run(code).stdout.split())
 
 
 def test_every_public_name_loads():
