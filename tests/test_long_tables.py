@@ -79,6 +79,15 @@ def test_pictures_and_pages_say_how_many_rows_there_are(capsys, tmp_path):
     assert "a sample of 400 of 3,000 rows" in (tmp_path / "b.html").read_text()
 
 
+def test_a_report_on_part_of_the_sample_names_the_rows_of_the_file(capsys, monkeypatch):
+    monkeypatch.setattr("demarcate._report.reviewed.MOST_JUDGED", 100)
+    table = long_table(town=["Hull", "York"] * (ROWS // 2))
+    table["y"] = np.where(table.x + (table.town == "York") > 0, "yes", "no")
+    table.to_csv("t.csv", index=False)
+    (finding,) = answer(capsys, "report", "t.csv", "-t", "y", "--protected", "town", "-o", "a.html")["findings"]
+    assert finding["count"] > 10 and table.x[finding["first_rows"]].between(-1.3, 0.3).all()
+
+
 def test_claims_about_all_rows_see_them_all_or_refuse(capsys, monkeypatch):
     table = long_table()
     table.loc[2345] = 2.0, 2.0, "no"

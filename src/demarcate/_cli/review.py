@@ -119,7 +119,8 @@ def report(
         review.save(scratch)
     for sentence in review.summary:
         said.say(sentence)
-    said.say("", summary=review.summary, findings=[_facts(finding, under.X) for finding in review.findings.values()])
+    examined = under.X.iloc[review.rows]
+    said.say("", summary=review.summary, findings=[_facts(finding, examined) for finding in review.findings.values()])
     said.wrote(output)
     said.say(f"It holds: {review.contents}", contents=review.contents)
     said.close()
