@@ -1,4 +1,4 @@
-"""Whole commands on a long CSV file, each in a process of its own. The argument is the file's size in MB."""
+"""Whole commands on a long CSV file, each in a process of its own."""
 
 import subprocess
 import sys
@@ -35,12 +35,7 @@ for batch in pyarrow.csv.open_csv(sys.argv[1], pyarrow.csv.ReadOptions(block_siz
 """
 
 
-def lines(megabytes: int = 1000) -> Iterator[Line]:
-    yield from plotting(megabytes)
-    yield from advising(megabytes)
-
-
-def plotting(megabytes: int) -> Iterator[Line]:
+def plotting(megabytes: int = 1000) -> Iterator[Line]:
     table = loans_file(megabytes)
     with tempfile.TemporaryDirectory() as folder:
         seconds, peak = _run(_COMMAND, table, "--target", "status", "-o", Path(folder, "a.png"), verb="plot")
@@ -54,7 +49,7 @@ def plotting(megabytes: int) -> Iterator[Line]:
     yield Line(f"{work}: peak memory, against 1.5 GB", peak, _MOST_MEMORY, slower=1, memory=True)
 
 
-def advising(megabytes: int) -> Iterator[Line]:
+def advising(megabytes: int = 1000) -> Iterator[Line]:
     table = loans_file(megabytes)
     with tempfile.TemporaryDirectory() as folder:
         output, model = Path(folder, "a.parquet"), Path(folder, "model.joblib")
@@ -79,8 +74,3 @@ def _run(code: str, table: Path, *arguments: object, verb: str | None = None) ->
             start = time.perf_counter()
             printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     return time.perf_counter() - start, 1024 * int(printed.split()[-1])
-
-
-if __name__ == "__main__":
-    for line in lines(*map(int, sys.argv[1:])):
-        print(line, flush=True)

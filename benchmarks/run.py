@@ -5,7 +5,12 @@ import sys
 import warnings
 from importlib import import_module
 
+PRODUCTION = ("plotting", "advising", "forest_memory", "booster_view", "wide_linear", "forests", "scripts")
+"""The groups that the name "production" stands for."""
 GROUPS = {
+    **dict.fromkeys(["plotting", "advising"], "large_tables"),
+    **dict.fromkeys(["forest_memory", "booster_view"], "large_models"),
+    "wide_linear": "wide_linear",
     "regions": "boundaries",
     "forests": "boundaries",
     "pictures": "boundaries",
@@ -39,10 +44,11 @@ def main() -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", MPLBACKEND="agg")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package starts from bytecode, as its peers do
     warnings.simplefilter("ignore")
-    if unknown := set(sys.argv[1:]) - set(GROUPS):
-        sys.exit(f"Unknown group {', '.join(unknown)}. The groups are {', '.join(GROUPS)}.")
+    groups = [group for name in sys.argv[1:] for group in (PRODUCTION if name == "production" else [name])]
+    if unknown := set(groups) - set(GROUPS):
+        sys.exit(f"Unknown group {', '.join(unknown)}. The groups are production, {', '.join(GROUPS)}.")
     print(import_module("harness").HEADER)
-    for group in sys.argv[1:] or GROUPS:
+    for group in groups or GROUPS:
         for line in getattr(import_module(GROUPS[group]), group)():
             print(line, flush=True)
 

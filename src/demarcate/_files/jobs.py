@@ -29,7 +29,7 @@ class FileJob:
             given["domain"] = domain_of_file(survey)
         reading = {name: given.pop(name) for name in ("output", "classes")}
         self._job_for = partial(NearestJob, model, data=rows if data is None else data, reading=reading, **given)
-        self.survey, self.usual = survey, self._job_for(rows)
+        self.survey, self.usual = survey, self._job_for(rows=rows)
 
     def for_batch(self, batch: pd.DataFrame) -> NearestJob:
         """A column such as a postcode has more categories than a sample holds, so a batch may need a job of its own."""
@@ -38,7 +38,9 @@ class FileJob:
             for (_, cells), column in zip(survey.rows(batch).items(), self.usual.modelled.schema.columns, strict=True):
                 if column.categories is not None and not all(map(column.knows, cells.dropna().unique())):
                     strange |= ~cells.isin(column.categories).to_numpy(bool)
-        return self._job_for(survey.rows(pd.concat([survey.sample, batch[strange]]))) if strange.any() else self.usual
+        if not strange.any():
+            return self.usual
+        return self._job_for(rows=survey.rows(pd.concat([survey.sample, batch[strange]])))
 
 
 def _with_model_keys(options: dict[str, Any], survey: Survey) -> dict[str, Any]:

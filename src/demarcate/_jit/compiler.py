@@ -48,8 +48,9 @@ class Compiled:
             return self._current(*arguments)
 
 
-def _register(function: Callable[..., Any], stand_in: Any = None, inline: str = "never", **options: Any) -> None:
-    register = overload(function, jit_options=_OPTIONS | options, strict=False, inline=inline)
+def _register(function: Callable[..., Any], stand_in: Any = None, inline: Any = "never", **options: Any) -> None:
+    settings: Any = _OPTIONS | options
+    register = overload(function, jit_options=settings, strict=False, inline=inline)
     register(lambda *types, **named_types: stand_in or function)
 
 
