@@ -16,6 +16,7 @@ from demarcate._forms.predictor import Predictor
 from demarcate._forms.sparsity import with_absent_cells
 from demarcate._importers import import_model
 from demarcate._importers.functions import Output
+from demarcate._tables.blocks import per_row
 from demarcate._tables.columns import Column
 from demarcate._tables.containers import container_of
 from demarcate._tables.reading import as_rows, read_rows, require_width
@@ -78,11 +79,11 @@ class ModelledTable:
         others = np.delete(np.arange(len(self.table)), self.table.sample(MOST_JUDGED))
         others = np.random.default_rng(0).permutation(others)
         others = others[: min(_MOST_SCREENED, _MOST_CELLS_SCREENED // len(self.schema))]
-        for start in range(0, len(others), 4 * MOST_JUDGED):
+        for start in range(0, len(others), together := self.table.at_once(4 * MOST_JUDGED)):
             counts = np.bincount(codes, minlength=len(self.classifier.classes))
             if counts.min() >= _ENOUGH_OF_A_CLASS and not self.classifier.open_classes:
                 break
-            values = self.table.values[others[start : start + 4 * MOST_JUDGED]]
+            values = self.table.values[others[start : start + together]]
             found = self.judge(values)
             rare = ~np.isin(found, [UNJUDGED, *np.flatnonzero(counts >= _ENOUGH_OF_A_CLASS)])
             rows, codes = [*rows, values[rare]], np.r_[codes, found[rare]]
@@ -96,6 +97,9 @@ class ModelledTable:
 
     def judge(self, values: Array) -> Array:
         """Class codes, with UNJUDGED for rows with gaps if the model refuses those."""
+        return per_row(self._judged, values)
+
+    def _judged(self, values: Array) -> Array:
         try:
             return self.predictor.codes(values)
         except InputError:
@@ -158,7 +162,9 @@ class ModelledTable:
             dict.fromkeys(np.flatnonzero(self.schema.categorical).tolist(), ())
         )
         values = table.recoded(self.schema)
-        for position in np.flatnonzero((np.isnan(values) & ~np.isnan(table.values)).any(axis=0)):
+        for position in np.flatnonzero(self.schema.categorical):
+            if not (np.isnan(values[:, position]) & ~np.isnan(table.values[:, position])).any():
+                continue
             column = self.schema.columns[position]
             new = [value for value in table.schema.columns[position].categories or () if not column.knows(value)]
             raise InputError(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from demarcate._tables.blocks import SparseValues
 from demarcate._tables.table import Table
 from demarcate._types import Array
 
@@ -35,19 +36,27 @@ def ranges(table: Table) -> tuple[Array, Array]:
 
 def _reduced(extreme: np.ufunc, values: Array) -> Array:
     """NumPy is slow to reduce short rows, so many are laid side by side first."""
+    if isinstance(values, SparseValues):
+        return values.reduced(extreme)
     even = len(values) // 256 * 256 * values.flags.c_contiguous
     parts = [extreme.reduce(values[:even].reshape(-1, 256, values.shape[1]))] if even else []
     return np.asarray(extreme.reduce(np.vstack([*parts, values[even:]]) if even else values))
 
 
 def whole_columns(table: Table) -> Array:
-    """Marks the columns without a fraction. Floats beyond 2⁵³ have none, whatever they measure."""
+    """Marks the columns without a fraction."""
+    if isinstance(table.values, SparseValues):
+        return ~table.values.reduced(np.logical_or, _are_not_whole)
     first = table.values[:_FIRST_LOOK]
-    whole: Array = np.all(~(np.floor(first) < first), axis=0)
-    for position in np.flatnonzero(whole):
-        column = table.values[:, position]
-        whole[position] = not ((np.floor(column) < column) | (np.isfinite(column) & (np.abs(column) > 2.0**53))).any()
+    whole: Array = ~_are_not_whole(first).any(axis=0)
+    for position in np.flatnonzero(whole) if len(table) > len(first) else ():
+        whole[position] = not _are_not_whole(table.values[:, position]).any()
     return whole
+
+
+def _are_not_whole(values: Array) -> Array:
+    """Floats beyond 2⁵³ have no fraction, whatever they measure."""
+    return np.asarray((np.floor(values) < values) | (np.isfinite(values) & (np.abs(values) > 2.0**53)))
 
 
 def holds_pixels(table: Table, lows: Array, highs: Array) -> bool:
@@ -97,19 +106,27 @@ def one_hot_groups(table: Table, binary: Array) -> Iterator[tuple[list[int], boo
     """
     if binary.sum() < 2:
         return
-    free = {position for position in np.flatnonzero(binary).tolist() if not np.isnan(table.values[:, position]).any()}
+    counts = np.where(binary, _sums(table.values), np.nan)
+    free = set(np.flatnonzero(~np.isnan(counts)).tolist())
     for group in _named_alike(table, sorted(free)):
         group = [position for position in group if position in free]
         if len(group) > 1 and (ones := table.values[:, group].sum(axis=1)).max() == 1:
             free -= set(group)
             yield group, bool(ones.mean() > 1 - _SHARE_OF_GAPS)
-    for first in sorted(free) if len(table) >= ENOUGH_ROWS else ():
+    before = np.r_[0, np.cumsum(np.nan_to_num(counts, posinf=0, neginf=0))]
+    may_start = np.isin(before + len(table), before)  # a group has as many ones as there are rows
+    for first in np.flatnonzero(may_start).tolist() if len(table) >= ENOUGH_ROWS else ():
         ones, end = np.zeros(len(table)), first
         while end in free and ones.min() == 0 and ones.max() <= 1:
             ones, end = ones + table.values[:, end], end + 1
         if end > first + 1 and (ones == 1).all():
             free -= set(range(first, end))
             yield list(range(first, end)), True
+
+
+def _sums(values: Array) -> Array:
+    with np.errstate(all="ignore"):
+        return values.reduced(np.add) if isinstance(values, SparseValues) else values.sum(axis=0)
 
 
 def _named_alike(table: Table, positions: list[int]) -> list[list[int]]:

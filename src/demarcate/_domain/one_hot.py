@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from demarcate._errors import InputError, listing
+from demarcate._tables.blocks import mapped
 from demarcate._tables.columns import Column
 from demarcate._tables.schema import Schema
 from demarcate._types import Array, Rows
@@ -37,7 +38,13 @@ class FoldedSchema(Schema):
             columns[group.positions[0]] = Column(group.first.key, categories=(*names, None), complete=True)
         return cls(**_layout(schema), columns=tuple(columns), groups=tuple(groups))
 
-    def fold(self, values: Array) -> Array:
+    def fold(self, values: Any) -> Any:
+        return mapped(self._folded, values)
+
+    def unfold(self, folded: Any) -> Any:
+        return mapped(self._unfolded, folded)
+
+    def _folded(self, values: Array) -> Array:
         folded = values.copy()
         for group in self.groups:
             own = values[:, group.positions]
@@ -51,7 +58,7 @@ class FoldedSchema(Schema):
             folded[:, group.positions[0]] = np.where(own.any(axis=1), own.argmax(axis=1), len(group.positions))
         return np.where(np.isnan(values), np.nan, folded)
 
-    def unfold(self, folded: Array) -> Array:
+    def _unfolded(self, folded: Array) -> Array:
         values = folded.copy()
         for group in self.groups:
             codes = folded[:, group.positions[:1]]

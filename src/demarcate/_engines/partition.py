@@ -91,9 +91,9 @@ def asking(section: Section) -> Ask:
 
 def _seeds(section: Section, rows: Array, ask: Ask) -> Array:
     """The places of rows, as shares of the window. If there are too many, a rare class keeps all of its own."""
-    rows = rows[:: len(rows) // _MOST_ROWS_SEARCHED_FOR_SEEDS + 1]
+    searched = np.arange(0, len(rows), len(rows) // _MOST_ROWS_SEARCHED_FOR_SEEDS + 1)
     if section.folds is None:
-        places = [section.view.project(rows[batch]) for batch in section.predictor.batches(len(rows))]
+        places = [section.view.project(rows[searched[batch]]) for batch in section.predictor.batches(len(searched))]
     else:  # a map's anchors stand for the rows of every class
         places = [section.folds.places]
     seeds = to_shares(section.window, np.vstack([np.empty((0, section.view.dim)), *places]))

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from demarcate._tables.containers import STORED_ZERO, filled_in, is_sparse
+from demarcate._tables.containers import STORED_ZERO, as_numpy, is_sparse, marked
 from demarcate._types import Array, Rows
 
 UNUSED, UNCHANGED, AFFINE, MONOTONE, OPAQUE = range(5)
@@ -169,7 +169,7 @@ class FeatureMap:
         if is_sparse(result):
             cells = (result if wanted is None else result.tocsr()[:, wanted]).tocsr().astype(float)
             cells.data[(cells.data == 0) & np.signbit(cells.data)] = -STORED_ZERO  # underflow must keep the order
-            return filled_in(cells)
+            return np.asarray(as_numpy(marked(cells)))
         matrix = np.asarray(result, dtype=float).reshape(len(result), -1)
         return matrix if wanted is None else matrix[:, wanted]
 

@@ -41,21 +41,38 @@ def as_numpy(rows: Any) -> Any:
         return rows.detach().cpu().numpy()
     if not is_sparse(rows):
         return rows
-    if np.prod(rows.shape, dtype=float) > _MOST_DENSE_CELLS:
-        raise LimitError(f"This sparse table has over {_MOST_DENSE_CELLS:,} cells once filled in. Pass fewer rows.")
+    require_fillable(rows.shape)
     return rows.toarray()
 
 
-def filled_in(matrix: Any) -> Array:
-    """A sparse matrix as floats, with 0 for an absent cell and STORED_ZERO for a zero that is stored."""
-    matrix = matrix.tocsr().astype(float)
+def require_fillable(shape: tuple[int, int]) -> None:
+    if shape[0] * shape[1] > _MOST_DENSE_CELLS:
+        raise LimitError(
+            f"This needs a sparse table to be filled in, and it has over {_MOST_DENSE_CELLS:,} cells. Pass fewer rows."
+        )
+
+
+def marked(matrix: Any) -> Any:
+    """A copy of a sparse matrix as a CSR array of floats, with STORED_ZERO for a zero that is stored."""
+    from scipy.sparse import csr_array
+
+    matrix = csr_array(matrix.tocsr().astype(float))
     matrix.sum_duplicates()
     matrix.data[matrix.data == 0] = STORED_ZERO
-    return np.asarray(as_numpy(matrix))
-
-
-def thinned_out(values: Array, kind: type) -> Any:
-    """The inverse of `filled_in`, as a compressed matrix of this kind."""
-    matrix = kind(values)
-    matrix.data[matrix.data == STORED_ZERO] = 0.0
     return matrix
+
+
+def unmarked(matrix: Any, kind: type) -> Any:
+    """The inverse of `marked`, as a compressed matrix of this kind. It takes over the given one's memory."""
+    matrix.data[matrix.data == STORED_ZERO] = 0.0
+    return kind(matrix)
+
+
+def compressed(values: Array) -> Any:
+    """The cells that are not 0 as a CSR array, in a fraction of the time that SciPy takes to find them."""
+    from scipy.sparse import csr_array
+
+    (count, width), places = values.shape, np.flatnonzero(values != 0)
+    starts = np.searchsorted(places, np.arange(count + 1) * width).astype(np.int32)
+    columns = places.astype(np.int32) % np.int32(width)
+    return csr_array((values.ravel()[places], columns, starts), values.shape)

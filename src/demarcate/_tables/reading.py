@@ -8,7 +8,9 @@ import numpy as np
 
 from demarcate._errors import InputError, listing
 from demarcate._tables.arrays import read_cells
-from demarcate._tables.containers import as_numpy, container_of, filled_in, is_sparse
+from demarcate._tables.blocks import SparseValues, block_slices
+from demarcate._tables.columns import Column
+from demarcate._tables.containers import as_numpy, container_of, is_sparse, marked
 from demarcate._tables.schema import Schema, frame_module
 from demarcate._tables.table import Table
 from demarcate._types import ColumnKey, Rows
@@ -24,7 +26,7 @@ def read_rows(rows: Rows, keys: Sequence[ColumnKey] | None = None, name: str = "
 
         rows = pd.DataFrame(rows)
     table = _read_array(rows, keys, name) if container_of(rows) == "array" else _read_frame(rows, keys, name)
-    if not table.values.size:
+    if 0 in table.values.shape:
         raise InputError(f"{name} is empty: it has {len(table)} rows and {len(table.schema)} columns.")
     return table
 
@@ -108,22 +110,33 @@ def _holds_records(rows: Rows) -> bool:
 
 
 def _read_array(rows: Rows, keys: Sequence[ColumnKey] | None, name: str) -> Table:
-    sparse = type(rows.tocsr()) if is_sparse(rows) else None
-    given = as_numpy(rows) if sparse is None else filled_in(rows)
+    table = _read_sparse(rows) if is_sparse(rows) else _read_dense(as_numpy(rows), name)
+    if keys is None:
+        return table
+    require_width(len(table.schema), len(keys), name)
+    columns = tuple(replace(column, key=key) for column, key in zip(table.schema.columns, keys, strict=True))
+    return replace(table, schema=replace(table.schema, columns=columns))
+
+
+def _read_dense(rows: Rows, name: str) -> Table:
     try:
-        cells = np.asarray(given)
+        cells = np.asarray(rows)
     except ValueError as error:
         raise InputError(f"The rows of {name} differ in length. Give each the same columns.") from error
     if cells.ndim == 0:
         raise InputError(f"{name} must be an array, a list of rows or a data frame, not {type(rows).__name__}.")
-    columns, values = read_cells(given, cells, name)
-    if sparse is not None and rows.dtype == np.float32:
-        columns = [replace(column, dtype=rows.dtype) for column in columns]
-    if keys is not None:
-        require_width(len(columns), len(keys), name)
-        columns = [replace(column, key=key) for column, key in zip(columns, keys, strict=True)]
-    schema = Schema(tuple(columns), "array", cells.shape[1:] if cells.ndim > 2 else None, sparse)
-    return Table(schema, values.copy() if sparse is None and np.may_share_memory(values, cells) else values)
+    columns, values = read_cells(rows, cells, name)
+    schema = Schema(tuple(columns), "array", cells.shape[1:] if cells.ndim > 2 else None)
+    return Table(schema, values.copy() if np.may_share_memory(values, cells) else values)
+
+
+def _read_sparse(rows: Rows) -> Table:
+    """A table that fits in one block is filled in."""
+    rows = (rows.reshape(-1, 1) if rows.ndim == 1 else rows).tocsr()
+    columns = tuple(Column(key, rows.dtype if rows.dtype == np.float32 else None) for key in range(rows.shape[1]))
+    matrix = marked(rows)
+    values = SparseValues(matrix) if columns and len(block_slices(rows.shape)) > 1 else matrix.toarray()
+    return Table(Schema(columns, sparse=type(rows)), values)
 
 
 def _read_frame(rows: Rows, keys: Sequence[ColumnKey] | None, name: str) -> Table:

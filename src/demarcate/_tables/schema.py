@@ -1,7 +1,7 @@
 """A table's columns, and the way back from a matrix of floats to rows that the model accepts."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
@@ -11,8 +11,9 @@ import numpy as np
 
 from demarcate._errors import InputError, listing
 from demarcate._tables.arrays import write_cells
+from demarcate._tables.blocks import BlockedValues
 from demarcate._tables.columns import Column, numbers_fit
-from demarcate._tables.containers import thinned_out
+from demarcate._tables.containers import compressed, unmarked
 from demarcate._types import Array, ColumnKey, Rows
 
 
@@ -36,6 +37,10 @@ class Schema:
     @cached_property
     def keys(self) -> list[ColumnKey]:
         return [column.key for column in self.columns]
+
+    @cached_property
+    def _positions(self) -> dict[ColumnKey, int]:
+        return {key: position for position, key in enumerate(self.keys)}
 
     @cached_property
     def categorical(self) -> Array:
@@ -64,8 +69,8 @@ class Schema:
 
     def position(self, key: ColumnKey) -> int:
         """Find a column by name, or failing that by position."""
-        if key in self.keys:
-            return self.keys.index(key)
+        if isinstance(key, Hashable) and key in self._positions:
+            return self._positions[key]
         if isinstance(key, int | np.integer) and -len(self) <= key < len(self):
             return int(key) % len(self)
         if self.keys == list(range(len(self))):
@@ -115,17 +120,22 @@ class Schema:
 
     def rows(self, values: Array) -> Rows:
         """Rows in the user's container, with each column's own type wherever its values fit that type."""
+        if isinstance(values, BlockedValues):
+            if self.sparse is not None and self.numeric:
+                return self._narrowed(unmarked(values.matrix.copy(), self.sparse))
+            values = values[:]
         if self.container == "pandas":
             return frame_module("pandas").write_columns(self.columns, values)
         if self.container != "array":
             return frame_module(self.container).write_columns(self.columns, values, self.container)
         cells = values if self.numeric else write_cells(self.columns, values, self.as_objects and not self.sparse)
-        if self.sparse is not None:
-            cells = thinned_out(cells, self.sparse)
-        stored = cells if self.sparse is None else np.asarray(cells.data)
-        if self._narrow_type is not None and cells.dtype == float and numbers_fit(stored, self._narrow_type):
-            cells = cells.astype(self._narrow_type)
+        cells = self._narrowed(cells if self.sparse is None else unmarked(compressed(cells), self.sparse))
         return cells if self.row_shape is None else cells.reshape(len(cells), *self.row_shape)
+
+    def _narrowed(self, cells: Any) -> Any:
+        stored = cells if self.sparse is None else cells.data
+        fits = self._narrow_type is not None and cells.dtype == float and numbers_fit(stored, self._narrow_type)
+        return cells.astype(self._narrow_type) if fits else cells
 
     def with_more_categories(self, position: int, new: Sequence[Any]) -> "Schema":
         """The new categories come last, so that all codes stay as they are."""

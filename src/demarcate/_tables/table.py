@@ -2,22 +2,26 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from demarcate._tables.blocks import SparseValues, mapped
 from demarcate._tables.columns import Column
 from demarcate._tables.labels import ordered, plain_values
 from demarcate._tables.schema import Schema
 from demarcate._types import Array
 
+_CELLS_FILLED_IN, _FEWEST_FILLED_IN = 4_000_000, 256
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`values` is never written to. `index` is a pandas frame's."""
+    """`values` is never written to, and for a large sparse table it is `SparseValues`. `index` is a pandas frame's."""
 
     schema: Schema
-    values: Array
+    values: Any
     index: Any = None
 
     def __len__(self) -> int:
@@ -31,18 +35,25 @@ class Table:
     def typical(self, positions: Sequence[int]) -> Array:
         """The median of each number column among `positions`, and the mode of each categorical one."""
         row = np.full(len(positions), np.nan)
-        for place, position in enumerate(positions):
-            present = self.values[:, position][~np.isnan(self.values[:, position])]
-            if len(present):
+        if isinstance(self.values, SparseValues):  # most of its columns are mostly absent
+            row[2 * np.diff(self.values.by_column.indptr)[list(positions)] < len(self)] = 0.0
+        for place in np.flatnonzero(np.isnan(row)):
+            column = self.values[:, position := positions[place]]
+            if len(present := column[~np.isnan(column)]):
                 categorical = self.schema.categorical[position]
                 row[place] = np.bincount(present.astype(int)).argmax() if categorical else np.median(present)
                 if str(self.schema.columns[position].dtype).lower() == "float32":  # the column must be able to hold it
                     row[place] = np.float32(row[place])
         return row
 
+    def at_once(self, most: int) -> int:
+        """How many rows to take together: `most`, or fewer if they have to be filled in."""
+        filled_in = isinstance(self.values, SparseValues)
+        return min(most, max(_CELLS_FILLED_IN // len(self.schema), _FEWEST_FILLED_IN)) if filled_in else most
+
     def sample(self, most: int) -> Array:
         """The positions of at most `most` rows, the same ones on every call."""
-        if len(self) <= most:
+        if len(self) <= (most := self.at_once(most)):
             return np.arange(len(self))
         return np.sort(np.random.default_rng(0).choice(len(self), most, replace=False, shuffle=False))
 
@@ -51,7 +62,7 @@ class Table:
         known = {position: own for position, own in known.items() if not self.schema.categorical[position]}
         if not known:
             return self
-        columns, values = list(self.schema.columns), self.values.copy()
+        columns, values = list(self.schema.columns), np.array(self.values)
         for position, categories in known.items():
             data = values[:, position]
             present = ~np.isnan(data)
@@ -72,15 +83,16 @@ class Table:
                 schema = schema.with_more_categories(position, new)
         return replace(self, schema=schema)
 
-    def recoded(self, schema: Schema, rows: Array | slice = slice(None)) -> Array:
+    def recoded(self, schema: Schema, rows: Array | slice | None = None) -> Any:
         """Rows in the order and codes of another schema for the same columns. Unknown categories are gaps."""
         if schema.unfolded is not schema and self.schema.unfolded is self.schema:
             return schema.fold(self.recoded(schema.unfolded, rows))
-        order = self.schema.order_for(schema)
-        values = self.values[rows] if order == list(range(len(order))) else self.values[rows][:, order]
+        order, values = self.schema.order_for(schema), self.values if rows is None else self.values[rows]
+        if order != list(range(len(order))):
+            values = mapped(partial(np.take, indices=order, axis=1), values)
         pairs = zip((self.schema.columns[position] for position in order), schema.columns, strict=True)
         differing = {place: pair for place, pair in enumerate(pairs) if pair[0].categories != pair[1].categories}
-        values = values.copy() if differing else values
+        values = np.array(values) if differing else values
         for position, (own, other) in differing.items():
             codes, inverse = np.unique(values[:, position], return_inverse=True)
             seen = [own.decode(code) for code in codes]

@@ -1,6 +1,7 @@
 """How a model's inputs follow each column that may move."""
 
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,13 @@ from demarcate._forms.features import AFFINE, UNUSED
 from demarcate._forms.moves import Moves
 from demarcate._forms.predictor import Predictor
 from demarcate._forms.section import inputs_along
+from demarcate._tables.blocks import block_slices
+from demarcate._tables.containers import as_numpy, is_sparse
 from demarcate._types import Array
+
+_FEW_NUMBERS = 256
+_FAINT, _GROWTHS = 1e-3, (2.0**12, 2.0**20, 2.0**20, 1.0)
+"""A move that hardly shows in the inputs loses the slope's digits, so it is made longer."""
 
 
 class Encoding(NamedTuple):
@@ -28,24 +35,27 @@ class InputEffects:
     """Raises NotExact unless each column adds its own part to the inputs.
 
     `slopes` are along `Moves.numbers`, `origin` holds the inputs where those are zero, and `encodings`
-    has an entry for each of `Moves.categories`.
+    has an entry for each of `Moves.categories`. `compact_slopes` are the same, but may be a sparse array.
     """
 
     def __init__(self, predictor: Predictor, moves: Moves, example: Array) -> None:
         self.predictor, self.moves = predictor, moves
         self.base = base = example.copy()
         base[moves.numbers] = np.nan_to_num(base[moves.numbers])
-        affine, reach = _affine_inputs(predictor, moves, base)
-        self.slopes = affine[:, :-1] / reach
-        self.origin = affine[:, -1] - self.slopes @ base[moves.numbers]
-        if not np.isfinite(self.slopes).all():
+        slopes, at_base = _affine_inputs(predictor, moves, base)
+        self.compact_slopes, self.origin = slopes, at_base - slopes @ base[moves.numbers]
+        if not np.isfinite(slopes.data if is_sparse(slopes) else slopes).all():
             raise NotExact("some inputs are missing or infinite")
         self.encodings = {position: self._encoding(position) for position in moves.categories.tolist()}
+
+    @cached_property
+    def slopes(self) -> Array:
+        return np.asarray(as_numpy(self.compact_slopes))
 
     def constant_size(self, heaviest: Array, bias: Array) -> float:
         """The size of the terms that linear scores have in every row. `heaviest` is each input's greatest weight."""
         constant = heaviest @ np.abs(self.origin) + np.abs(bias).max()
-        usual = constant + heaviest @ np.abs(self.slopes @ self.base[self.moves.numbers])
+        usual = constant + heaviest @ np.abs(self.compact_slopes @ self.base[self.moves.numbers])
         return float(constant + least_size(self.predictor.classifier, usual))
 
     def at_own_category(self, position: int, values: Array, inputs: Array) -> Array:
@@ -87,19 +97,53 @@ class InputEffects:
         return self.predictor.inputs(rows, inputs)
 
 
-def _affine_inputs(predictor: Predictor, moves: Moves, base: Array) -> tuple[Array, Array]:
-    """The inputs' changes along each number and their values at `base`, and how far each number was moved.
+def _affine_inputs(predictor: Predictor, moves: Moves, base: Array) -> tuple[Any, Array]:
+    """The inputs' slopes along each number, and their values at `base`."""
+    numbers, shapes = moves.numbers, predictor.lineage.shapes
+    reach = np.maximum(np.abs(base[numbers]), moves.scale[numbers])
+    if len(numbers) > _FEW_NUMBERS and len(shapes) > 1:
+        inputs, columns = _dependencies(predictor, numbers)
+        if len(np.unique(inputs)) == len(inputs):
+            return _all_at_once(predictor, base, numbers, reach, inputs, columns)
+    parts = block_slices((len(numbers), len(base))) or [slice(0)]
+    found = [_one_by_one(predictor, base, numbers[part], reach[part]) for part in parts]
+    return np.hstack([slopes for slopes, _ in found]), found[0][1]
 
-    A move that hardly shows in the inputs loses the slope's digits, so it is made longer.
-    """
-    reach = np.maximum(np.abs(base[moves.numbers]), moves.scale[moves.numbers])
-    for growth in (2.0**12, 2.0**20, 2.0**20, 1.0):
+
+def _dependencies(predictor: Predictor, numbers: Array) -> tuple[Array, Array]:
+    """Pairs of an input and the place among `numbers` of a column that it depends on."""
+    if not predictor.classifier.features.steps:
+        return numbers, np.arange(len(numbers))
+    inputs, columns = np.divmod(np.flatnonzero(predictor.lineage.shapes != UNUSED), len(predictor.schema))
+    moving = np.isin(columns, numbers)
+    return inputs[moving], np.searchsorted(numbers, columns[moving])
+
+
+def _one_by_one(predictor: Predictor, base: Array, numbers: Array, reach: Array) -> tuple[Array, Array]:
+    for growth in _GROWTHS:
         directions = np.zeros((len(reach), len(base)))
-        directions[range(len(reach)), moves.numbers] = reach
+        directions[range(len(reach)), numbers] = reach
         affine = inputs_along(predictor, base, directions)
-        used = predictor.lineage.sized(len(affine)).shapes[:, moves.numbers] != UNUSED
-        faint = np.abs(affine[:, :-1]).max(axis=0) < 1e-3 * np.where(used, np.abs(affine[:, -1:]), 0).max(axis=0)
+        used = predictor.lineage.sized(len(affine)).shapes[:, numbers] != UNUSED
+        faint = np.abs(affine[:, :-1]).max(axis=0) < _FAINT * np.where(used, np.abs(affine[:, -1:]), 0).max(axis=0)
         if not faint.any():
             break
         reach = np.where(faint, reach * growth, reach)
-    return affine, reach
+    return affine[:, :-1] / reach, affine[:, -1]
+
+
+def _all_at_once(
+    predictor: Predictor, base: Array, numbers: Array, reach: Array, inputs: Array, columns: Array
+) -> tuple[Any, Array]:
+    """Where no input depends on two numbers, as behind a scaler, one move of them all shows every slope."""
+    from scipy.sparse import csr_array
+
+    for growth in _GROWTHS:
+        direction = np.zeros((1, len(base)))
+        direction[0, numbers] = reach
+        changes, at_base = inputs_along(predictor, base, direction).T
+        faint = columns[np.abs(changes[inputs]) < _FAINT * np.abs(at_base[inputs])]
+        if not len(faint):
+            break
+        reach[faint] *= growth
+    return csr_array((changes[inputs] / reach[columns], (inputs, columns)), (len(at_base), len(numbers))), at_base

@@ -25,17 +25,14 @@ class ClosedForm:
     """Nearest points of a linear model when only continuous numbers move."""
 
     def __init__(self, effects: InputEffects, form: Linear) -> None:
-        predictor, moves, slopes = effects.predictor, effects.moves, effects.slopes
+        predictor, moves, slopes = effects.predictor, effects.moves, effects.compact_slopes
         self.predictor, self.moves, self.form = predictor, moves, form
         on_columns, heaviest = np.zeros((len(form.bias), len(moves.scale))), np.abs(form.weights).max(axis=0)
         on_columns[:, moves.numbers] = form.weights @ slopes
         sizes = np.r_[np.zeros(len(moves.scale)), effects.constant_size(heaviest, form.bias)]
-        sizes[moves.numbers] = heaviest @ np.abs(slopes)
+        sizes[moves.numbers] = heaviest @ abs(slopes)
         rounding = 8 * predictor.classifier.epsilon * np.sqrt(8 + len(heaviest)) * sizes
-        pairs = (on_columns[None] - on_columns[:, None]) * moves.scale
-        rates, endless = np.linalg.norm(pairs, DUAL_NORM[moves.norm], axis=2), np.array(np.inf)
-        steps = shortest_moves(pairs.reshape(rates.size, -1), np.ones(rates.size), -endless, endless, moves.norm)
-        self.scores = kernels.Scores(on_columns, rates, steps.reshape(pairs.shape) * moves.scale, rounding)
+        self.scores = kernels.Scores(on_columns * moves.scale, np.full((len(form.bias),) * 2, np.nan), rounding)
 
     def solve(self, values: Array, answers: Answers) -> Array:
         """Fill in `answers` by the form alone, and mark the rows that need a more general method."""
@@ -48,7 +45,7 @@ class ClosedForm:
         limits = kernels.Limits(
             low, high, usual_low, usual_high, direction, scale, float(moves.norm), moves.limited, moves.target
         )
-        scratch = kernels.Scratch(*np.empty((2, len(scale))))
+        scratch = kernels.Scratch(*np.empty((3, len(scale))), *np.empty((2, len(form.bias))))
         found = kernels.Found(answers.points, answers.distance, answers.lower, answers.own, answers.codes)
         run = kernels.nearest_by_scores.for_job(small=leads.size * len(scale) <= _FEW_CELLS)
         run(frozen(np.ascontiguousarray(values)), leads, self.scores, limits, scratch, found)

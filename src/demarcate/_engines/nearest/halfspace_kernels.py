@@ -8,15 +8,14 @@ from demarcate._types import Array
 
 
 class Scores(NamedTuple):
-    """`slopes[k]` are class k's weights on the columns.
+    """`slopes[k]` are class k's weights on the columns, in the units of the distance.
 
-    Without limits, k gains `rates[own, k]` on a row's own class per unit of distance, and gains 1 by the change
-    `steps[own, k]`. A lead's rounding is at most `rounding @ (|x|, 1)`.
+    Without limits, k gains `rates[own, k]` on a row's own class per unit of distance, which is NaN until a row
+    needs it. A lead's rounding is at most `rounding @ (|x|, 1)`.
     """
 
     slopes: Array
     rates: Array
-    steps: Array
     rounding: Array
 
 
@@ -45,10 +44,16 @@ class Found(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """For one row and rival, in the units of the distance: each column's gain, and its limit that way."""
+    """For one row and rival, in the units of the distance: each column's gain, its limit that way, and its move.
+
+    For each rival: how far it is `behind`, and the `least` distance at which it could catch up.
+    """
 
     slope: Array
     end: Array
+    move: Array
+    behind: Array
+    least: Array
 
 
 @kernel
@@ -75,36 +80,68 @@ def nearest_by_scores(
             margin = _rounding_without_gaps(x, scores.rounding)
         found.own[row] = own if top - second > margin else -1
 
+        chosen, shortest, lower = -1, math.inf, math.inf
+        for rival in range(classes):
+            scratch.least[rival] = math.inf
+            if rival != own and (limits.target < 0 or rival == limits.target):
+                if math.isnan(scores.rates[own, rival]):
+                    scores.rates[own, rival] = _rate(scores.slopes[rival], scores.slopes[own], limits.norm)
+                behind, rate = top - (leads[row, rival - 1] if rival else 0.0), scores.rates[own, rival]
+                scratch.behind[rival], scratch.least[rival] = behind, (behind - margin) / rate
+                lower = min(lower, scratch.least[rival])
+                if (surely := (behind + margin) / rate) < shortest:
+                    chosen, shortest = rival, surely
         # Most rows never meet a limit, so they first go without.
-        hemmed_in = has_gap
-        while True:
-            chosen, chosen_need, shortest, lower = -1, 0.0, math.inf, math.inf
-            for other in range(classes - 1):
-                rival = other + (other >= own)
-                if limits.target < 0 or rival == limits.target:
-                    behind = top - (leads[row, max(rival - 1, 0)] if rival else 0.0)
-                    if hemmed_in:
-                        _aim(x, scores.slopes[rival], scores.slopes[own], limits, scratch)
-                        surely = _shortest(scratch.slope, scratch.end, limits.norm, behind + margin, point)
-                        possibly = _shortest(scratch.slope, scratch.end, limits.norm, behind - margin, point)
-                    else:
-                        rate = scores.rates[own, rival]
-                        surely, possibly = (behind + margin) / rate, (behind - margin) / rate
-                    lower = min(lower, possibly)
-                    if surely < shortest:
-                        chosen, chosen_need, shortest = rival, behind + margin, surely
-            if hemmed_in:
-                _aim(x, scores.slopes[max(chosen, 0)], scores.slopes[own], limits, scratch)
-                _shortest(scratch.slope, scratch.end, limits.norm, chosen_need, point)
-                chosen = chosen if _move_within(x, limits, point) else -1
-                break
-            step = scores.steps[own, max(chosen, 0)]
-            for j in range(len(x)):
-                point[j] = x[j] + chosen_need * step[j]
-            if not limits.limited or _is_within(x, point, limits):
-                break
-            hemmed_in = True
+        _move_freely(x, own, chosen, shortest, scores, limits, point)
+        if has_gap or (limits.limited and not _is_within(x, point, limits)):
+            chosen, shortest, lower = _within_limits(x, own, margin, scores, limits, scratch, point)
         found.codes[row], found.distance[row], found.lower[row] = chosen, shortest, max(lower, 0.0)
+
+
+@summing_helper
+def _rate(rival: Array, own: Array, norm: float) -> float:
+    """The dual norm of the difference."""
+    total = 0.0
+    for j in range(len(own)):
+        slope = abs(rival[j] - own[j])
+        total = max(total, slope) if norm == 1 else total + (slope * slope if norm == 2 else slope)
+    return math.sqrt(total) if norm == 2 else total
+
+
+@inlined
+def _move_freely(x: Array, own: int, rival: int, distance: float, scores: Scores, limits: Limits, point: Array) -> None:
+    """Go this far the way that gains most for the rival, or stay if there is none."""
+    ahead, behind, rate = scores.slopes[max(rival, 0)], scores.slopes[own], scores.rates[own, max(rival, 0)]
+    left = distance if rival >= 0 else 0.0
+    for j in range(len(x)):
+        slope, move = ahead[j] - behind[j], 0.0
+        if left > 0 and slope != 0:
+            if limits.norm == 2:
+                move = left / rate * slope
+            elif limits.norm > 2 or abs(slope) == rate:
+                move, left = math.copysign(left, slope), left if limits.norm > 2 else 0.0
+        point[j] = x[j] + move * limits.scale[j]
+
+
+@helper
+def _within_limits(
+    x: Array, own: int, margin: float, scores: Scores, limits: Limits, scratch: Scratch, point: Array
+) -> tuple[int, float, float]:
+    """The class reached, the distance and its bound. Limits only lengthen a move, so far rivals are never tried."""
+    chosen, shortest, lower = -1, math.inf, math.inf
+    point[:] = 0.0
+    while scratch.least[rival := scratch.least.argmin()] < shortest:
+        scratch.least[rival], behind = math.inf, scratch.behind[rival]
+        _aim(x, scores.slopes[rival], scores.slopes[own], limits, scratch)
+        possibly = _shortest(scratch.slope, scratch.end, limits.norm, behind - margin, scratch.move)
+        lower = min(lower, possibly)
+        if possibly < shortest:
+            surely = _shortest(scratch.slope, scratch.end, limits.norm, behind + margin, scratch.move)
+            if surely < shortest:
+                chosen, shortest = rival, surely
+                for j in range(len(x)):
+                    point[j] = scratch.move[j]
+    return chosen if _move_within(x, limits, point) else -1, shortest, lower
 
 
 @inlined
@@ -163,7 +200,7 @@ def _rounding_without_gaps(x: Array, rounding: Array) -> float:
 @inlined
 def _aim(x: Array, rival: Array, own: Array, limits: Limits, scratch: Scratch) -> None:
     for j in range(len(x)):
-        slope = (rival[j] - own[j]) * limits.scale[j]
+        slope = rival[j] - own[j]
         low, high = _ends(x, j, limits)
         stuck, limit = math.isnan(x[j]) or slope == 0, high if slope > 0 else low
         scratch.slope[j], scratch.end[j] = (

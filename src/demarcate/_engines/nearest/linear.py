@@ -24,7 +24,7 @@ class LinearSearch:
     def __init__(self, effects: InputEffects, form: Linear) -> None:
         self.predictor, self.moves, self.form, self.effects = effects.predictor, effects.moves, form, effects
         self.knapsack, self.encodings = Knapsack(self.moves), effects.encodings
-        self.slopes, self.heaviest = form.weights @ effects.slopes, np.abs(form.weights).max(axis=0)
+        self.slopes, self.heaviest = form.weights @ effects.compact_slopes, np.abs(form.weights).max(axis=0)
         self.rounding = 4 * self.predictor.classifier.epsilon * np.sqrt(8 + len(self.heaviest))
         self.size = effects.constant_size(self.heaviest, form.bias)
         self.size += sum((np.abs(each.values) @ self.heaviest[each.inputs]).max() for each in self.encodings.values())
