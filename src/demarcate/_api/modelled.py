@@ -16,7 +16,7 @@ from demarcate._forms.predictor import Predictor
 from demarcate._forms.sparsity import with_absent_cells
 from demarcate._importers import import_model
 from demarcate._importers.functions import Output
-from demarcate._tables.blocks import per_row
+from demarcate._tables.blocks import at_once, per_row
 from demarcate._tables.columns import Column
 from demarcate._tables.containers import container_of
 from demarcate._tables.reading import as_rows, read_rows, require_width
@@ -79,7 +79,7 @@ class ModelledTable:
         others = np.delete(np.arange(len(self.table)), self.table.sample(MOST_JUDGED))
         others = np.random.default_rng(0).permutation(others)
         others = others[: min(_MOST_SCREENED, _MOST_CELLS_SCREENED // len(self.schema))]
-        for start in range(0, len(others), together := self.table.at_once(4 * MOST_JUDGED)):
+        for start in range(0, len(others), together := at_once(self.table.values, 4 * MOST_JUDGED)):
             counts = np.bincount(codes, minlength=len(self.classifier.classes))
             if counts.min() >= _ENOUGH_OF_A_CLASS and not self.classifier.open_classes:
                 break

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from demarcate._api.modelled import ModelledTable, apply_model
+from demarcate._api.nearest_blocks import solve_in_blocks, solve_whole
 from demarcate._api.nearest_result import Nearest
 from demarcate._api.wishes.changes import categories_in_limits, held_columns, read_moves
 from demarcate._api.wishes.contradictions import require_consistent
@@ -18,7 +19,6 @@ from demarcate._api.wishes.options import Wishes
 from demarcate._api.workers import Workers
 from demarcate._domain.domain import Domain
 from demarcate._domain.evidence import ENOUGH_ROWS
-from demarcate._engines.nearest.answers import Answers
 from demarcate._engines.nearest.confident import finder_for
 from demarcate._engines.nearest.rounding import Rounding
 from demarcate._engines.nearest.routes import RouteFinder
@@ -27,6 +27,7 @@ from demarcate._forms.categories import further_categories
 from demarcate._forms.confidence import confident
 from demarcate._importers.functions import Output
 from demarcate._progress import progress
+from demarcate._tables.blocks import BlockedValues
 from demarcate._tables.table import Table
 from demarcate._types import ClassNames, ColumnKey, Label, Rows
 
@@ -60,8 +61,12 @@ class NearestJob:
         moves = read_moves(modelled, wishes, domain, self.costs, values)
         require_consistent(moves, table.schema)
         predictor, self.moves = fold_groups(modelled.predictor, moves, domain, held_columns(table.schema, wishes))
-        if len(self.moves.numbers) > _MOST_MOVING:
-            raise LimitError(f"nearest moves at most {_MOST_MOVING:,} number columns. Hold the others with fixed=.")
+        bare = modelled.classifier.linear is not None and not modelled.classifier.features.steps
+        if len(self.moves.numbers) > _MOST_MOVING and not bare:
+            raise LimitError(
+                f"nearest moves at most {_MOST_MOVING:,} number columns, except for a linear model with no pipeline. "
+                "Hold the others with fixed=."
+            )
 
         known = table if reference is None else reference
         examples = known.values[known.sample(_MOST_EXAMPLES)]
@@ -83,12 +88,11 @@ class NearestJob:
 
     def run(self, modelled: ModelledTable, quietly: bool = False) -> Nearest:
         values = self.rounding.as_stored.schema.fold(modelled.table.values)
-        answers = Answers.unfilled(len(values), values.shape[1], self.wishes.count)
+        solve = solve_in_blocks if isinstance(values, BlockedValues) else solve_whole
         with progress("Finding nearest points") as report:
-            for done in self.workers.solve(values, answers):
-                if not quietly:
-                    report(done / len(values))
-        reason = self.workers.finder.finish(values, answers)
+            answers, reason = solve(
+                self.workers, values, self.wishes.count, lambda done: None if quietly else report(done / len(values))
+            )
         return Nearest(modelled, self.rounding, answers, self.costs, self.domain, reason, self.wishes.threshold)
 
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from demarcate._api.modelled import MOST_JUDGED, UNJUDGED, ModelledTable
+from demarcate._tables.blocks import at_once
 from demarcate._types import Array
 
 _FEWEST_ROWS = 20
@@ -22,7 +23,7 @@ def usual_range(modelled: ModelledTable, places: Array) -> tuple[float, float]:
     finite = np.isfinite(own)
     low, high = _without_far_rows(own if finite.all() else own[finite]) if finite.any() else (np.inf, -np.inf)
     if len(far := np.flatnonzero(finite & ((own < low) | (own > high)))):
-        far = far[:: len(far) // MOST_JUDGED + 1]
+        far = far[:: len(far) // at_once(modelled.table.values, MOST_JUDGED) + 1]
         codes, sample = modelled.judge(modelled.table.values[far]), modelled.table.sample(MOST_JUDGED)
         inside = modelled.sample_codes[(own[sample] >= low) & (own[sample] <= high)]
         lost = np.count_nonzero((own < low) | (own > high)) / len(far)

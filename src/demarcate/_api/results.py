@@ -20,6 +20,7 @@ from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._geometry.intervals import Intervals
 from demarcate._tables.columns import Column
 from demarcate._tables.labels import ordered
+from demarcate._tables.blocks import per_row
 from demarcate._tables.table import Table
 from demarcate._tables.times import in_days
 from demarcate._types import Array, Label, Rows
@@ -81,7 +82,7 @@ class ViewResult:
         """The view coordinates of rows, with NaN where a row has a gap on an axis."""
         if isinstance(self.section.view, FoldedView):  # the model helps to place them
             self.modelled.require_unchanged()
-        return self.section.view.project(self.modelled.read(X).recoded(self.section.view.schema))
+        return per_row(self.section.view.project, self.modelled.read(X).recoded(self.section.view.schema))
 
     def _points(self, xy: ArrayLike) -> Array:
         dim = self.section.view.dim

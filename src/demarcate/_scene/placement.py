@@ -14,6 +14,7 @@ from demarcate._scene.palette import Style, styles_for
 from demarcate._scene.truth import UNLABELLED, Truth
 from demarcate._tables.columns import Column
 from demarcate._tables.labels import ordered
+from demarcate._tables.blocks import at_once
 from demarcate._tables.table import Table
 from demarcate._types import Array, Label
 
@@ -122,7 +123,7 @@ def _predicted_and_beneath(result: DividedView, rows: Array, places: Array) -> A
     modelled = result.modelled
     if result.section.view.is_whole:
         return np.tile(result.codes_at(places) if result.exact else result.section.codes(places), (2, 1))
-    all_judged = len(modelled.table) <= MOST_JUDGED
+    all_judged = len(modelled.table) <= at_once(modelled.table.values, MOST_JUDGED)
     predicted = modelled.sample_codes[rows] if all_judged else modelled.judge(modelled.table.values[rows])
     return np.array([predicted, result.codes_at(places)])
 

@@ -11,10 +11,11 @@ from demarcate._tables.containers import compressed, require_fillable
 from demarcate._types import Array
 
 CELLS_PER_BLOCK = 1_000_000
+_CELLS_IN_A_SAMPLE, _FEWEST_IN_A_SAMPLE = 4_000_000, 256
 
 
 class BlockedValues(ABC):
-    """Stands in for a read-only matrix of floats. An index gives just the cells asked for, as an array.
+    """Stands in for a matrix of floats. An index gives just the cells asked for, as an array.
 
     NumPy's functions fill the whole in, so code that meets every row goes through `blocks`, `per_row` or `mapped`.
     """
@@ -37,9 +38,9 @@ class BlockedValues(ABC):
     def _cells(self, rows: Array, columns: Array) -> Array: ...
 
     @property
-    @abstractmethod
     def matrix(self) -> Any:
         """All rows as a CSR array, which must not be written to."""
+        return SparseValues.of(blocks(self)).matrix
 
 
 class SparseValues(BlockedValues):
@@ -70,8 +71,7 @@ class SparseValues(BlockedValues):
             return column[rows]
         if len(rows) * self.shape[1] > len(columns) * len(self):
             return np.asarray(self.by_column[:, columns][rows].toarray())
-        own = self._matrix[rows]
-        return np.asarray((own if np.array_equal(columns, np.arange(self.shape[1])) else own[:, columns]).toarray())
+        return np.asarray(_in_columns(self._matrix[rows], columns).toarray())
 
     def reduced(self, function: np.ufunc, each: Callable[[Array], Array] = np.asarray) -> Array:
         """`function.reduce(each(values))`, for a function to which one absent cell is as good as many."""
@@ -80,6 +80,41 @@ class SparseValues(BlockedValues):
         own = function.reduceat(each(stored.data), stored.indptr[:-1][counts > 0])
         result[counts > 0] = np.where(counts[counts > 0] < len(self), function(own, result[counts > 0]), own)
         return result
+
+
+class WrittenRows(BlockedValues):
+    """Takes whole rows, and holds their cells that are not 0. `size` counts those."""
+
+    def __init__(self, shape: tuple[int, int]) -> None:
+        self.shape, self.size = shape, 0
+        self._parts: list[Any] = []
+        self._part, self._place = np.full((2, shape[0]), -1)
+
+    def __setitem__(self, rows: Array | slice, values: Array) -> None:
+        self._part[rows], self._place[rows] = len(self._parts), np.arange(len(values))
+        self._parts.append(compressed(values))
+        self.size += self._parts[-1].nnz
+
+    def _cells(self, rows: Array, columns: Array) -> Array:
+        cells, parts = np.empty((len(rows), len(columns))), self._part[rows]
+        for part in np.unique(parts):
+            own = rows[parts == part]
+            found = self._unwritten(own) if part < 0 else self._parts[part][self._place[own]].toarray()
+            cells[parts == part] = _in_columns(found, columns)
+        return cells
+
+    def _unwritten(self, rows: Array) -> Array:
+        return np.zeros((len(rows), self.shape[1]))
+
+
+def _in_columns(rows: Any, columns: Array) -> Any:
+    return rows if np.array_equal(columns, np.arange(rows.shape[1])) else rows[:, columns]
+
+
+def at_once(values: Any, most: int) -> int:
+    """How many rows to take together: `most`, or fewer if they have to be filled in."""
+    fitting = max(_CELLS_IN_A_SAMPLE // values.shape[1], _FEWEST_IN_A_SAMPLE)
+    return min(most, fitting) if isinstance(values, BlockedValues) else most
 
 
 def block_slices(shape: tuple[int, ...]) -> list[slice]:

@@ -7,13 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from demarcate._tables.blocks import SparseValues, mapped
+from demarcate._tables.blocks import SparseValues, at_once, mapped
 from demarcate._tables.columns import Column
 from demarcate._tables.labels import ordered, plain_values
 from demarcate._tables.schema import Schema
 from demarcate._types import Array
-
-_CELLS_FILLED_IN, _FEWEST_FILLED_IN = 4_000_000, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +44,9 @@ class Table:
                     row[place] = np.float32(row[place])
         return row
 
-    def at_once(self, most: int) -> int:
-        """How many rows to take together: `most`, or fewer if they have to be filled in."""
-        filled_in = isinstance(self.values, SparseValues)
-        return min(most, max(_CELLS_FILLED_IN // len(self.schema), _FEWEST_FILLED_IN)) if filled_in else most
-
     def sample(self, most: int) -> Array:
         """The positions of at most `most` rows, the same ones on every call."""
-        if len(self) <= (most := self.at_once(most)):
+        if len(self) <= (most := at_once(self.values, most)):
             return np.arange(len(self))
         return np.sort(np.random.default_rng(0).choice(len(self), most, replace=False, shuffle=False))
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from demarcate._errors import InputError, LimitError
+from demarcate._tables.blocks import at_once
 from demarcate._tables.columns import Column
 from demarcate._tables.containers import container_of
 from demarcate._tables.reading import read_rows
@@ -56,7 +57,7 @@ def telling_segments(table: Table, positions: list[int], shown: Array) -> list[S
     """A few segments in which the thing is much commoner than overall, each chosen among the rows not yet covered."""
     if shown.sum() < _FEWEST_SHOWN or shown.all():
         return []
-    sample = np.union1d(table.sample(_MOST_ROWS), np.flatnonzero(shown)[:: shown.sum() // _MOST_ROWS + 1])
+    sample = np.union1d(table.sample(_MOST_ROWS), np.flatnonzero(shown)[:: shown.sum() // at_once(table.values, _MOST_ROWS) + 1])
     values, marked = table.values[sample], shown[sample]
     weights = np.where(marked, shown.sum() / marked.sum(), (~shown).sum() / max((~marked).sum(), 1))
     conditions = [

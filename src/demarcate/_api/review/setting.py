@@ -1,7 +1,7 @@
 """The models, the rows and the domain that a question is asked in."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from demarcate._forms.moves import Moves
 from demarcate._forms.predictor import Predictor
 from demarcate._importers import import_model
 from demarcate._importers.conversion import Output
+from demarcate._tables.blocks import per_row
 from demarcate._types import Array, ClassNames, Rows
 
 
@@ -56,8 +57,13 @@ class Setting:
 
     def nearest_row(self, point: Array) -> int:
         """The position of the nearest real row without gaps."""
-        distance = self.moves.distance(self.values, point)
-        return int(np.where(np.isnan(self.values).any(axis=1), np.inf, distance).argmin())
+        distance = per_row(partial(self.moves.distance, point), self.values)
+        return int(np.where(self.gaps, np.inf, distance).argmin())
+
+    @cached_property
+    def gaps(self) -> Array:
+        """Marks the rows with a missing or infinite value."""
+        return per_row(lambda rows: ~np.isfinite(rows).all(axis=1), self.values)
 
     def folded_position(self, position: int) -> int:
         """A one-hot group stands at the position of its first column."""

@@ -21,6 +21,7 @@ from demarcate._errors import InputError, listing, require_choice
 from demarcate._forms.categories import unlisted
 from demarcate._forms.moves import Moves
 from demarcate._importers.conversion import Output
+from demarcate._tables.blocks import at_once, block_slices
 from demarcate._tables.containers import container_of
 from demarcate._types import Array, ClassNames, ColumnKey, Label, Rows
 
@@ -135,8 +136,8 @@ def _name(setting: Setting, key: ColumnKey) -> str:
 def _question(kind: Kind, setting: Setting, time_limit: float | None, **details: Any) -> Question:
     if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) > 0):
         raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}.")
-    whole = np.flatnonzero(np.isfinite(setting.values).all(axis=1) & (setting.codes >= 0).all(axis=0))
-    rows = whole[:: len(whole) // _MOST_STARTS + 1]
+    whole = np.flatnonzero(~setting.gaps & (setting.codes >= 0).all(axis=0))
+    rows = whole[:: len(whole) // at_once(setting.values, _MOST_STARTS) + 1]
     clock = Clock(float(time_limit or _SECONDS))
     return Question(
         kind, setting.predictors, setting.moves, setting.values[rows], setting.codes[:, rows], clock, **details
@@ -171,7 +172,8 @@ def _partners(setting: Setting, question: Question) -> Partners:
     first, second = setting.codes
     if question.kind == "diff":
         judged = (first >= 0) & (second >= 0)
-        return Partners(setting.values, np.where(judged & (first != second), second, -1), judged & (first == second))
+        codes = np.where(judged & (first != second), second, -1)
+        return Partners.unchanged(setting.values, np.empty(0, dtype=int), codes, judged & (first == second))
     own = np.where(first == question.target, first, -1) if question.kind == "monotone" else first
     partners = find_partners(question.predictors[0], _only(question), setting.values, own, question.clock.started())
     partners.cleared[(own < 0) & (first >= 0)] = True
@@ -181,9 +183,10 @@ def _partners(setting: Setting, question: Question) -> Partners:
 def _real_witness(setting: Setting, question: Question, partners: Partners) -> tuple[int, Array]:
     """A row without gaps if there is one, and of those the one with the least change. `nearest` shortens that."""
     rows, moves = np.flatnonzero(partners.codes >= 0), _only(question)
-    values = setting.values[rows]
-    row = int(rows[np.lexsort((moves.distance(partners.points[rows], values), np.isnan(values).any(axis=1)))[0]])
-    pair = np.array([setting.values[row], partners.points[row]])
+    parts = (rows[part] for part in block_slices((len(rows), len(moves.scale))))
+    distance = np.concatenate([moves.distance(partners.points(part), setting.values[part]) for part in parts])
+    row = int(rows[np.lexsort((distance, setting.gaps[rows]))[0]])
+    pair = np.vstack([setting.values[row], partners.points(np.array([row]))])
     if len(moves.numbers):
         answers = Finder(question.predictors[0], moves, pair[:1], setting.codes[0, [row]], 0.2).solve(pair[:1])
         pair[1] = answers.points[0] if answers.codes[0] >= 0 else pair[1]

@@ -13,6 +13,7 @@ from demarcate._errors import InputError
 from demarcate._forms.linear import Duels, Linear
 from demarcate._forms.network import Network
 from demarcate._geometry.rectangles import MIXED, heaviest_rectangles
+from demarcate._tables.blocks import per_row
 from demarcate._tables.table import Table
 from demarcate._types import Array, ColumnKey, Label
 
@@ -94,7 +95,7 @@ class _Writer:
     def __init__(self, result: Any) -> None:
         self.result, modelled, view = result, result.modelled, result.section.view
         self.places, self.judged_places = (
-            view.project(Table(modelled.schema, rows).recoded(view.schema))
+            per_row(view.project, Table(modelled.schema, rows).recoded(view.schema))
             for rows in (modelled.table.values, modelled.sample)
         )
         self.rounders = [*map(Rounder, result.columns, self.places.T, result.bounds)]

@@ -129,8 +129,10 @@ def _within_limits(
 ) -> tuple[int, float, float]:
     """The class reached, the distance and its bound. Limits only lengthen a move, so far rivals are never tried."""
     chosen, shortest, lower = -1, math.inf, math.inf
-    point[:] = 0.0
-    while scratch.least[rival := scratch.least.argmin()] < shortest:
+    for _ in range(len(scratch.least)):
+        rival = _nearest_rival(scratch.least, shortest)
+        if rival < 0:
+            break
         scratch.least[rival], behind = math.inf, scratch.behind[rival]
         _aim(x, scores.slopes[rival], scores.slopes[own], limits, scratch)
         possibly = _shortest(scratch.slope, scratch.end, limits.norm, behind - margin, scratch.move)
@@ -142,6 +144,15 @@ def _within_limits(
                 for j in range(len(x)):
                     point[j] = scratch.move[j]
     return chosen if _move_within(x, limits, point) else -1, shortest, lower
+
+
+@inlined
+def _nearest_rival(least: Array, within: float) -> int:
+    nearest = -1
+    for rival in range(len(least)):
+        if least[rival] < within:
+            nearest, within = rival, least[rival]
+    return nearest
 
 
 @inlined

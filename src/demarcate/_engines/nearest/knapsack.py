@@ -17,6 +17,7 @@ CLEAR = 0.5
 
 _DEEPEST = 2000
 _LITTLE_WORK = 60_000
+_SHORTLIST = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +147,7 @@ class Knapsack:
             switched.append((position, item, forced, self.codes[span][offers.argmax(axis=1)]))
         whole = np.r_[self.whole, np.ones(len(moves.categories), bool)]
         batch = Items(gains, offsets, rooms, changed, sizes, whole, moves.max_changes or len(sizes))
-        amounts, lower, closed = cheapest_amounts(batch, needs, leads.margins, moves.norm, most_nodes)
+        amounts, lower, closed = _cheapest_by_shortlist(batch, needs, leads.margins, moves.norm, most_nodes)
         moved = np.clip(shifted(start, signs * amounts[:, :count]), freedom.low, freedom.high)
         points = self.with_numbers(values, moved)
         for position, item, forced, codes in switched:
@@ -158,6 +159,29 @@ def shifted(values: Array, changes: Array) -> Array:
     """The sums, rounded towards the values: one step of a large number can outweigh a small one's whole move."""
     moved = values + changes
     return np.where(np.abs(moved - values) > np.abs(changes) * (1 + 1e-9), np.nextafter(moved, values), moved)
+
+
+def _cheapest_by_shortlist(batch: Items, needs: Array, margins: Array, norm: float, most_nodes: int) -> Taken:
+    """Among many whole items of one size, such as counts of words, only those that gain most matter.
+
+    A step in any other could be swapped for one in an unused item of the shortlist, which gains no less and costs
+    no more. Such an item is left as long as there are no more steps than the shortlist has items.
+    """
+    (count, width), size = batch.gain.shape, batch.size[:1]
+    alike = width > 4 * _SHORTLIST and batch.whole.all() and (batch.size == size).all()
+    if not alike or norm > 2 or batch.most_changes < width or batch.offset.any():
+        return cheapest_amounts(batch, needs, margins, norm, most_nodes)
+    best = np.argpartition(batch.gain * (batch.room >= 1), -_SHORTLIST)[:, -_SHORTLIST:]
+    chosen = np.arange(count)[:, None], np.sort(best)
+    few = Items(*(each[chosen] for each in batch[:4]), batch.size[:_SHORTLIST], batch.whole[:_SHORTLIST], _SHORTLIST)
+    found = cheapest_amounts(few, needs, margins, norm, most_nodes)
+    taken = Taken(np.zeros((count, width)), found.lower, found.closed)
+    taken.amounts[chosen] = found.amounts
+    if len(rows := np.flatnonzero((found.lower / size) ** norm > _SHORTLIST)):
+        rest = Items(*(each[rows] for each in batch[:4]), *batch[4:])
+        for kept, new in zip(taken, cheapest_amounts(rest, needs[rows], margins[rows], norm, most_nodes), strict=True):
+            kept[rows] = new
+    return taken
 
 
 def cheapest_amounts(batch: Items, needs: Array, margins: Array, norm: float, most_nodes: int) -> Taken:

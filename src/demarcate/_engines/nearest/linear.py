@@ -6,13 +6,15 @@ from demarcate._engines.nearest.answers import NO_CLASS, OPTIMAL, Answers, Outco
 from demarcate._engines.nearest.branching import Branching
 from demarcate._engines.nearest.clock import Clock
 from demarcate._engines.nearest.effects import InputEffects
+from demarcate._engines.nearest.halfspace import DUAL_NORM
 from demarcate._engines.nearest.knapsack import CLEAR, Cheapest, Freedom, Knapsack, Leads
 from demarcate._forms.linear import Linear
 from demarcate._forms.moves import ANY_OTHER
 from demarcate._types import Array
 
 _FIRST_NODES, _MOST_NODES = 256, 1_100_000
-_CELLS_AT_ONCE = 1_000_000
+_CELLS_AT_ONCE = 500_000
+_MOST_TRIED_ALONE = 10
 
 
 class LinearSearch:
@@ -28,10 +30,12 @@ class LinearSearch:
         self.rounding = 4 * self.predictor.classifier.epsilon * np.sqrt(8 + len(self.heaviest))
         self.size = effects.constant_size(self.heaviest, form.bias)
         self.size += sum((np.abs(each.values) @ self.heaviest[each.inputs]).max() for each in self.encodings.values())
+        self._limited = bool(np.isfinite([self.moves.low, self.moves.high]).any())
+        self._known_rates: dict[int, Array] = {}
 
     def solve(self, values: Array, answers: Answers) -> Array:
         """Fill in `answers` by the form alone, and mark the rows that need more."""
-        width = len(self.form.bias) * (len(self.knapsack.codes) + len(self.heaviest) + values.shape[1])
+        width = len(self.form.bias) + len(self.knapsack.codes) + len(self.heaviest) + values.shape[1]
         size = _CELLS_AT_ONCE // width + 1
         parts = [slice(start, start + size) for start in range(0, len(values), size)]
         return np.concatenate([self._fill(values[part], answers[part]) for part in parts])
@@ -61,20 +65,80 @@ class LinearSearch:
 
         The hardest of the target's leads bounds the distance. A row is closed if that lead's point meets all else.
         """
-        moves, classes, rows = self.moves, len(self.form.bias), np.arange(len(values))
-        aimed, freedom = moves.target != ANY_OTHER, self.knapsack.freedom(values)
-        anchor = np.full(len(values), moves.target) if aimed else own
-        others = [(anchor + shift) % classes for shift in range(1, classes)]
-        pairs = [(anchor, other) if aimed else (other, anchor) for other in others]
-        leads = [self.leads(values, inputs, *pair) for pair in pairs]
-        found = [self._cheapest(values, freedom, each, clock) for each in leads]
-        points, lowers, closed = map(np.array, zip(*found, strict=True))
-        chosen = lowers.argmax(axis=0) if aimed else lowers.argmin(axis=0)
-        points, lower, settled = points[chosen, rows], lowers[chosen, rows], closed[chosen, rows]
-        exists = np.isfinite(lower)
-        clear = np.array([self.knapsack.clearance(each, points, values) >= CLEAR for each in leads])
-        met = clear.all(axis=0) if aimed else clear[chosen, rows]
-        return Cheapest(points, lower, settled & (~exists | (met & moves.allows_together(points, values))))
+        moves, classes, freedom = self.moves, len(self.form.bias), self.knapsack.freedom(values)
+        if classes == 2 or moves.target == ANY_OTHER:
+            anchor = own if moves.target == ANY_OTHER else np.full(len(values), 1 - moves.target)
+            found, met = self._easiest_lead(values, inputs, anchor, freedom, clock)
+        else:
+            found, met = self._hardest_lead(values, inputs, freedom, clock)
+        answered = np.isinf(found.lower) | (met & moves.allows_together(found.points, values))
+        return Cheapest(found.points, found.lower, found.closed & answered)
+
+    def _easiest_lead(
+        self, values: Array, inputs: Array, own: Array, freedom: Freedom, clock: Clock | None
+    ) -> tuple[Cheapest, Array]:
+        """Rivals take turns from the nearest on, while they could still be cheaper. Marks the points that are clear."""
+        classes = len(self.form.bias)
+        rivals = (own[:, None] + np.arange(1, classes)) % classes
+        least = np.zeros(rivals.shape)
+        if classes > 2 and not self.encodings:
+            least = np.take_along_axis(self._least_distances(values, inputs, own), rivals, axis=1)
+            rivals, least = np.take_along_axis(rivals, least.argsort(axis=1, kind="stable"), axis=1), np.sort(least)
+        leads = self.leads(values, inputs, rivals[:, 0], own)
+        best = self._cheapest(values, freedom, leads, clock)
+        met = self.knapsack.clearance(leads, best.points, values) >= CLEAR
+        for turn in range(1, classes - 1):
+            if not len(rows := np.flatnonzero(least[:, turn] < best.lower)):
+                break
+            leads = self.leads(values[rows], inputs[rows], rivals[rows, turn], own[rows])
+            found = self._cheapest(values[rows], freedom[rows], leads, clock)
+            better = found.lower < best.lower[rows]
+            met[rows[better]] = (self.knapsack.clearance(leads, found.points, values[rows]) >= CLEAR)[better]
+            _replace(best, rows, found, better)
+        return best, met
+
+    def _least_distances(self, values: Array, inputs: Array, own: Array) -> Array:
+        """For each row and class, a distance within which no change of numbers lets that class catch up."""
+        moves, numbers, scores = self.moves, self.moves.numbers, self.form.scores_of(inputs)
+        forced = np.abs(self._forced(values)) @ np.ptp(self.slopes, axis=0)
+        margins = self.rounding * (self.size + np.abs(inputs) @ self.heaviest + forced)
+        needs = np.maximum(scores[np.arange(len(own)), own, None] - scores - margins[:, None], 0)
+        rates, steepest = np.array([self._rates(code) for code in own.tolist()]).reshape(-1, 2, len(self.slopes)).swapaxes(0, 1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            least, steps = np.nan_to_num([needs / rates, np.ceil(needs / steepest * (1 - 1e-9))], posinf=np.inf)
+        if len(numbers) and moves.whole[numbers].all():  # each step of 1 costs at least as much as the cheapest
+            on_grid = (np.rint(values[:, numbers]) == values[:, numbers]).all(axis=1, keepdims=True)
+            least = np.maximum(least, np.where(on_grid & (steps > 0), steps ** (1 / moves.norm), 0) / moves.scale[numbers].max())
+        return np.asarray(least)
+
+    def _rates(self, own: int) -> Array:
+        """The most that each class gains on this one: for each unit of distance, and by a change of 1 in one column."""
+        if own not in self._known_rates:
+            slopes = np.abs(self.slopes - self.slopes[own])
+            scaled = np.c_[slopes * self.moves.scale[self.moves.numbers], np.zeros(len(slopes))]
+            rates = np.linalg.norm(scaled, DUAL_NORM[self.moves.norm], axis=1)
+            self._known_rates[own] = np.array([rates, slopes.max(axis=1, initial=0)])
+        return self._known_rates[own]
+
+    def _hardest_lead(self, values: Array, inputs: Array, freedom: Freedom, clock: Clock | None) -> tuple[Cheapest, Array]:
+        """A lead that a point meets already is no harder. Marks the points that are clear of all."""
+        target, classes = self.moves.target, len(self.form.bias)
+        others = np.argsort(-np.delete(self.form.scores_of(inputs), target, axis=1), axis=1, kind="stable")
+        others += others >= target
+
+        def leads_at(turn: int) -> Leads:
+            return self.leads(values, inputs, np.full(len(values), target), others[:, turn])
+
+        best = self._cheapest(values, freedom, leads_at(0), clock)
+        for leads in map(leads_at, range(1, min(classes - 1, _MOST_TRIED_ALONE))):
+            rows = np.flatnonzero(self.knapsack.clearance(leads, best.points, values) < CLEAR)
+            found = self._cheapest(values[rows], freedom[rows], leads[rows], clock)
+            _replace(best, rows, found, found.lower > best.lower[rows])
+        met = np.ones(len(values), dtype=bool)
+        for turn in range(classes - 1):
+            if met.any():
+                met &= self.knapsack.clearance(leads_at(turn), best.points, values) >= CLEAR
+        return best, met
 
     def run(self, values: Array, inputs: Array, own: Array, clock: Clock) -> list[Outcome]:
         """The model confirms all points in one call. Only a row whose point it refuses asks at every step."""
@@ -108,10 +172,15 @@ class LinearSearch:
             own_weights = weights[:, encoding.inputs]
             at_row = (own_weights * self.effects.at_own_category(position, values, inputs)).sum(axis=1, keepdims=True)
             switches[:, span.start + 1 : span.stop] = own_weights @ encoding.values.T - at_row
-        forced = np.nan_to_num(np.clip(values, self.moves.low, self.moves.high) - values)[:, self.moves.numbers]
-        sizes = self.size + np.abs(inputs) @ self.heaviest + np.abs(slopes * forced / knapsack.pitch).sum(axis=1)
+        sizes = self.size + np.abs(inputs) @ self.heaviest
+        if self._limited:
+            sizes += np.abs(slopes * self._forced(values) / knapsack.pitch).sum(axis=1)
         needs = bias[losers] - bias[winners] - (weights * inputs).sum(axis=1)
         return Leads(slopes, switches, needs, self.rounding * sizes)
+
+    def _forced(self, values: Array) -> Array:
+        """How far the limits make each number move."""
+        return np.nan_to_num(np.clip(values, self.moves.low, self.moves.high) - values)[:, self.moves.numbers]
 
     def _cheapest(self, values: Array, freedom: Freedom, leads: Leads, clock: Clock | None) -> Cheapest:
         """Given a clock, the few hard rows get ever more nodes, in calls short enough to heed the clock."""
@@ -124,3 +193,9 @@ class LinearSearch:
                 again = self.knapsack.cheapest(values[one], freedom[one], leads[one], nodes)
                 found.points[one], found.lower[one], found.closed[one] = again.points, again.lower, again.closed
         return found
+
+
+def _replace(best: Cheapest, rows: Array, found: Cheapest, chosen: Array) -> None:
+    """`found` is for these `rows` of `best`."""
+    for kept, new in zip(best, found, strict=True):
+        kept[rows[chosen]] = new[chosen]

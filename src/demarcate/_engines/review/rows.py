@@ -21,6 +21,7 @@ from demarcate._forms.moves import Moves
 from demarcate._forms.predictor import Predictor
 from demarcate._forms.trees import Trees
 from demarcate._progress import progress
+from demarcate._tables.blocks import at_once
 from demarcate._types import Array
 
 _MOST_COMBINATIONS = 512
@@ -34,17 +35,34 @@ Suggest = Callable[[Array, Array], tuple[list[Array], Array]]
 
 @dataclass(frozen=True, eq=False)
 class Partners:
-    """A row without a partner has a negative code. It is `cleared` if it is proved to have none."""
+    """A partner is its row of `values` with `changed` in the `columns`.
 
-    points: Array
+    A row without one has a negative code. It is `cleared` if it is proved to have none.
+    """
+
+    values: Array
+    columns: Array
+    changed: Array
     codes: Array
     cleared: Array
+
+    @classmethod
+    def unchanged(cls, values: Array, columns: Array, codes: Array, cleared: Array) -> "Partners":
+        return cls(values, columns, values[:, columns], codes, cleared)
+
+    def points(self, rows: Array) -> Array:
+        points = self.values[rows]
+        points[:, self.columns] = self.changed[rows]
+        return points
+
+    def keep(self, rows: Array, points: Array, codes: Array) -> None:
+        self.changed[rows], self.codes[rows] = points[:, self.columns], codes
 
     def offer(self, predictor: Predictor, rows: Array, points: Array, own: Array) -> None:
         """Ask the model about points for these rows, and keep those of another class."""
         codes = codes_or_refused(predictor, points)
         wins = (codes >= 0) & (codes != own[rows])
-        self.points[rows[wins]], self.codes[rows[wins]] = points[wins], codes[wins]
+        self.keep(rows[wins], points[wins], codes[wins])
         self.cleared[rows[codes < 0]] = False
 
 
@@ -53,19 +71,19 @@ def find_partners(predictor: Predictor, moves: Moves, values: Array, own: Array,
 
     Categories, and one number of a model that allows it, are tried in bulk. The rest is left to `nearest`.
     """
-    partners = Partners(values.copy(), np.full(len(values), -1), own >= 0)
+    partners = Partners.unchanged(values, np.flatnonzero(~moves.fixed), np.full(len(values), -1), own >= 0)
     if not (own >= 0).any():
         return partners
     examples = np.flatnonzero(own >= 0)
-    examples = examples[:: len(examples) // _MOST_EXAMPLES + 1]
+    examples = examples[:: len(examples) // at_once(values, _MOST_EXAMPLES) + 1]
     choices = [[np.nan, *moves.allowed[position]] for position in moves.categories.tolist()]
     sampled = False
     if len(moves.numbers) <= 1 and math.prod(map(len, choices)) <= _MOST_COMBINATIONS:
         suggest = _exact_suggestions(predictor, moves, values[examples], own[examples])
         sampled = suggest is None and len(moves.numbers) == 1
         with progress("Checking the rows") as report:
-            for first in range(0, len(values), _ROWS_TOGETHER):
-                rows = first + np.flatnonzero(own[first : first + _ROWS_TOGETHER] >= 0)
+            for first in range(0, len(values), together := at_once(values, _ROWS_TOGETHER)):
+                rows = first + np.flatnonzero(own[first : first + together] >= 0)
                 if sampled and first and clock.left() < 0:
                     partners.cleared[rows] = False
                     continue
@@ -180,8 +198,8 @@ def _search(finder: Finder, values: Array, rows: Array, clock: Clock, partners: 
             answers = finder.solve(values[batch])
             finder.finish(values[batch], answers)
             found = answers.codes >= 0
-            partners.points[batch[found]], partners.codes[batch[found]] = answers.points[found], answers.codes[found]
+            partners.keep(batch[found], answers.points[found], answers.codes[found])
             partners.cleared[batch] = answers.status == UNREACHABLE
             done += len(batch)
-            size = min(2 * size, _ROWS_TOGETHER) if before - clock.left() < 0.2 else size
+            size = min(2 * size, at_once(values, _ROWS_TOGETHER)) if before - clock.left() < 0.2 else size
             report(done / len(rows))
