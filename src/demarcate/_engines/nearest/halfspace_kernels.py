@@ -89,7 +89,8 @@ def nearest_by_scores(
                 behind, rate = top - (leads[row, rival - 1] if rival else 0.0), scores.rates[own, rival]
                 scratch.behind[rival], scratch.least[rival] = behind, (behind - margin) / rate
                 lower = min(lower, scratch.least[rival])
-                if (surely := (behind + margin) / rate) < shortest:
+                surely = (behind + margin) / rate
+                if surely < shortest:
                     chosen, shortest = rival, surely
         # Most rows never meet a limit, so they first go without.
         _move_freely(x, own, chosen, shortest, scores, limits, point)
