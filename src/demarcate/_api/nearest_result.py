@@ -1,6 +1,7 @@
 """What `nearest` returns."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -15,8 +16,9 @@ from demarcate._domain.domain import FREE, Domain
 from demarcate._engines.nearest.answers import STATUSES, UNREACHABLE, Answers
 from demarcate._engines.nearest.overshooting import can_overshoot
 from demarcate._engines.nearest.rounding import Rounding
-from demarcate._errors import InputError
+from demarcate._errors import InputError, LimitError
 from demarcate._forms.confidence import probabilities_at
+from demarcate._tables.blocks import WrittenRows, block_slices
 from demarcate._tables.containers import as_numpy
 from demarcate._tables.wording import format_probability
 from demarcate._types import Array, ColumnKey, Rows
@@ -24,6 +26,7 @@ from demarcate._types import Array, ColumnKey, Rows
 _MOST_ROWS_SHOWN = 10
 _MOST_CHANGES_SHOWN = 8
 _ROUNDED_TOGETHER = 64
+_MOST_CHANGES_SPELLED = 5_000_000
 
 
 class Nearest:
@@ -41,7 +44,8 @@ class Nearest:
     status : "optimal", "bounded", "unreachable" if proved so, or "unknown"
     norm, units, scale, measure : how distance is measured, and that in words
     domain : what the columns could be, which is what `optimal` and `unreachable` hold within
-    values : the points as a matrix of floats, with categories as their codes and dates as days
+    values : the points as a matrix of floats, with categories as their codes and dates as days. For a large sparse
+        table it gives an array only when indexed
     modelled : the model together with the rows
     reason : what about the model left rows without a proof, or None
     """
@@ -67,7 +71,7 @@ class Nearest:
     def _hold(self, modelled: ModelledTable, answers: Answers, index: Any, route: Array | None) -> None:
         self.modelled, self._answers, self.index, self._are_routes = modelled, answers, index, route is not None
         self.route = np.broadcast_to(1, len(index)) if route is None else route
-        self.values, self.distance, self.lower = self._folding.unfold(answers.points), answers.distance, answers.lower
+        self.distance, self.lower = answers.distance, answers.lower
         # A function may decide otherwise by the time that a row is printed, and rounding is cheap beside its search.
         if modelled.classifier.live and modelled.classifier.black_box:
             _ = self.can_overshoot, self.probability
@@ -76,17 +80,30 @@ class Nearest:
         return len(self.distance)
 
     @cached_property
+    def values(self) -> Array:
+        return self._folding.unfold(self._answers.points)
+
+    @cached_property
     def points(self) -> Rows:
         return self._as_rows(self.values, self._moves.widened)
 
     @cached_property
     def rounded_points(self) -> Rows:
-        return self._as_rows(self.rounded_values(), self._rounding.columns)
+        self._round(np.arange(len(self)))
+        return self._as_rows(copy.copy(self._rounded[0]), self._rounding.columns)
 
     @cached_property
     def rounded_distance(self) -> Array:
-        distance = self._moves.distance(*map(self._folding.fold, (self.rounded_values(), self.modelled.table.values)))
-        return np.where(np.isfinite(self.distance), distance, np.inf)
+        def measured(rows: Array) -> Array:
+            ends = self.rounded_values(rows), self.modelled.table.values[rows]
+            return self._moves.distance(*map(self._folding.fold, ends))
+
+        return np.where(np.isfinite(self.distance), self._by_blocks(measured), np.inf)
+
+    def _by_blocks(self, function: Callable[[Array], Array]) -> Array:
+        """For a function of rows' positions, which may fill those rows in."""
+        blocks = block_slices(self._answers.points.shape)
+        return np.concatenate([function(np.arange(block.start, block.stop)) for block in blocks])
 
     @cached_property
     def status(self) -> Array:
@@ -102,7 +119,7 @@ class Nearest:
 
     @cached_property
     def probability(self) -> Array:
-        return self._probability_of(self.values, self._answers.codes)
+        return self._by_blocks(lambda rows: self._probability_of(self.values[rows], self._answers.codes[rows]))
 
     def _probability_of(self, points: Array, codes: Array) -> Array:
         probability, found = np.full(len(points), np.nan), np.flatnonzero(codes >= 0)
@@ -115,7 +132,7 @@ class Nearest:
     @cached_property
     def can_overshoot(self) -> Array:
         """Marks the rows for which going further than advised, within the domain, was seen to undo the flip."""
-        return self._outlook(np.arange(len(self)))[0] > 0
+        return self._by_blocks(lambda rows: self._outlook(rows)[0] > 0)
 
     def _outlook(self, rows: Array) -> Array:
         """For these rows' rounded points: 1 if they can be overshot, and their probability if it is printed."""
@@ -158,23 +175,29 @@ class Nearest:
 
     def rounded_values(self, rows: Any = slice(None)) -> Array:
         """The rounded points at these positions as a matrix of floats, with categories as their codes."""
+        self._round(rows)
+        return np.array(self._rounded[0][rows])
+
+    def _round(self, rows: Any) -> None:
         rounded, done = self._rounded
         if len(due := np.flatnonzero(~done[rows])):
             due = np.arange(len(self))[rows][due]
             self.modelled.require_unchanged()
-            for batch in self._rounding.predictor.batches(len(due)):
+            for batch in block_slices((len(due), len(self.scale))):
                 own, answers = due[batch], self._answers
                 values = self._folding.fold(self.modelled.table.values[own])
                 rounded[own] = self._folding.unfold(
                     self._rounding.rounded(values, answers.points[own], answers.codes[own])
                 )
                 done[own] = True
-        return rounded[rows].copy()
 
     @cached_property
-    def _rounded(self) -> tuple[Array, Array]:
+    def _rounded(self) -> tuple[Any, Array]:
         """Rounding asks the model, so a row waits until it is wanted. This holds the points, and marks those done."""
-        return np.zeros(self.values.shape), np.zeros(len(self), dtype=bool)
+        points: Any = self._answers.points
+        return (WrittenRows if isinstance(points, WrittenRows) else np.zeros)(points.shape), np.zeros(
+            len(self), dtype=bool
+        )
 
     def _as_rows(self, values: Array, widened: Array) -> Rows:
         rows = self.modelled.schema.widened(widened).rows(values)
@@ -248,6 +271,11 @@ class Nearest:
 
     def to_frame(self) -> Any:
         """A frame with a row for each route: polars for polars rows, else pandas. The rounded new values come last."""
+        if (changes := getattr(self._answers.points, "changes", 0)) > _MOST_CHANGES_SPELLED:
+            raise LimitError(
+                f"A frame spells out at most {_MOST_CHANGES_SPELLED:,} changes to a sparse table, and these are "
+                f"{changes:,}. Pass fewer rows, or norm=1, which changes few columns; or read distance and labels."
+            )
         if self._answers.later:
             return self._routes_of(np.arange(len(self))).to_frame()
         import narwhals as nw
@@ -255,7 +283,7 @@ class Nearest:
 
         schema, rounded = self.modelled.schema, self.rounded_points
         summary = {"original": self.original, "label": self.labels, "distance": self.distance, "lower": self.lower}
-        summary |= {"status": self.status, "change": self._sentences(np.arange(len(self)))}
+        summary |= {"status": self.status, "change": self._by_blocks(self._sentences)}
         if "probability" in self.modelled.classifier.scorers:
             summary["probability"] = self.probability
         if self._are_routes:  # polars has no index to say whose route it is
@@ -267,7 +295,10 @@ class Nearest:
 
             front = pl.DataFrame({name: values.tolist() for name, values in summary.items()})
             return front.hstack(rounded.rename(dict(zip(schema.keys, names, strict=True))))
-        if schema.container == "array":
+        if isinstance(self._answers.points, WrittenRows):
+            columns = rounded.T.tocsr()
+            rounded = {p: pd.arrays.SparseArray(columns[[p]].toarray()[0], fill_value=0) for p in range(len(schema))}
+        elif schema.container == "array":
             rounded = as_numpy(rounded).reshape(len(self), -1)
         elif schema.container != "pandas":
             rounded = nw.from_native(rounded, eager_only=True).to_pandas()

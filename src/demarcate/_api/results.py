@@ -18,9 +18,9 @@ from demarcate._forms.section import Section
 from demarcate._forms.spread import Spread
 from demarcate._geometry.hyperplane import Hyperplane
 from demarcate._geometry.intervals import Intervals
+from demarcate._tables.blocks import per_row
 from demarcate._tables.columns import Column
 from demarcate._tables.labels import ordered
-from demarcate._tables.blocks import per_row
 from demarcate._tables.table import Table
 from demarcate._tables.times import in_days
 from demarcate._types import Array, Label, Rows

@@ -8,6 +8,8 @@ from demarcate._types import Array
 
 def multiples(values: Array, step: Array, rounding: np.ufunc) -> Array:
     """Round to multiples of `step`. A fraction such as 1/86400 is no float, so its multiples may be a float off."""
+    if (step == 1).all():
+        return np.asarray(rounding(values))
     per_unit, size = np.where(step < 1, np.rint(1 / step), 1.0), np.maximum(step, 1.0)
     counts = values * per_unit / size
     with np.errstate(invalid="ignore"):

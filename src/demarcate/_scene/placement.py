@@ -12,9 +12,9 @@ from demarcate._api.results import DividedView
 from demarcate._errors import InputError
 from demarcate._scene.palette import Style, styles_for
 from demarcate._scene.truth import UNLABELLED, Truth
+from demarcate._tables.blocks import at_once
 from demarcate._tables.columns import Column
 from demarcate._tables.labels import ordered
-from demarcate._tables.blocks import at_once
 from demarcate._tables.table import Table
 from demarcate._types import Array, Label
 

@@ -124,7 +124,9 @@ def block_slices(shape: tuple[int, ...]) -> list[slice]:
 
 def blocks(values: Any) -> Iterator[Array]:
     """Consecutive rows as arrays. An array is its own one block."""
-    return (values[part] for part in block_slices(values.shape)) if isinstance(values, BlockedValues) else iter([values])
+    return (
+        (values[part] for part in block_slices(values.shape)) if isinstance(values, BlockedValues) else iter([values])
+    )
 
 
 def per_row(function: Callable[[Array], Array], values: Any) -> Array:

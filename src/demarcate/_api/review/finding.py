@@ -12,6 +12,7 @@ from demarcate._api.wording.changes import Changes
 from demarcate._domain.domain import FREE
 from demarcate._engines.review.questions import Question, Verdict
 from demarcate._engines.review.rows import Partners
+from demarcate._tables.blocks import block_slices
 from demarcate._tables.wording import format_exactly
 from demarcate._types import Array, ColumnKey, Label
 
@@ -51,11 +52,11 @@ class Finding:
         self.modelled, self.domain = setting.modelled, setting.domain
         self._groups = one_hot_groups(self.modelled.schema, self.domain)
         self.holds, self.reason, self.witness_row = verdict.holds, verdict.reason, witness_row
-        self.rows, self.gaps = partners.codes >= 0, ~np.isfinite(setting.values).all(axis=1)
+        self.rows, self.gaps = partners.codes >= 0, setting.gaps
         self.undecided = ~(self.rows | self.gaps | partners.cleared) & (verdict.holds is not True)
         schema, labels_of = setting.predictors[0].schema, self.modelled.classifier.labels_of
         self._before, self._after = labels_of(setting.codes[0][self.rows]), labels_of(partners.codes[self.rows])
-        self._partners = schema.unfold(partners.points[self.rows])
+        self._partners, self._folding = partners, schema
         pairs = Counter(zip(self._before.tolist(), self._after.tolist(), strict=True))
         self.changes: dict[tuple[Label, Label], int] = dict(pairs.most_common())
         self.witness: Any = None
@@ -115,7 +116,10 @@ class Finding:
         table, positions = self.modelled.table, np.flatnonzero(self.rows)
         columns: dict[str, Any] = {"before": self._before, "after": self._after}
         if self.kind != "diff":
-            columns["change"] = [*map(self._change, table.values[positions], self._partners)]
+            columns["change"] = []
+            for part in block_slices((len(positions), len(table.schema))):
+                partners = self._folding.unfold(self._partners.points(positions[part]))
+                columns["change"] += map(self._change, table.values[positions[part]], partners)
         return pd.DataFrame(columns, index=positions if table.index is None else table.index[positions])
 
     def __repr__(self) -> str:

@@ -57,7 +57,9 @@ def telling_segments(table: Table, positions: list[int], shown: Array) -> list[S
     """A few segments in which the thing is much commoner than overall, each chosen among the rows not yet covered."""
     if shown.sum() < _FEWEST_SHOWN or shown.all():
         return []
-    sample = np.union1d(table.sample(_MOST_ROWS), np.flatnonzero(shown)[:: shown.sum() // at_once(table.values, _MOST_ROWS) + 1])
+    sample = np.union1d(
+        table.sample(_MOST_ROWS), np.flatnonzero(shown)[:: shown.sum() // at_once(table.values, _MOST_ROWS) + 1]
+    )
     values, marked = table.values[sample], shown[sample]
     weights = np.where(marked, shown.sum() / marked.sum(), (~shown).sum() / max((~marked).sum(), 1))
     conditions = [

@@ -103,12 +103,16 @@ class LinearSearch:
         forced = np.abs(self._forced(values)) @ np.ptp(self.slopes, axis=0)
         margins = self.rounding * (self.size + np.abs(inputs) @ self.heaviest + forced)
         needs = np.maximum(scores[np.arange(len(own)), own, None] - scores - margins[:, None], 0)
-        rates, steepest = np.array([self._rates(code) for code in own.tolist()]).reshape(-1, 2, len(self.slopes)).swapaxes(0, 1)
+        rates, steepest = (
+            np.array([self._rates(code) for code in own.tolist()]).reshape(-1, 2, len(self.slopes)).swapaxes(0, 1)
+        )
         with np.errstate(divide="ignore", invalid="ignore"):
             least, steps = np.nan_to_num([needs / rates, np.ceil(needs / steepest * (1 - 1e-9))], posinf=np.inf)
         if len(numbers) and moves.whole[numbers].all():  # each step of 1 costs at least as much as the cheapest
             on_grid = (np.rint(values[:, numbers]) == values[:, numbers]).all(axis=1, keepdims=True)
-            least = np.maximum(least, np.where(on_grid & (steps > 0), steps ** (1 / moves.norm), 0) / moves.scale[numbers].max())
+            least = np.maximum(
+                least, np.where(on_grid & (steps > 0), steps ** (1 / moves.norm), 0) / moves.scale[numbers].max()
+            )
         return np.asarray(least)
 
     def _rates(self, own: int) -> Array:
@@ -120,7 +124,9 @@ class LinearSearch:
             self._known_rates[own] = np.array([rates, slopes.max(axis=1, initial=0)])
         return self._known_rates[own]
 
-    def _hardest_lead(self, values: Array, inputs: Array, freedom: Freedom, clock: Clock | None) -> tuple[Cheapest, Array]:
+    def _hardest_lead(
+        self, values: Array, inputs: Array, freedom: Freedom, clock: Clock | None
+    ) -> tuple[Cheapest, Array]:
         """A lead that a point meets already is no harder. Marks the points that are clear of all."""
         target, classes = self.moves.target, len(self.form.bias)
         others = np.argsort(-np.delete(self.form.scores_of(inputs), target, axis=1), axis=1, kind="stable")

@@ -101,7 +101,10 @@ def _suggest(rows: Array, low: Array, high: Array, norm: float, unit: float) -> 
     if norm != 2:  # more variables bound the sizes of the entries
         sizes, entries = (count + each, np.ones(count)) if norm == 1 else (np.full(count, count), prices)
         places = np.r_[places, np.tile(len(limits) + np.arange(2 * count), 2)]
-        columns, values = np.r_[columns, each, each, sizes, sizes], np.r_[values, entries, -entries, -np.ones(2 * count)]
+        columns, values = (
+            np.r_[columns, each, each, sizes, sizes],
+            np.r_[values, entries, -entries, -np.ones(2 * count)],
+        )
         limits, costs = np.r_[limits, costs, costs], np.r_[costs, prices if norm == 1 else 1.0]
         curvature = np.zeros(len(costs))
     matrix = sparse.csc_matrix((values, (places, columns)), (len(limits), len(costs)))

@@ -102,9 +102,10 @@ class Rounding:
         far = new + np.sign(change) * np.where(hairs, 1.001 * leeway * self._last_digit, room)
         near = new + (far - new) / 20 if kind == "clear" else new
         candidates = points.copy()
-        candidates[:, columns] = plainest(
-            np.clip(near, low, high), np.clip(far, low, high), np.maximum(self._last_digit, 1)
-        )
+        near, far = np.clip(near, low, high), np.clip(far, low, high)
+        cells = np.nonzero(near != far)
+        near[cells] = plainest(near[cells], far[cells], np.maximum(self._last_digit, 1)[cells[1]])
+        candidates[:, columns] = near
         if len(moves.rules):
             still = ~moves.changed(candidates, values)
             ends = (np.where(still, values, end) for end in moves.box(values))

@@ -6,7 +6,7 @@ from demarcate._errors import NotExact
 from demarcate._forms.predictor import Predictor
 from demarcate._types import Array
 
-_MOST_REFERENCE_ROWS = 256
+MOST_REFERENCE_ROWS = 256
 _ROUNDING = 1e-4
 
 
@@ -32,7 +32,7 @@ def disagreement(predictor: Predictor, where: str = "") -> NotExact:
 
 def require_agreement(predictor: Predictor, values: Array, codes: Array) -> None:
     """Raise NotExact if the form misjudges reference rows. Each class in `codes` has its share of those tried."""
-    rows = from_every_class(codes, _MOST_REFERENCE_ROWS)
+    rows = from_every_class(codes, MOST_REFERENCE_ROWS)
     if misjudges(predictor, values[rows], codes[rows]).any():
         raise disagreement(predictor)
 

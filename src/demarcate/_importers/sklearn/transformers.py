@@ -88,6 +88,13 @@ def _projection(step: Any, lineage: Lineage) -> Lineage:
     return lineage.mixed(AFFINE, _name(step))
 
 
+def _term_weights(step: Any, lineage: Lineage) -> Lineage:
+    """A norm divides each count by a function of all the others."""
+    if step.norm is not None or step.sublinear_tf:
+        return _opaque(step, lineage)
+    return lineage.bent(AFFINE, _name(step))
+
+
 def _quantiles(step: Any, lineage: Lineage) -> Lineage:
     """The absent cells of a sparse matrix stay zero, whatever their rank."""
     return replace(_monotone(step, lineage), dense_only=(*lineage.dense_only, lineage.route))
@@ -197,6 +204,7 @@ _RULES: dict[str, Callable[[Any, Lineage], Lineage]] = {
     **dict.fromkeys(["PCA", "IncrementalPCA", "TruncatedSVD", "FastICA", "FactorAnalysis"], _projection),
     **dict.fromkeys(["LinearDiscriminantAnalysis", "NeighborhoodComponentsAnalysis"], _projection),
     **dict.fromkeys(["GaussianRandomProjection", "SparseRandomProjection"], _projection),
+    "TfidfTransformer": _term_weights,
     "QuantileTransformer": _quantiles,
     "FunctionTransformer": _function,
     "KBinsDiscretizer": _bins,
