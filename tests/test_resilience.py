@@ -69,9 +69,9 @@ def test_limits():
     with pytest.raises(dm.LimitError, match="100"):
         dm.separability(np.arange(202)[:, None], np.arange(202) // 2)
     with pytest.raises(dm.LimitError, match="sparse"):
-        dm.regions(lambda rows: rows[:, 0] > 0, sparse.eye(100_000, format="csr"))
+        dm.separability(sparse.eye(100_000, format="csr"), np.arange(100_000) % 2)
     with pytest.raises(dm.LimitError, match="5,000"):
-        dm.nearest(dm.Hyperplane(np.ones(5001), 1), np.zeros(5001))
+        dm.nearest(lambda rows: rows[:, 0] > 0, np.zeros(5001))
     assert "6,000 units" in dm.regions(wide_network(6001, 1), bounds=((0, 1), (0, 1)), tolerance=0.02).reason
 
 

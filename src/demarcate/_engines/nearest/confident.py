@@ -63,7 +63,14 @@ class ConfidentFinder:
         answers.points[:], answers.distance[:], answers.lower[:], answers.codes[:] = np.nan, np.inf, np.inf, NO_CLASS
         answers.own[:] = self.predictor.codes(values)
         unproved = np.full(len(values), np.inf)  # the least bound among the classes that are left open
-        for goal, rows, seconds in self._turns(values, answers):
+        whole = Clock(self.plain.time_limit, stop).started(len(values))
+        for goal, rows, least, seconds in self._turns(values, answers):
+            if whole.left() < 0:  # a row that has a point keeps it, under the bound of the classes that are left
+                late = (least > 0) & np.isfinite(answers.distance[rows])
+                for bounds in (answers.lower, unproved):
+                    bounds[rows[late]] = np.minimum(bounds[rows], least)[late]
+                if not len(rows := rows[~late]):
+                    continue
             found = self._reach(goal, values[rows], answers.distance[rows], Clock(seconds, stop))
             nearer = found.distance < answers.distance[rows]
             answers.points[rows[nearer]], answers.codes[rows[nearer]] = found.points[nearer], goal.code
@@ -74,8 +81,8 @@ class ConfidentFinder:
         answers.status[:] = _statuses(answers.distance, unproved >= answers.distance)
         return answers
 
-    def _turns(self, values: Array, answers: Answers) -> Iterator[tuple[Goal, Array, float]]:
-        """Each goal with rows that may still gain by it, as `answers` then stand, and the seconds for each.
+    def _turns(self, values: Array, answers: Answers) -> Iterator[tuple[Goal, Array, Array, float]]:
+        """Each goal with rows that may still gain by it, as `answers` then stand, their bounds, and seconds for each.
 
         Where a linear model has many classes, a row takes the nearest first, with more time, and leaves out far ones.
         """
@@ -88,7 +95,7 @@ class ConfidentFinder:
             for place in np.unique(places):
                 wanted = self.moves.reached(np.full(len(values), self.goals[place].code), answers.own)
                 if (due := wanted & (places == place) & (least[:, place] <= answers.distance)).any():
-                    yield self.goals[place], np.flatnonzero(due), seconds
+                    yield self.goals[place], np.flatnonzero(due), least[due, place], seconds
 
     def finish(self, values: Array, answers: Answers) -> str | None:
         return self.reason if np.isin(answers.status, (BOUNDED, UNKNOWN)).any() else None
