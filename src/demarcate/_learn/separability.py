@@ -42,18 +42,19 @@ class Labelled:
         table = read_rows(X)
         require_numbers(table.schema)
         names = [column.name for column in table.schema.columns]
-        for chunk in chunks(table.values):
-            if not (finite := np.isfinite(table.values[chunk])).all():
+        values = np.asarray(table.values)
+        for chunk in chunks(values):
+            if not (finite := np.isfinite(values[chunk])).all():
                 row, column = np.argwhere(~finite)[0]
-                kind = "missing (NaN)" if np.isnan(table.values[chunk][row, column]) else "infinite"
+                kind = "missing (NaN)" if np.isnan(values[chunk][row, column]) else "infinite"
                 raise InputError(f"{names[column]} is {kind} in row {chunk.start + row}. Drop or impute such rows.")
         labels, codes = factorize(read_labels(y, len(table)))
         if codes.min() < 0:
             raise InputError(f"y is missing in row {codes.argmin()}. Drop such rows.")
         if len(labels) < 2:
             raise InputError(f"y has only one class, {listing(labels)}, and a boundary needs two.")
-        table.values.flags.writeable = False  # results hand it out
-        return cls(table.values, codes, labels, names)
+        values.flags.writeable = False  # results hand it out
+        return cls(values, codes, labels, names)
 
     def signs(self, negative: list[Label], positive: Label) -> Array:
         """-1, +1, or 0 for rows of other classes."""

@@ -191,6 +191,7 @@ def cheapest_amounts(batch: Items, needs: Array, margins: Array, norm: float, mo
     splits = Splits(*(np.empty(_DEEPEST, kind) for kind in (int, float, float, float, bool)))
     arrays: list[Any] = [*map(np.ascontiguousarray, batch[:-1]), int(batch.most_changes)]
     batch, needs, margins = Items(*arrays), np.array(needs), np.array(margins)
-    run = kernels.cheapest_amounts.for_job(small=batch.gain.size * max(most_nodes, 100) <= _LITTLE_WORK)
+    likely_nodes = most_nodes + 10 * len(needs)  # few rows branch far
+    run = kernels.cheapest_amounts.for_job(small=len(batch.size) * likely_nodes <= _LITTLE_WORK)
     run(batch, needs, margins, float(norm), most_nodes, amounts, splits, taken)
     return taken
