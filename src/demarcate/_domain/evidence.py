@@ -48,7 +48,7 @@ def whole_columns(table: Table) -> Array:
     if isinstance(table.values, SparseValues):
         return ~table.values.reduced(np.logical_or, _are_not_whole)
     first = table.values[:_FIRST_LOOK]
-    whole: Array = ~_are_not_whole(first).any(axis=0)
+    whole = np.asarray(~_are_not_whole(first).any(axis=0))
     for position in np.flatnonzero(whole) if len(table) > len(first) else ():
         whole[position] = not _are_not_whole(table.values[:, position]).any()
     return whole

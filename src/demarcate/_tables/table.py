@@ -35,7 +35,7 @@ class Table:
         row = np.full(len(positions), np.nan)
         if isinstance(self.values, SparseValues):  # most of its columns are mostly absent
             row[2 * np.diff(self.values.by_column.indptr)[list(positions)] < len(self)] = 0.0
-        for place in np.flatnonzero(np.isnan(row)):
+        for place in np.flatnonzero(np.isnan(row)).tolist():
             column = self.values[:, position := positions[place]]
             if len(present := column[~np.isnan(column)]):
                 categorical = self.schema.categorical[position]

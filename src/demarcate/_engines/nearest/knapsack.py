@@ -173,15 +173,19 @@ def _cheapest_by_shortlist(batch: Items, needs: Array, margins: Array, norm: flo
         return cheapest_amounts(batch, needs, margins, norm, most_nodes)
     best = np.argpartition(batch.gain * (batch.room >= 1), -_SHORTLIST)[:, -_SHORTLIST:]
     chosen = np.arange(count)[:, None], np.sort(best)
-    few = Items(*(each[chosen] for each in batch[:4]), batch.size[:_SHORTLIST], batch.whole[:_SHORTLIST], _SHORTLIST)
+    few = _cut(batch, chosen)._replace(size=batch.size[:_SHORTLIST], whole=batch.whole[:_SHORTLIST])
     found = cheapest_amounts(few, needs, margins, norm, most_nodes)
     taken = Taken(np.zeros((count, width)), found.lower, found.closed)
     taken.amounts[chosen] = found.amounts
     if len(rows := np.flatnonzero((found.lower / size) ** norm > _SHORTLIST)):
-        rest = Items(*(each[rows] for each in batch[:4]), *batch[4:])
+        rest = _cut(batch, rows)
         for kept, new in zip(taken, cheapest_amounts(rest, needs[rows], margins[rows], norm, most_nodes), strict=True):
             kept[rows] = new
     return taken
+
+
+def _cut(batch: Items, key: Any) -> Items:
+    return Items._make([*(each[key] for each in batch[:4]), *batch[4:]])
 
 
 def cheapest_amounts(batch: Items, needs: Array, margins: Array, norm: float, most_nodes: int) -> Taken:
