@@ -87,7 +87,7 @@ def add_leaves(trees: _Forest, blocks: _Blocks, waiting: Array) -> None:
 
 
 @inlined
-def _going_left(trees: _Forest, node: int, blocks: _Blocks, block: int) -> int:
+def _going_left(trees: _Forest, node: int, blocks: _Blocks, block: int) -> np.uint64:
     feature, threshold, left = uint64(trees.feature[node]), trees.threshold[node], uint64(0)
     low, high, inputs = blocks.low[block, feature], blocks.high[block, feature], blocks.inputs[block, feature]
     if high <= threshold:

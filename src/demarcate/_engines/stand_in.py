@@ -14,6 +14,8 @@ from demarcate._types import Array
 _PROBES = 128
 _FEWEST_NODES = 200_000
 """With fewer, the time saved does not pay for loading the kernel."""
+_MOST_INPUTS = 256
+"""The kernel takes its inputs as a dense matrix, where the model may keep a wide one sparse."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,9 @@ class _StandIn(Predictor):
 
 def may_stand_in(predictor: Predictor) -> bool:
     form = predictor.classifier.form
-    return isinstance(form, Trees) and form.slow_library and len(form.feature) >= _FEWEST_NODES
+    if not (isinstance(form, Trees) and form.slow_library):
+        return False
+    return len(form.feature) >= _FEWEST_NODES and int(form.feature.max()) < _MOST_INPUTS
 
 
 def stand_in(predictor: Predictor, values: Array) -> Predictor:

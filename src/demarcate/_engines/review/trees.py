@@ -24,7 +24,7 @@ from demarcate._types import Array
 
 _FIRST_WORK, _MORE_WORK = 1_000_000, 8
 _SECONDS_TO_COME_CLOSER = 0.1
-_MANY_NODES, _SHARE_FOR_SEARCH = 2_000_000, 0.3
+_MANY_NODES, _SHARE_FOR_SEARCH = 1_000_000, 0.3
 """A twin takes about twice a forest's own memory, so for a large one a witness is first sought without it."""
 
 

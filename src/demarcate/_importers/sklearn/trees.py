@@ -16,6 +16,9 @@ from demarcate._importers.sklearn.transformers import Transformer
 from demarcate._importers.trust import library_class
 from demarcate._types import Array
 
+_NODES_AT_ONCE = 2**17
+"""Larger temporary arrays would leave holes in the process's memory."""
+
 
 def convert_tree(model: Any) -> Conversion:
     return _voted(_summed([model], model.tree_.value[:, 0], len(model.classes_)))
@@ -132,8 +135,9 @@ def _assemble(members: Sequence[Any], values: Array, **scores: Array) -> Trees:
         return np.concatenate([each[field] for each in nodes], dtype=dtype, casting="unsafe")
 
     left, threshold = joined("left_child"), joined("threshold", float)
-    splits = np.flatnonzero(left != -1)
-    threshold[splits] = last_left_after_float32(threshold[splits])
+    for first in range(0, len(left), _NODES_AT_ONCE):
+        splits = first + np.flatnonzero(left[first : first + _NODES_AT_ONCE] != -1)
+        threshold[splits] = last_left_after_float32(threshold[splits])
     return Trees.from_local(
         [tree.node_count for tree in trees],
         left,

@@ -53,7 +53,7 @@ class Lattice:
                 shape = shapes[trees.feature[own], position].max(initial=UNCHANGED)
                 ends.append(self._number_cells(position, own, first, shape))
             starts[column + 1] = first + ends[-1].shape[1]
-        lows, highs = _clear_of_zero(*np.hstack(ends))
+        lows, highs = np.hstack(ends)
         self.cells, values = Cells(lows, highs, starts), np.ascontiguousarray(trees.values, dtype=float)
         marks = np.concatenate(self._marks)
         self.ensemble = Ensemble(self._nodes, marks, self._route, trees.roots, trees.first_class, values)
@@ -120,7 +120,7 @@ class Lattice:
         last, following = self._either_side(position, switches[~constant])
         cuts, firsts, rank = np.unique(last, return_index=True, return_inverse=True)
         self._nodes["cut"][splits[~constant]] = first + rank
-        return np.array([np.concatenate([ends[:1], following[firsts]]), np.concatenate([cuts, ends[1:]])])
+        return np.array(_clear_of_zero(np.r_[ends[:1], following[firsts]], np.r_[cuts, ends[1:]]))
 
     def _switches(self, position: int, splits: Array, shape: int) -> tuple[Array, Array, Array, Array]:
         """A column's two ends, the last value before each split switches, and whether it goes left at either end."""

@@ -35,7 +35,9 @@ class PlacedRow:
         self._gaps, self._standing = gaps, standing
         self._place_categories(inputs)
         np.minimum(np.maximum(standing.nearest, standing.low), standing.high, out=standing.nearest)
-        place, cost = np.empty((2, len(lattice.cells.lows)))
+        cost = np.empty(len(lattice.cells.lows))
+        # Once a cell is priced, only rules read its place. Without any, its cost can overwrite that.
+        place = np.empty_like(cost) if len(lattice.moves.rules) else cost
         home, lowest, highest = np.empty((3, len(lattice.columns)), np.int32)
         self.prices = Prices(place, cost, home, lowest, highest, additive=bool(lattice.moves.norm != np.inf))
         self.cells = self._cells_on_steps() if lattice.counts_steps else lattice.cells
@@ -54,7 +56,10 @@ class PlacedRow:
     def point_in(self, cells: Array) -> Array:
         """The point nearest to the row with each column in its one of these cells."""
         point, moved = self.row.copy(), self.lattice.columns[~self._gaps]
-        places = np.where(cells == self.prices.home, self._standing.nearest, self.prices.place[cells])
+        nearest = self._standing.nearest
+        places = np.where(
+            cells == self.prices.home, nearest, nearest.clip(self.cells.lows[cells], self.cells.highs[cells])
+        )
         point[moved] = places[~self._gaps]
         for position, codes in self.lattice.categories.items():
             if position in moved:

@@ -46,10 +46,12 @@ class TreeProver(Prover):
         contests = {code: self._contests(code) for code in set(own.tolist())}
         leads = max((len(contest.base) for each in contests.values() for contest in each), default=0)
         space = Workspace(lattice.cells, len(lattice.trees.roots), leads, first_room(lattice.ensemble))
-        for place, (row, code) in enumerate(zip(place_rows(lattice, values, inputs), own.tolist(), strict=True)):
-            search = BoxSearch(row, code, contests[code], space, clock.started())
+        rows = place_rows(lattice, values, inputs)
+        for place, code in enumerate(own.tolist()):
+            search = BoxSearch(next(rows), code, contests[code], space, clock.started())
             outcomes.append(search.run() if avoided is None else search.run(avoided[place], floors[place]))
             space = search.space
+            del search  # or its prices, one for each cell, would outlast the making of the next row's
         return outcomes
 
     def _contests(self, own: int) -> list[Contest]:
@@ -76,7 +78,7 @@ class BoxSearch:
         self.heats, self.prices, self.scouted = first_heats(contests, row.lattice.trees), row.prices, False
         self.last_win: tuple[Heat, Array] | None = None
         self.best: Callable[[], Array] | None = None  # most wins are soon beaten, so their points are never made
-        self.best_cost, self.visited = np.inf, 0
+        self.best_cost, self.visited, self.cramped = np.inf, 0, False
         self.most_room = min(max(_ROOM_PER_SECOND * clock.seconds, _LEAST_ROOM_ALLOWED), _MOST_ROOM_ALLOWED)
         self.unsettled = np.inf  # the least cost that a box whose rules were not solved to the end could hold
         self.everything = row.dearest * (1 + 1e-9)
@@ -120,13 +122,16 @@ class BoxSearch:
         self.scouted = True
         scout = copy(self)
         scout.space, scout.heats = self._workspace(first_room(self.row.ensemble)), list(self.heats)
+        if len(self.row.ensemble.nodes) > 2 * _LEAST_ROOM_ALLOWED:  # its short rounds would hardly pass over more
+            scout.most_room = _FIRST_ROOM
         scout.dive(radius)
         scout.polish()
         self.best, self.best_cost = scout.best, scout.best_cost
 
     def dive(self, radius: float) -> None:
-        """Widen the radius in short rounds until there is any point."""
-        while self.best is None and radius < self.everything and self.clock.left() > 0:
+        """Widen the radius in short rounds until there is any point, or no more room."""
+        self.cramped = False
+        while self.best is None and radius < self.everything and self.clock.left() > 0 and not self.cramped:
             radius *= 1.25**self.row.power
             self._round(radius, _SCOUT_WORK)
 
@@ -147,7 +152,9 @@ class BoxSearch:
             in_vain = 0 if self.best_cost < before else in_vain + 1
 
     def _workspace(self, capacity: int) -> Workspace:
-        return Workspace(self.row.lattice.cells, len(self.row.ensemble.roots), len(self.space.stack.leads), capacity)
+        space = Workspace(self.row.lattice.cells, len(self.row.ensemble.roots), len(self.space.stack.leads), capacity)
+        space.ledger = space.ledger._replace(charged=self.space.ledger.charged)  # each bound leaves it all zero
+        return space
 
     def _round(self, radius: float, work: float) -> bool:
         """Search all within the radius. False if the time, the work or memory ran out first.
@@ -166,6 +173,7 @@ class BoxSearch:
             elif ending == FINISHED:
                 done, self.visited = done + 1, self.visited + heat.visited
             else:
+                self.cramped = ending == NO_ROOM
                 return False
         return True
 
