@@ -11,6 +11,8 @@ import joblib
 import numpy as np
 from harness import Line, timed
 from large_inputs import full_forest_file, long_booster_file
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
 
 import demarcate as dm
 
@@ -26,6 +28,8 @@ def lines() -> Iterator[Line]:
 def forest_memory() -> Iterator[Line]:
     """The whole process's peak, loading included, against the bytes of the trees' own arrays."""
     full_forest_file()
+    X, y = make_classification(random_state=0)
+    dm.nearest(RandomForestClassifier(3, random_state=0).fit(X, y), X[:1])  # compiles the kernels into their cache
     for n_jobs in (1, 2):
         output = subprocess.run([sys.executable, __file__, str(n_jobs)], check=True, stdout=subprocess.PIPE, text=True)
         peak, own, note = output.stdout.split(maxsplit=2)
