@@ -114,14 +114,16 @@ def _move_freely(x: Array, own: int, rival: int, distance: float, scores: Scores
     """Go this far the way that gains most for the rival, or stay if there is none."""
     ahead, behind, rate = scores.slopes[max(rival, 0)], scores.slopes[own], scores.rates[own, max(rival, 0)]
     left = distance if rival >= 0 else 0.0
+    if limits.norm == 2:
+        push = left / rate if rival >= 0 else 0.0
+        for j in range(len(x)):
+            point[j] = x[j] + push * (ahead[j] - behind[j]) * limits.scale[j]
+        return
     for j in range(len(x)):
-        slope, move = ahead[j] - behind[j], 0.0
-        if left > 0 and slope != 0:
-            if limits.norm == 2:
-                move = left / rate * slope
-            elif limits.norm > 2 or abs(slope) == rate:
-                move, left = math.copysign(left, slope), left if limits.norm > 2 else 0.0
-        point[j] = x[j] + move * limits.scale[j]
+        slope, point[j] = ahead[j] - behind[j], x[j]
+        if slope != 0 and (limits.norm > 2 or abs(slope) == rate):
+            point[j] += math.copysign(left, slope) * limits.scale[j]
+            left = left if limits.norm > 2 else 0.0  # for L1 one column takes it all
 
 
 @helper
