@@ -33,7 +33,7 @@ class FoundPoints(WrittenRows):
         self._latest = slice(0), np.empty(0)
 
     def add(self, part: slice, values: Array, found: Answers) -> None:
-        self.changes += np.count_nonzero((found.points != values)[found.codes >= 0])
+        self.changes += int(np.count_nonzero((found.points != values)[found.codes >= 0]))
         repeatable = self._finder.closed_form is not None and np.isin(found.status, (OPTIMAL, UNREACHABLE)).all()
         if self.size < _MOST_CELLS_KEPT or not repeatable:
             self[part] = found.points

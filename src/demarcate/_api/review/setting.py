@@ -63,7 +63,7 @@ class Setting:
     @cached_property
     def gaps(self) -> Array:
         """Marks the rows with a missing or infinite value."""
-        return per_row(lambda rows: ~np.isfinite(rows).all(axis=1), self.values)
+        return per_row(lambda rows: np.asarray(~np.isfinite(rows).all(axis=1)), self.values)
 
     def folded_position(self, position: int) -> int:
         """A one-hot group stands at the position of its first column."""
