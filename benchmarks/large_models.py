@@ -5,12 +5,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 import joblib
 import numpy as np
 from harness import Line, timed
 from large_inputs import full_forest_file, long_booster_file
+from memory import own_peak
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 
@@ -18,11 +18,6 @@ import demarcate as dm
 
 _ADDRESS_SPACE = 6 * 10**9
 _ROWS = 2
-
-
-def lines() -> Iterator[Line]:
-    yield from forest_memory()
-    yield from booster_view()
 
 
 def forest_memory() -> Iterator[Line]:
@@ -46,10 +41,8 @@ def _advise_under_a_cap(n_jobs: int) -> None:
     found = dm.nearest(model, X[:_ROWS], data=X, n_jobs=n_jobs)
     seconds = time.perf_counter() - start
     confirmed = np.count_nonzero(model.predict(found.points) != model.predict(X[:_ROWS]))
-    # getrusage would count the memory of the process that started this one.
-    peak = 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
     note = f"under a 6 GB cap; {confirmed} of {_ROWS} points confirmed in {seconds:.0f} s"
-    print(peak, own, f"{note}, at most {np.max(found.distance / found.lower):.2f}× their bounds")
+    print(own_peak(), own, f"{note}, at most {np.max(found.distance / found.lower):.2f}× their bounds")
 
 
 def booster_view() -> Iterator[Line]:

@@ -1,7 +1,5 @@
 """Whole commands on a long CSV file, each in a process of its own."""
 
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,17 +11,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 from harness import Line, duration, size
 from large_inputs import loans_file
+from memory import peak_of
 
 import demarcate as dm
 
 _MOST_MEMORY = 1.5e9
 _WARMING_ROWS = 20_000
 
-# getrusage would count the memory of the process that started this one.
-_PEAK = """
-import atexit, pathlib, sys
-atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]))
-"""
 _COMMAND = "from demarcate._cli import run; run()"
 _READ_WITH_ARROW = "import pyarrow.csv; pyarrow.csv.read_csv(sys.argv[1])"
 _READ_WITH_PANDAS = "import pandas; pandas.read_csv(sys.argv[1])"
@@ -70,7 +64,6 @@ def _run(code: str, table: Path, *arguments: object, verb: str | None = None) ->
         while whole.read(2**24):
             pass
         for path in (short, table):
-            command = [sys.executable, "-c", _PEAK + code, *map(str, filter(None, [verb, path, *arguments]))]
             start = time.perf_counter()
-            printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return time.perf_counter() - start, 1024 * int(printed.split()[-1])
+            peak = peak_of(code, *filter(None, [verb, path, *arguments]))
+    return time.perf_counter() - start, peak

@@ -1,13 +1,12 @@
 """Exact answers at the price of a coarse grid: large inputs, single pictures, and threads."""
 
-import subprocess
-import sys
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from boundaries import against_grid, saved
-from harness import Line, grid_time, timed
+from harness import Line, grid_time, size, timed
+from memory import peak_of
 from samples import MODELS, data, fitted
 from sklearn.datasets import make_blobs, make_classification, make_moons
 from sklearn.inspection import DecisionBoundaryDisplay
@@ -26,25 +25,12 @@ _NOISY_FOREST = (
 )
 
 
-def peak_megabytes(code: str) -> float:
-    """The peak memory of a whole process that runs this code."""
-    report = "\nprint(next(line.split()[1] for line in open('/proc/self/status') if line.startswith('VmHWM')))"
-    return (
-        int(subprocess.run([sys.executable, "-c", code + report], capture_output=True, check=True).stdout.split()[-1])
-        / 1024
-    )
-
-
 def noisy_forest() -> tuple[Any, Any]:
     exec(_FIT + _NOISY_FOREST, names := {})
     return names["model"], names["X"]
 
 
 def large() -> Iterator[Line]:
-    model, X = noisy_forest()
-    line = against_grid("`regions`, forest on 20,000 noisy rows", model, X, 5)
-    memory = peak_megabytes(f"{_FIT}{_NOISY_FOREST}\nimport demarcate as dm\ndm.regions(model, X)")
-    yield Line(line.work, line.ours, line.peer, faster=5, note=f"{line.note}; whole process {memory:.0f} MB")
     network, X = fitted("4×128 network", "moons"), data("moons")[0]
     cells = dm.cells(network, X)
     peer = grid_time(network.predict, cells, side=100)
@@ -59,7 +45,7 @@ def large() -> Iterator[Line]:
     wide += "model = MLPClassifier((470,) * 4, max_iter=30, random_state=0).fit(X, y)\n"
     exec(_FIT + wide, names := {})
     count = len(dm.cells(names["model"], X))
-    note = f"{count:,} cells; whole process {peak_megabytes(_FIT + wide + 'dm.cells(model, X).polygons'):.0f} MB"
+    note = f"{count:,} cells; whole process {size(peak_of(_FIT + wide + 'dm.cells(model, X).polygons'))}"
     seconds = timed(lambda: dm.cells(names["model"], X).polygons, 1, warm=False)
     yield Line("`cells`, 4×470 network", seconds, None, note=note)
 

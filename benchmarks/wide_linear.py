@@ -9,7 +9,7 @@ import clarabel
 import joblib
 import numpy as np
 from harness import Line, timed
-from scale import peak_megabytes
+from memory import peak_of
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
@@ -53,7 +53,7 @@ def by_clarabel(model: LogisticRegression, row: np.ndarray, high: np.ndarray) ->
 def peak_bytes(model: LogisticRegression, X: sparse.csr_matrix) -> float:
     with tempfile.TemporaryDirectory() as folder:
         joblib.dump((model, X), path := Path(folder) / "inputs.joblib")
-        return 2**20 * peak_megabytes(f"import demarcate, joblib\ndemarcate.nearest(*joblib.load({str(path)!r}))")
+        return peak_of(f"import demarcate, joblib\ndemarcate.nearest(*joblib.load({str(path)!r}))")
 
 
 def wide_linear() -> Iterator[Line]:
