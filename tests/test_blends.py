@@ -124,7 +124,9 @@ def test_generated_blends_agree_with_predict(data):
     members = data.draw(st.lists(part, min_size=1, max_size=3))
     weights = [data.draw(st.sampled_from([1, 2, 0.1, 0.2, 0.3])) for _ in members]
     blends = [vote(*members, voting=voting, weights=weights) for voting in ("hard", "soft")]
-    model = clone(data.draw(st.sampled_from([members[0], *blends, stack(*members)]))).fit(X, np.array(list("dcba"))[y])
+    chosen = data.draw(st.sampled_from([members[0], *blends, stack(*members)]))
+    labels = y if chosen is members[0] else np.array(list("dcba"))[y]  # XGBoost takes no words, and blends encode them
+    model = clone(chosen).fit(X, labels)
     assert_exact_to_the_float(model, X, features=data.draw(st.sampled_from([[0, 1], [2, 0], [1]])))
 
 
