@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -105,9 +106,21 @@ print("numba" in sys.modules)
     assert run(code).stdout == "False\n"
 
 
+@pytest.mark.parametrize(
+    ("took", "in_parts", "compiled"), [(0.1, False, True), (0.1, True, False), (0.001, False, False)]
+)
+def test_a_job_that_was_slow_to_interpret_is_compiled_when_it_is_repeated(monkeypatch, took, in_parts, compiled):
+    monkeypatch.delitem(sys.modules, "demarcate._jit.compiler", raising=False)
+    monkeypatch.setattr("demarcate._jit._INTERPRETED_SECONDS", 0.5)
+    monkeypatch.setattr("demarcate._jit.time", SimpleNamespace(monotonic=iter([0.0, took]).__next__))
+    kernel = Kernel(abs)
+    assert kernel.for_job(True, in_parts)(-2) == 2
+    assert (kernel.for_job(True, in_parts) is kernel) == compiled
+
+
 def both_ways(monkeypatch, job):
     """What the job gives with its kernels interpreted, and compiled."""
-    for choose in (lambda kernel, small: kernel._interpret, lambda kernel, small: kernel):
+    for choose in (lambda kernel, small, **_: kernel._interpret, lambda kernel, small, **_: kernel):
         monkeypatch.setattr(Kernel, "for_job", choose)
         yield job()
 

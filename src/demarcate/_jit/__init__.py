@@ -17,6 +17,7 @@ HELPERS: dict[Callable[..., Any], dict[str, Any]] = {}
 
 _INTERPRETED_SECONDS = 0.5
 """About what it costs to import Numba and load a kernel from its cache."""
+_NOTICEABLE_SHARE = 0.02
 
 
 class Kernel:
@@ -25,7 +26,7 @@ class Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self._compiled: Callable[..., Any] | None = None
-        self._interpreted_for = 0.0
+        self._interpreted_for = self._last_took = 0.0
 
     def __call__(self, *arguments: Any) -> Any:
         if self._compiled is not None:
@@ -37,16 +38,23 @@ class Kernel:
                 self._compiled = Compiled(self.function, HELPERS)
             return self._compiled(*arguments)
 
-    def for_job(self, small: bool) -> Callable[..., Any]:
-        """Small jobs run as plain Python, until together they have cost as much as loading Numba, or it is loaded."""
-        worth_loading = f"{__name__}.compiler" in sys.modules or self._interpreted_for > _INTERPRETED_SECONDS
+    def for_job(self, small: bool, in_parts: bool = False) -> Callable[..., Any]:
+        """Small jobs run as plain Python, until together they have cost as much as loading Numba, or it is loaded.
+
+        Whoever repeats a job that was slow enough to notice is likely to go on, so it is compiled the second time.
+        A job `in_parts` comes back to its kernel within one call of a verb, which shows no such thing.
+        """
+        repeated = not in_parts and self._last_took > _NOTICEABLE_SHARE * _INTERPRETED_SECONDS
+        loaded = f"{__name__}.compiler" in sys.modules
+        worth_loading = loaded or repeated or self._interpreted_for > _INTERPRETED_SECONDS
         return self._interpret if small and not worth_loading else self
 
     def _interpret(self, *arguments: Any) -> Any:
         started = time.monotonic()
         with stopwatch.paused(), np.errstate(all="ignore"):
             result = self.function(*arguments)
-        self._interpreted_for += time.monotonic() - started
+        self._last_took = time.monotonic() - started
+        self._interpreted_for += self._last_took
         return result
 
 

@@ -16,7 +16,7 @@ _FEW_CELLS = 5000
 def shortest_moves(slopes: Array, needs: Array, low: Array, high: Array, norm: float) -> Array:
     """For each row of slopes, the shortest move from `low` to `high` that gains its need, or all that it can."""
     ends = np.where(slopes > 0, np.maximum(high, 0), np.where(slopes < 0, np.minimum(low, 0), 0.0))
-    moves, run = np.empty(slopes.shape), kernels.shortest_moves.for_job(small=slopes.size <= _FEW_CELLS)
+    moves, run = np.empty(slopes.shape), kernels.shortest_moves.for_job(small=slopes.size <= _FEW_CELLS, in_parts=True)
     run(*map(np.ascontiguousarray, (slopes, needs, ends)), float(norm), moves)
     return moves
 
@@ -47,7 +47,7 @@ class ClosedForm:
         )
         scratch = kernels.Scratch(*np.empty((3, len(scale))), *np.empty((2, len(form.bias))))
         found = kernels.Found(answers.points, answers.distance, answers.lower, answers.own, answers.codes)
-        run = kernels.nearest_by_scores.for_job(small=leads.size * len(scale) <= _FEW_CELLS)
+        run = kernels.nearest_by_scores.for_job(small=leads.size * len(scale) <= _FEW_CELLS, in_parts=True)
         run(frozen(np.ascontiguousarray(values)), leads, self.scores, limits, scratch, found)
         answers.status[:] = OPTIMAL
         return np.asarray((answers.own < 0) | (answers.codes < 0))

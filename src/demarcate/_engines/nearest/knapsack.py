@@ -196,6 +196,6 @@ def cheapest_amounts(batch: Items, needs: Array, margins: Array, norm: float, mo
     arrays: list[Any] = [*map(np.ascontiguousarray, batch[:-1]), int(batch.most_changes)]
     batch, needs, margins = Items(*arrays), np.array(needs), np.array(margins)
     likely_nodes = most_nodes + 10 * len(needs)  # few rows branch far
-    run = kernels.cheapest_amounts.for_job(small=len(batch.size) * likely_nodes <= _LITTLE_WORK)
+    run = kernels.cheapest_amounts.for_job(small=len(batch.size) * likely_nodes <= _LITTLE_WORK, in_parts=True)
     run(batch, needs, margins, float(norm), most_nodes, amounts, splits, taken)
     return taken
