@@ -33,13 +33,10 @@ def plotting(megabytes: int = 1000) -> Iterator[Line]:
     table = loans_file(megabytes)
     with tempfile.TemporaryDirectory() as folder:
         seconds, peak = _run(_COMMAND, table, "--target", "status", "-o", Path(folder, "a.png"), verb="plot")
-    work, note = (
-        f"`demarcate plot` on a {megabytes:,} MB CSV",
-        f"pandas takes {duration(_run(_READ_WITH_PANDAS, table)[0])}",
-    )
-    yield Line(
-        f"{work}: against reading it with PyArrow", seconds, _run(_READ_WITH_ARROW, table)[0], slower=3, note=note
-    )
+    work = f"`demarcate plot` on a {megabytes:,} MB CSV"
+    peers = {"PyArrow": _run(_READ_WITH_ARROW, table)[0], "pandas": _run(_READ_WITH_PANDAS, table)[0]}
+    note = ", ".join(f"{name} {duration(reading)}" for name, reading in peers.items())
+    yield Line(f"{work}: against the quicker reader", seconds, min(peers.values()), slower=3, note=note)
     yield Line(f"{work}: peak memory, against 1.5 GB", peak, _MOST_MEMORY, slower=1, memory=True)
 
 
