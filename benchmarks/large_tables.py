@@ -18,6 +18,8 @@ import demarcate as dm
 _MOST_MEMORY = 1.5e9
 _WARMING_ROWS = 20_000
 
+_ON_ONE_CORE = "import os; os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})\n"
+"""pandas reads on threads of its own, whatever the environment says."""
 _COMMAND = "from demarcate._cli import run; run()"
 _READ_WITH_ARROW = "import pyarrow.csv; pyarrow.csv.read_csv(sys.argv[1])"
 _READ_WITH_PANDAS = "import pandas; pandas.read_csv(sys.argv[1])"
@@ -62,5 +64,5 @@ def _run(code: str, table: Path, *arguments: object, verb: str | None = None) ->
             pass
         for path in (short, table):
             start = time.perf_counter()
-            peak = peak_of(code, *filter(None, [verb, path, *arguments]))
+            peak = peak_of(_ON_ONE_CORE + code, *filter(None, [verb, path, *arguments]))
     return time.perf_counter() - start, peak
